@@ -1,0 +1,17 @@
+gpuinv_library(base base fmt::fmt nlohmann_json::nlohmann_json)
+target_compile_definitions(gpuinv_base PUBLIC GPUINV_VERSION="${PROJECT_VERSION}")
+target_include_directories(gpuinv_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+gpuinv_library(inventory inventory gpuinv_base)
+target_compile_definitions(gpuinv_inventory PUBLIC CL_TARGET_OPENCL_VERSION=300)
+target_include_directories(gpuinv_inventory SYSTEM
+  PUBLIC ${OPENCL_INCLUDE_DIR} PRIVATE ${VALIJSON_INCLUDE_DIR})
+target_compile_definitions(gpuinv_inventory PRIVATE VALIJSON_USE_EXCEPTIONS=1)
+gpuinv_embed(gpuinv_inventory ${PROJECT_SOURCE_DIR}/schema/inventory-1.schema.json)
+set_source_files_properties(inventory/validate.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+gpuinv_library(config config gpuinv_inventory yaml-cpp::yaml-cpp)
+gpuinv_library(render render gpuinv_inventory gpuinv_config)
+
+install(FILES ${PROJECT_SOURCE_DIR}/schema/inventory-1.schema.json
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuinv COMPONENT gpuinv)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace gpuinv {
+
+using Path = std::filesystem::path;
+
+// A failed file operation: "cannot ACTION PATH: CAUSE".
+class FileError : public Error {
+ public:
+  FileError(std::string_view action, const Path& path, int error_number);
+  int error_number() const { return error_number_; }
+
+ private:
+  int error_number_;
+};
+
+// The whole file; "-" is standard input. Throws FileError, or Error once past the limit.
+std::string read_file(const Path& path, Bytes limit);
+
+// How messages name a file given to read_file.
+std::string input_name(const Path& path);
+
+// The names in a folder, sorted. A folder that cannot be read is empty.
+std::vector<std::string> list_folder(const Path& folder);
+
+// False, with errno set, if not all of it was written.
+bool write_all(int descriptor, std::string_view text);
+
+// Readers see the old file or the new one, also after a power cut. A symlink is followed, not
+// replaced. An existing file keeps its owner where allowed, and its mode unless one is given.
+// Throws FileError.
+void write_atomically(const Path& path, std::string_view text,
+                      std::optional<mode_t> mode = std::nullopt);
+
+}  // namespace gpuinv

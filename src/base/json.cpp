@@ -1,0 +1,82 @@
+#include "base/json.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace gpuinv {
+namespace {
+
+// The parser has no depth limit, and all that walks its result is recursive.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
+    if (*at == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (*at == '\\' && at + 1 < end) ++at;
+    } else if (*at == ']' || *at == '}') {
+      --depth;
+    } else if ((*at == '[' || *at == '{') && ++depth > kMaxJsonDepth) {
+      throw Error("nested deeper than the limit of {} levels", kMaxJsonDepth);
+    }
+  }
+}
+
+nlohmann::ordered_json in_reading_order(const Json& value) {
+  if (value.is_primitive()) return value;
+  nlohmann::ordered_json ordered(value.type());
+  if (value.is_array()) {
+    for (const Json& item : value) ordered.push_back(in_reading_order(item));
+    return ordered;
+  }
+  auto& members = ordered.get_ref<nlohmann::ordered_json::object_t&>();
+  members.reserve(value.size());
+  // Appended directly, since inserting searches all earlier keys.
+  for (const auto& key : keys_in_reading_order(value)) {
+    members.emplace_back(key, in_reading_order(value[key]));
+  }
+  return ordered;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) {
+  if (std::ssize(text) > kMaxJsonBytes) {
+    throw Error("larger than the limit of {}", format_size(kMaxJsonBytes));
+  }
+  if (trim(text).empty()) throw Error("empty, where JSON was expected");
+  check_depth(text);
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    constexpr std::size_t kLongestCause = 200;  // The cause quotes input, which can be huge.
+    const std::string_view cause = error.what();
+    throw Error("not valid UTF-8 JSON: {}",
+                one_line(cause.substr(cause.find("] ") + 2, kLongestCause)));
+  }
+}
+
+std::vector<std::string> keys_in_reading_order(const Json& object) {
+  static constexpr auto kLeading = std::to_array<std::string_view>(
+      {"schema_version", "generator", "report_id", "collected_at", "fingerprint", "node",
+       "software", "probes", "hostname", "id", "code", "kind", "name", "type", "vendor", "address",
+       "state", "status", "severity"});
+  const auto rank = [&](const std::string& key) {
+    return std::pair(std::ranges::find(kLeading, key), object[key].is_structured());
+  };
+  std::vector<std::string> keys;
+  for (const auto& member : object.items()) keys.push_back(member.key());
+  std::ranges::stable_sort(keys, {}, rank);
+  return keys;
+}
+
+std::string print_json(const Json& value) {
+  return in_reading_order(value).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuinv {
+
+std::string_view trim(std::string_view text);
+
+// The trimmed, non-empty pieces between any of the separators.
+std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+std::string to_lower(std::string_view text);
+std::string to_hex(std::span<const unsigned char> bytes);
+
+// "1 GPU", "8 GPUs".
+std::string count_of(std::size_t count, std::string_view noun);
+
+// Replaces bytes that are not UTF-8 with U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+// Valid UTF-8 with control characters written as \xNN: safe on a terminal, in a log or a comment.
+std::string one_line(std::string_view text);
+
+// A string from a driver or firmware: cut at the first NUL, trimmed, one line. Empty is unknown.
+std::optional<std::string> driver_text(std::string_view bytes);
+
+// The whole text as a number, or nothing.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text, int base = 10) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number, base);
+  if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
+  return number;
+}
+
+}  // namespace gpuinv

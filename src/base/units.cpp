@@ -1,0 +1,111 @@
+#include "base/units.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace gpuinv {
+namespace {
+
+struct Unit {
+  std::string_view suffix;
+  double factor;
+};
+
+constexpr std::array<Unit, 5> kTimeUnits{
+    {{"d", 86400e3}, {"h", 3600e3}, {"m", 60e3}, {"s", 1e3}, {"ms", 1}}};
+constexpr std::array<Unit, 13> kSizeUnits{{{"b", 1},
+                                           {"k", 0x1p10},
+                                           {"kib", 0x1p10},
+                                           {"kb", 1e3},
+                                           {"m", 0x1p20},
+                                           {"mib", 0x1p20},
+                                           {"mb", 1e6},
+                                           {"g", 0x1p30},
+                                           {"gib", 0x1p30},
+                                           {"gb", 1e9},
+                                           {"t", 0x1p40},
+                                           {"tib", 0x1p40},
+                                           {"tb", 1e12}}};
+constexpr std::string_view kDigits = "0123456789.";
+
+// Takes one number and its unit off the front of `text`.
+std::optional<double> take_quantity(std::string_view& text, std::span<const Unit> units) {
+  const auto number_end = std::min(text.find_first_not_of(kDigits), text.size());
+  const auto unit_end = std::min(text.find_first_of(kDigits, number_end), text.size());
+  double number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + number_end, number);
+  if (parsed.ec != std::errc{} || parsed.ptr != text.data() + number_end) return std::nullopt;
+  const auto suffix = trim(text.substr(number_end, unit_end - number_end));
+  const auto unit = std::ranges::find(units, suffix, &Unit::suffix);
+  if (unit == units.end()) return std::nullopt;
+  text.remove_prefix(unit_end);
+  return number * unit->factor;
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view text) {
+  // Far enough from the limit of nanosecond clocks that adding it to one is safe.
+  constexpr double kLongestMs = 36500 * 86400e3;
+  std::string spelled(trim(text));
+  if (spelled.find_first_not_of(kDigits) == std::string::npos) spelled += 's';
+  double total_ms = 0;
+  for (std::string_view rest = spelled; !rest.empty();) {
+    const auto part = take_quantity(rest, kTimeUnits);
+    if (!part) throw Error("'{}' is not a duration such as 30s, 5m or 1h", one_line(text));
+    total_ms += *part;
+  }
+  if (total_ms > kLongestMs) throw Error("'{}' is longer than 100 years", one_line(text));
+  return Duration(std::llround(total_ms));
+}
+
+std::string format_duration(Duration duration) {
+  for (const Unit& unit : kTimeUnits) {
+    const auto factor = static_cast<Duration::rep>(unit.factor);
+    if (duration.count() != 0 && duration.count() % factor == 0) {
+      return fmt::format("{}{}", duration.count() / factor, unit.suffix);
+    }
+  }
+  return "0s";
+}
+
+Bytes parse_size(std::string_view text) {
+  const std::string spelled = to_lower(trim(text));
+  if (spelled == "0") return 0;
+  std::string_view rest = spelled;
+  const auto size = take_quantity(rest, kSizeUnits);
+  if (!size || !rest.empty() || *size > 0x1p60) {
+    throw Error("'{}' is not a size with a unit, such as 512MiB or 8GiB", one_line(text));
+  }
+  return std::llround(*size);
+}
+
+std::string format_size(Bytes size) {
+  if (size < kGiB) return fmt::format("{} MiB", size / kMiB);
+  return fmt::format("{:.1f} GiB", static_cast<double>(size) / kGiB);
+}
+
+Time current_time() {
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+std::string format_time(Time time) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time.time_since_epoch().count()));
+}
+
+std::optional<Time> parse_time(const std::string& text) {
+  std::tm parts{};
+  const char* end = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts);
+  if (end != text.c_str() + text.size()) return std::nullopt;
+  return Time(std::chrono::seconds(timegm(&parts)));
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuinv {
+
+using Bytes = std::int64_t;
+using Duration = std::chrono::milliseconds;
+using Time = std::chrono::sys_seconds;
+
+inline constexpr Bytes kKiB = 1024;
+inline constexpr Bytes kMiB = 1024 * kKiB;
+inline constexpr Bytes kGiB = 1024 * kMiB;
+
+// "500ms", "1.5s", "5m", "1h30m", "7d"; a bare number is seconds. Throws Error.
+Duration parse_duration(std::string_view text);
+std::string format_duration(Duration duration);
+
+// "512MiB", "8 GiB", "8G" (binary too), "2GB" (decimal), "0". Throws Error.
+Bytes parse_size(std::string_view text);
+
+// "79.6 GiB", for tables.
+std::string format_size(Bytes size);
+
+Time current_time();
+
+// "2026-01-31T12:00:00Z".
+std::string format_time(Time time);
+std::optional<Time> parse_time(const std::string& text);
+
+}  // namespace gpuinv

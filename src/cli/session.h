@@ -1,0 +1,72 @@
+#pragma once
+
+#include "config/config.h"
+#include "inventory/document.h"
+#include "inventory/sources.h"
+#include "inventory/type_filter.h"
+#include "probe/reports.h"
+
+namespace gpuinv {
+
+// The flags that every command takes.
+struct GlobalOptions {
+  bool json = false;
+  bool yaml = false;
+  TypeFilter type = TypeFilter::all;
+  std::optional<Duration> timeout;
+  std::vector<Path> from;
+  std::optional<Path> replay;
+  std::optional<Duration> max_age;
+  Path sysroot = "/";
+  std::optional<Path> config;
+  std::optional<Path> output;
+  bool wake = false;
+  std::vector<std::string> ignore;
+  std::optional<Path> expect;
+  std::optional<int> expect_gpus;
+};
+
+// Wrong usage that the flag parser cannot see.
+class UsageError : public Error {
+  using Error::Error;
+};
+
+// One run of a command: where its inventory comes from, and where its result goes.
+class Session {
+ public:
+  explicit Session(GlobalOptions options) : options_(std::move(options)) {}
+
+  const GlobalOptions& options() const { return options_; }
+
+  // The configuration file with the flags laid over it. A command may lay its own flags over that.
+  Config& config();
+
+  // Whether the inventory describes this node now, rather than coming from a file.
+  bool is_live() const { return options_.from.empty() && !options_.replay; }
+
+  // From --replay, else from a scan.
+  Capture capture(Sources sources);
+
+  // From --from, else from the capture; filtered by --type.
+  Document document(Sources sources);
+
+  // The same for commands that take a fleet: every --from file, and each *.json of a folder.
+  void for_each_document(Sources sources, const std::function<void(const Document&)>& visit);
+
+  // The whole result at once, to standard output or atomically to -o.
+  void print(std::string_view text) const;
+
+  // As JSON or YAML if a flag asks for that. False if none does.
+  bool print_as_data(const Json& value) const;
+
+  bool wants_colour() const;
+
+ private:
+  GlobalOptions options_;
+  std::optional<Config> config_;
+};
+
+// "gpuinv: MESSAGE" on standard error.
+void complain(std::string_view message);
+
+}  // namespace gpuinv

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "config/agent_settings.h"
+#include "config/server_settings.h"
+#include "config/setting.h"
+#include "config/slurm_settings.h"
+
+namespace gpuinv {
+
+inline constexpr std::string_view kDefaultConfigFile = "/etc/gpuinv/config.yaml";
+
+// The one configuration file, which all three programs read.
+struct Config {
+  std::optional<std::string> node_name;
+  std::map<std::string, std::string, std::less<>> labels;
+  std::optional<int> expect_gpus;
+  std::optional<Path> expect;
+  std::vector<std::string> ignore;
+  Duration timeout = std::chrono::seconds(30);
+  bool wake = false;
+  SlurmSettings slurm;
+  AgentSettings agent;
+  ServerSettings server;
+};
+
+// Without a file, the default one is read if it exists. Throws Error.
+Config load_config(const std::optional<Path>& file);
+
+}  // namespace gpuinv

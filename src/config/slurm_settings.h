@@ -1,0 +1,11 @@
+#pragma once
+
+#include "config/setting.h"
+
+namespace gpuinv {
+
+struct SlurmSettings {};
+
+SlurmSettings read_slurm_settings(const Setting& section);
+
+}  // namespace gpuinv

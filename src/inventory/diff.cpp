@@ -1,0 +1,173 @@
+#include "inventory/diff.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "inventory/queries.h"
+
+namespace gpuinv {
+namespace {
+
+// Whether every source that showed the device in one inventory has answered in this one.
+bool would_show(const Inventory& inventory, const Device& device) {
+  if (device.pci && device.pci->class_code) return probe_is_ok(inventory, "pci");
+  const auto answered = [&](std::string_view name) {
+    const Probe* probe = find_probe(inventory, name);
+    return probe != nullptr && !has_broken(*probe) && probe->status != ProbeStatus::skipped;
+  };
+  return (!device.nvidia || answered("nvml")) && (!device.cuda || answered("cuda")) &&
+         (!device.amd || answered("kfd")) && (device.opencl.empty() || answered("opencl"));
+}
+
+std::string identity_of(const Device& device) {
+  std::string text = fmt::format("{} ({}", device.name.value_or("a device"), device.id);
+  return text + (device.serial ? ", serial " + *device.serial + ")" : ")");
+}
+
+// While its driver is silent, a device's memory and layout come from other sources or from none.
+bool answers(const Device& device) {
+  return device.presence.value_or(Presence::answering) == Presence::answering;
+}
+
+Text layout_of(const Device& device) {
+  if (!answers(device)) return std::nullopt;
+  std::map<std::string, int> counts;
+  for (const Partition& partition : device.partitions) {
+    ++counts[partition.profile.value_or(partition.kind.value_or("partition"))];
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [profile, count] : counts)
+    parts.push_back(fmt::format("{} x {}", count, profile));
+  if (!parts.empty()) return join(parts, ", ");
+  return has_mig_enabled(device) ? "MIG without instances" : "whole";
+}
+
+struct Watched {
+  ChangeKind kind;
+  std::string_view label;
+  Text (*read)(const Device&);
+};
+
+constexpr Watched kWatched[] = {
+    {ChangeKind::vbios_changed, "VBIOS", [](const Device& device) { return device.vbios; }},
+    {ChangeKind::partitions_changed, "MIG or partition layout", layout_of},
+    {ChangeKind::ecc_changed, "ECC mode",
+     [](const Device& device) {
+       return device.ecc.enabled ? Text(*device.ecc.enabled ? "on" : "off") : std::nullopt;
+     }},
+    {ChangeKind::memory_changed, "memory in bytes",
+     [](const Device& device) {
+       if (!answers(device) || !device.memory_bytes) return Text();
+       return Text(std::to_string(*device.memory_bytes));
+     }},
+    {ChangeKind::state_changed, "state",
+     [](const Device& device) { return Text(name_of(device.state)); }},
+};
+
+// Case does not count: NVML writes a VBIOS version in upper case, procfs in lower case.
+bool differs(const Text& before, const Text& after) {
+  return before && after && to_lower(*before) != to_lower(*after);
+}
+
+Change change_of(ChangeKind kind, const Device& device, Text before, Text after,
+                 std::string_view what) {
+  return {kind,
+          device.id,
+          device.pci ? std::optional(device.pci->address) : std::nullopt,
+          std::move(before),
+          std::move(after),
+          fmt::format("{}: {}", place_of(device), what)};
+}
+
+void compare_pair(const Device& before, const Device& after, std::vector<Change>& changes) {
+  const bool other_model =
+      before.pci && after.pci && differs(before.pci->device_id, after.pci->device_id);
+  if (differs(before.uuid, after.uuid)) {
+    changes.push_back(
+        change_of(ChangeKind::device_replaced, after, before.id, after.id,
+                  fmt::format("replaced {} with {}", identity_of(before), identity_of(after))));
+  } else if (other_model) {  // "Replaced" takes two UUIDs, but this is plainly another card.
+    changes.push_back(change_of(ChangeKind::device_removed, before, before.id, {},
+                                "removed " + identity_of(before)));
+    changes.push_back(
+        change_of(ChangeKind::device_added, after, {}, after.id, "added " + identity_of(after)));
+  } else if (before.pci && after.pci && before.pci->address != after.pci->address) {
+    changes.push_back(
+        change_of(ChangeKind::device_moved, after, place_of(before), place_of(after),
+                  fmt::format("{} moved here from {}", identity_of(after), place_of(before))));
+  }
+  const bool same_card = !differs(before.uuid, after.uuid) && !other_model;
+  for (const Watched& watched : kWatched) {
+    if (!same_card && watched.kind != ChangeKind::state_changed) continue;
+    const Text was = watched.read(before);
+    const Text is = watched.read(after);
+    if (!differs(was, is)) continue;
+    changes.push_back(change_of(watched.kind, after, was, is,
+                                fmt::format("{} changed from {} to {}", watched.label, *was, *is)));
+  }
+}
+
+}  // namespace
+
+std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& after) {
+  using Key = Text (*)(const Device&);
+  constexpr Key kKeys[] = {
+      [](const Device& device) { return device.uuid; },
+      [](const Device& device) { return device.pci ? Text(place_of(device)) : std::nullopt; },
+      [](const Device& device) { return Text(device.id); }};
+
+  std::vector<DevicePair> pairs;
+  pairs.reserve(after.devices.size());
+  for (const Device& device : after.devices) pairs.push_back({nullptr, &device});
+  std::set<const Device*> paired;
+  for (const Key key_of : kKeys) {
+    std::map<Text, const Device*> waiting;
+    for (const Device& device : before.devices) {
+      if (!paired.contains(&device) && key_of(device)) waiting.emplace(key_of(device), &device);
+    }
+    for (DevicePair& pair : pairs) {
+      if (pair.before != nullptr) continue;
+      if (const auto match = waiting.extract(key_of(*pair.after))) {
+        pair.before = match.mapped();
+        paired.insert(pair.before);
+      }
+    }
+  }
+  for (const Device& device : before.devices) {
+    if (!paired.contains(&device)) pairs.push_back({&device, nullptr});
+  }
+  return pairs;
+}
+
+std::vector<Change> diff(const Inventory& before, const Inventory& after) {
+  std::vector<Change> changes;
+  for (const auto& [label, version] : {std::pair("NVIDIA", &Software::nvidia_driver),
+                                       std::pair("amdgpu", &Software::amdgpu_driver)}) {
+    const Text& was = before.software.*version;
+    const Text& is = after.software.*version;
+    if (!differs(was, is)) continue;
+    changes.push_back({ChangeKind::driver_changed,
+                       {},
+                       {},
+                       was,
+                       is,
+                       fmt::format("{} driver changed from {} to {}", label, *was, *is)});
+  }
+  for (const auto& [was, is] : pair_devices(before, after)) {
+    if (was != nullptr && is != nullptr) {
+      compare_pair(*was, *is, changes);
+    } else if (is != nullptr && would_show(before, *is)) {
+      changes.push_back(
+          change_of(ChangeKind::device_added, *is, {}, is->id, "added " + identity_of(*is)));
+    } else if (was != nullptr && would_show(after, *was)) {
+      changes.push_back(
+          change_of(ChangeKind::device_removed, *was, was->id, {}, "removed " + identity_of(*was)));
+    }
+  }
+  return changes;
+}
+
+}  // namespace gpuinv

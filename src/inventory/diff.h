@@ -1,0 +1,47 @@
+#pragma once
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+enum class ChangeKind {
+  device_added,
+  device_removed,
+  device_replaced,
+  device_moved,
+  driver_changed,
+  vbios_changed,
+  partitions_changed,
+  ecc_changed,
+  memory_changed,
+  state_changed,
+};
+constexpr auto names_of(ChangeKind) {
+  return enum_names("device_added", "device_removed", "device_replaced", "device_moved",
+                    "driver_changed", "vbios_changed", "partitions_changed", "ecc_changed",
+                    "memory_changed", "state_changed");
+}
+
+struct Change {
+  ChangeKind kind;
+  Text device;  // Its id in the newer inventory, if it is in that one.
+  std::optional<PciAddress> address;
+  Text before;
+  Text after;
+  std::string message;
+};
+
+// One physical device or slot in two inventories. One side is null where it is missing there.
+struct DevicePair {
+  const Device* before;
+  const Device* after;
+};
+
+// By UUID, then by PCI address, then by id.
+std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& after);
+
+// What an admin cares about. A value that one side does not know has not changed, and a device that
+// one side's probes could not have seen is neither added nor removed.
+std::vector<Change> diff(const Inventory& before, const Inventory& after);
+
+}  // namespace gpuinv

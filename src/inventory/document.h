@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// An inventory beside its JSON. The JSON of one that was read keeps fields from newer releases.
+struct Document {
+  Inventory inventory;
+  std::shared_ptr<const Json> json;
+};
+
+// Gives the inventory its fingerprint.
+Document make_document(Inventory inventory);
+
+// Throws Error for another major version, or with the first fault against the schema.
+Document parse_document(std::string_view text);
+
+// The same for a file ("-" is standard input); errors name it.
+Document read_document(const Path& path);
+
+// The typed model of JSON that is known to be valid.
+Inventory decode_inventory(const Json& json);
+
+Json encode_findings(const std::vector<Finding>& findings);
+
+}  // namespace gpuinv

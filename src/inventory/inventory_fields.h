@@ -1,0 +1,136 @@
+#pragma once
+
+#include "inventory/device_fields.h"
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+void fields(Is<Generator> auto& generator, auto&& field) {
+  field("name", generator.name, "The program's name.");
+  field("version", generator.version, "Its release.");
+}
+
+void fields(Is<Dmi> auto& dmi, auto&& field) {
+  field("vendor", dmi.vendor, "The machine's maker.");
+  field("product", dmi.product, "Its model; on boards without DMI, the device tree's.");
+  field("serial", dmi.serial, "Its serial number, which only root can read.");
+  field("board_vendor", dmi.board_vendor, "The main board's maker.");
+  field("board", dmi.board, "The main board's model.");
+  field("bios_version", dmi.bios_version, "The firmware's version.");
+  field("bios_date", dmi.bios_date, "The firmware's date, as it gives it.");
+}
+
+void fields(Is<CpuPackage> auto& package, auto&& field) {
+  field("cpus", package.cpus, "Its online CPUs, such as 0-55,112-167.");
+  field("cores", package.cores, "Its online cores.");
+}
+
+void fields(Is<Cpu> auto& cpu, auto&& field) {
+  field("model", cpu.model, "The processor's name.");
+  field("sockets", cpu.sockets, "Sockets with an online CPU.");
+  field("cores_per_socket", cpu.cores_per_socket, "Cores over sockets, rounded down.");
+  field("threads_per_core", cpu.threads_per_core, "Threads over cores, rounded down.");
+  field("threads", cpu.threads, "Online hardware threads.");
+  field("packages", cpu.packages, "The sockets, in the order of their lowest CPU.");
+}
+
+void fields(Is<NumaNode> auto& numa, auto&& field) {
+  field("id", numa.id, "The kernel's number for it.");
+  field("cpus", numa.cpus, "Its CPUs; null for a node of memory alone, such as a GH200's HBM.");
+  field("memory_bytes", numa.memory_bytes, "Its memory.");
+}
+
+void fields(Is<Node> auto& node, auto&& field) {
+  field("hostname", node.hostname, "The name by which the node is known.", kIdentifier);
+  field("os", node.os, "The distribution's name and release.");
+  field("kernel", node.kernel, "The kernel's release.");
+  field("architecture", node.architecture, "Such as x86_64 or aarch64.");
+  field("boot_id", node.boot_id, "New at every boot. With uptime_ms it orders a node's reports.");
+  field("uptime_ms", node.uptime_ms, "Time since boot.");
+  field("memory_bytes", node.memory_bytes, "The memory that the kernel manages (MemTotal).");
+  field("virtual_machine", node.virtual_machine, "Whether it runs under a hypervisor.");
+  field("container", node.container, "Whether the scan ran in a container that marks itself.");
+  field("wsl", node.wsl, "Whether it is the Windows Subsystem for Linux.");
+  field("dmi", node.dmi, "What the firmware says of the machine.");
+  field("cpu", node.cpu, "The machine's processors, whatever the caller's cpuset.");
+  field("numa_nodes", node.numa_nodes, "Its NUMA nodes.");
+  field("labels", node.labels, "The site's labels, from the configuration file.");
+}
+
+void fields(Is<Software> auto& software, auto&& field) {
+  field("nvidia_driver", software.nvidia_driver, "The version of NVIDIA's loaded kernel module.");
+  field("nvml_library", software.nvml_library, "NVML's version, from its file's name.");
+  field("cuda_driver", software.cuda_driver, "The newest CUDA that the driver supports.");
+  field("cuda_runtime", software.cuda_runtime, "The version of libcudart, where one is installed.");
+  field("amdgpu_driver", software.amdgpu_driver, "amdgpu's version; the kernel's own has none.");
+  field("rocm", software.rocm, "The version of ROCm under /opt/rocm.");
+}
+
+void fields(Is<Probe> auto& probe, auto&& field) {
+  field("name", probe.name,
+        "host, pci, kfd, nvml, cuda or opencl; also cuda:by-uuid and opencl:ICD_FILE.");
+  field("status", probe.status, "ok, absent, failed, crashed, timeout or skipped.");
+  field("duration_ms", probe.duration_ms, "How long it ran.");
+  field("age_seconds", probe.age_seconds, "0, or how old its answer is where that was reused.");
+  field("detail", probe.detail, "Why it is not ok.");
+  field("error_code", probe.error_code, "The vendor's code for why it could not start.",
+        Rule{.may_be_negative = true});
+  field("library", probe.library, "The file of the library that it loaded.");
+  field("diagnostics", probe.diagnostics, "The start of what the driver printed.");
+}
+
+void fields(Is<OpenClPlatform> auto& platform, auto&& field) {
+  field("name", platform.name, "CL_PLATFORM_NAME.");
+  field("vendor", platform.vendor, "CL_PLATFORM_VENDOR.");
+  field("version", platform.version, "CL_PLATFORM_VERSION.");
+  field("profile", platform.profile, "FULL_PROFILE or EMBEDDED_PROFILE.");
+  field("library", platform.library, "The file of the ICD that provides it.");
+  field("icd_suffix", platform.icd_suffix, "The suffix of its extension functions.");
+  field("numeric_version", platform.numeric_version, "Such as 3.0.0.");
+  field("host_timer_resolution_ns", platform.host_timer_resolution_ns,
+        "The resolution of its host timer; 0 where it has none.");
+  field("extensions", platform.extensions, "The extensions that all its devices have.");
+  field("extensions_with_version", platform.extensions_with_version, "The same, as NAME:VERSION.");
+}
+
+void fields(Is<OtherPciDevice> auto& other, auto&& field) {
+  field("address", other.address, "Its PCI address.");
+  field("role", other.role, "bmc_video, emulated_video, nvswitch or wsl_adapter.");
+  field("name", other.name, "Its name in pci.ids.");
+  field("vendor_id", other.vendor_id, "Four lower-case hex digits.");
+  field("device_id", other.device_id, "Four lower-case hex digits.");
+  field("driver", other.driver, "The kernel driver that is bound to it.");
+}
+
+void fields(Is<Finding> auto& finding, auto&& field) {
+  field("code", finding.code, "A stable name for this kind of finding.", kIdentifier);
+  field("severity", finding.severity, "How much it matters.");
+  field("device", finding.device, "The device's id, or null where it concerns the node.");
+  field("message", finding.message, "What was seen.");
+  field("advice", finding.advice, "What an admin does next.");
+}
+
+void fields(Is<Inventory> auto& inventory, auto&& field) {
+  field("schema_version", inventory.schema_version,
+        "MAJOR.MINOR. A minor version only adds fields; readers refuse another major.",
+        Rule{.max_length = 8, .pattern = "^1\\.[0-9]{1,6}$"});
+  field("generator", inventory.generator, "The program that wrote it.");
+  field("report_id", inventory.report_id, "A random UUID, new for every scan.", kIdentifier);
+  field("collected_at", inventory.collected_at, "When, by the node's clock: RFC 3339, in UTC.",
+        kIdentifier);
+  field("fingerprint", inventory.fingerprint,
+        "Opaque. Equal in two reports of a node when only times, texts and readings differ.",
+        kIdentifier);
+  field("node", inventory.node, "The machine.", kRequired);
+  field("software", inventory.software, "The versions of its GPU software.");
+  field("probes", inventory.probes, "The sources that were asked, and how each fared.", kRequired);
+  field("opencl_platforms", inventory.opencl_platforms, "Every platform, even without a device.");
+  field("devices", inventory.devices,
+        "One record for each physical device, by PCI address; those without one come last.",
+        kRequired);
+  field("other_pci_devices", inventory.other_pci_devices,
+        "What on the bus looks like a GPU and is none.");
+  field("findings", inventory.findings, "What needs attention, the most severe first.", kRequired);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpuinv {
+
+// Compared as numbers: sources differ in case and in the width of the domain, which can pass 16
+// bits.
+struct PciAddress {
+  std::uint32_t domain = 0;
+  std::uint8_t bus = 0;
+  std::uint8_t device = 0;
+  std::uint8_t function = 0;
+
+  auto operator<=>(const PciAddress&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// "0000:3b:00.0", in either case, with a domain of any width.
+std::optional<PciAddress> parse_pci_address(std::string_view text);
+
+// As the kernel writes it.
+std::string to_string(const PciAddress& address);
+
+}  // namespace gpuinv

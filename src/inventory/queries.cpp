@@ -1,0 +1,81 @@
+#include "inventory/queries.h"
+
+#include <fmt/core.h>
+
+#include "base/find.h"
+
+namespace gpuinv {
+
+const Device* find_device(const Inventory& inventory, std::string_view id) {
+  return find_by(inventory.devices, &Device::id, id);
+}
+
+const Probe* find_probe(const Inventory& inventory, std::string_view name) {
+  return find_by(inventory.probes, &Probe::name, name);
+}
+
+bool probe_is_ok(const Inventory& inventory, std::string_view name) {
+  const Probe* probe = find_probe(inventory, name);
+  return probe != nullptr && probe->status == ProbeStatus::ok;
+}
+
+bool has_broken(const Probe& probe) {
+  using enum ProbeStatus;
+  return probe.status == failed || probe.status == crashed || probe.status == timeout;
+}
+
+bool is_usable(const Device& device) {
+  return device.state == State::ok || device.state == State::degraded;
+}
+
+bool is_set_aside(const Device& device) {
+  if (device.state != State::unavailable) return false;
+  return device.presence == Presence::other_driver ||
+         (device.presence == Presence::answering && has_mig_enabled(device) &&
+          device.partitions.empty() && device.nvidia->memory_repair.row_remap_failed != true);
+}
+
+bool has_failed(const Device& device) {
+  return device.state == State::unavailable && !is_set_aside(device);
+}
+
+bool is_bound_to(const Device& device, std::string_view driver) {
+  return device.pci && device.pci->driver == driver;
+}
+
+bool has_mig_enabled(const Device& device) {
+  return device.nvidia && device.nvidia->mig.enabled == true;
+}
+
+Text compute_capability(const Device& device) {
+  if (device.cuda && device.cuda->compute_capability) return device.cuda->compute_capability;
+  return device.nvidia ? device.nvidia->compute_capability : std::nullopt;
+}
+
+std::string place_of(const Device& device) {
+  return device.pci ? to_string(device.pci->address) : device.id;
+}
+
+Text why_blind(const Inventory& inventory) {
+  if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
+    return "the PCI bus could not be read: " + describe(*bus);
+  }
+  for (const auto& [driver, name] : {std::pair("nvidia", "nvml"), std::pair("amdgpu", "kfd")}) {
+    const Probe* probe = find_probe(inventory, name);
+    if (probe != nullptr && probe->status == ProbeStatus::ok) continue;
+    for (const Device& device : inventory.devices) {
+      if (!is_bound_to(device, driver)) continue;
+      return fmt::format(
+          "GPUs are bound to {}, but {}", driver,
+          probe != nullptr ? describe(*probe) : name + std::string(" was not asked"));
+    }
+  }
+  return std::nullopt;
+}
+
+std::string describe(const Probe& probe) {
+  return fmt::format("{}: {}{}", probe.name, name_of(probe.status),
+                     probe.detail ? " (" + *probe.detail + ")" : "");
+}
+
+}  // namespace gpuinv

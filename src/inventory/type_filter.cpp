@@ -1,0 +1,38 @@
+#include "inventory/type_filter.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/ids.h"
+
+namespace gpuinv {
+namespace {
+
+bool passes(const Device& device, TypeFilter filter) {
+  if (filter != TypeFilter::platform_default) return name_of(device.type) == name_of(filter);
+  return std::ranges::any_of(device.opencl, [](auto& view) { return view.is_default == true; });
+}
+
+}  // namespace
+
+Document filter_by_type(const Document& document, TypeFilter filter) {
+  if (filter == TypeFilter::all) return document;
+  std::set<std::string> dropped;
+  for (const Device& device : document.inventory.devices) {
+    if (!passes(device, filter)) dropped.insert(device.id);
+  }
+  if (dropped.empty()) return document;
+
+  Json json = *document.json;
+  for (const auto& entry : {std::pair("devices", "id"), std::pair("findings", "device")}) {
+    std::erase_if(json[entry.first].get_ref<Json::array_t&>(), [&](const Json& item) {
+      const auto id = item.find(entry.second);
+      return id != item.end() && id->is_string() && dropped.contains(id->get<std::string>());
+    });
+  }
+  // Equal fingerprints promise equal content.
+  json["fingerprint"] = hash_text(document.inventory.fingerprint + std::string(name_of(filter)));
+  return {decode_inventory(json), std::make_shared<const Json>(std::move(json))};
+}
+
+}  // namespace gpuinv

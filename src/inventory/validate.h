@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+
+namespace gpuinv {
+
+// schema/inventory-1.schema.json.
+std::string_view schema_text();
+
+struct SchemaFault {
+  std::string path;  // Such as $.devices[0].state.
+  std::string message;
+};
+
+std::string to_string(const SchemaFault& fault);
+
+// Up to `most` ways in which the JSON is not an inventory that this release can read. Thread-safe.
+std::vector<SchemaFault> find_faults(const Json& json, std::size_t most);
+
+}  // namespace gpuinv

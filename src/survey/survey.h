@@ -1,0 +1,13 @@
+#pragma once
+
+#include "config/config.h"
+#include "inventory/document.h"
+#include "probe/reports.h"
+
+namespace gpuinv {
+
+// From raw reports to the finished inventory: merged, named as configured, and assessed.
+// An `expect` file that cannot be read throws Error.
+Document survey(const Capture& capture, const Config& config);
+
+}  // namespace gpuinv

@@ -1,0 +1,16 @@
+import pytest
+
+from support.machine import Machine
+
+
+@pytest.fixture
+def machine(tmp_path_factory):
+    """machine("h100x8", "[gpu2]", "nvml.fault = 15"): a fake node, with lines added to its file."""
+    return lambda name, *changes: Machine(tmp_path_factory.mktemp("machine"), name, changes)
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """Lets CTest show a file as skipped when all its tests were."""
+    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and "skipped" in stats and "passed" not in stats:
+        session.exitstatus = 77
