@@ -1,6 +1,7 @@
 #include "render/formats.h"
 
 #include "base/find.h"
+#include "render/slurm/files.h"
 #include "render/yaml.h"
 
 namespace gpuinv {
@@ -11,6 +12,16 @@ constexpr Format kFormats[] = {
      [](const Document& document, const Config&) { return Rendered{print_json(*document.json)}; }},
     {"yaml", kAllSources,
      [](const Document& document, const Config&) { return Rendered{print_yaml(*document.json)}; }},
+    {"slurm-gres", kWithoutComputeApis,
+     [](const Document& document, const Config& config) {
+       return slurm_gres_conf(describe_slurm_node(document.inventory, config.slurm));
+     },
+     true},
+    {"slurm-node", kWithoutComputeApis,
+     [](const Document& document, const Config& config) {
+       return slurm_node_line(describe_slurm_node(document.inventory, config.slurm));
+     },
+     true},
 };
 
 }  // namespace

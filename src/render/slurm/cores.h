@@ -1,0 +1,14 @@
+#pragma once
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// Whether all sockets and all cores are alike, which is the only kind of machine Slurm can number.
+bool is_regular(const Cpu& cpu);
+
+// The Cores= of a device: Slurm's logical cores, which count socket by socket and without threads.
+// Nothing unless it is near exactly one socket or all, since Slurm 25.11 takes no other.
+Text slurm_cores(const Cpu& cpu, const Device& device);
+
+}  // namespace gpuinv

@@ -1,0 +1,125 @@
+#include "render/slurm/gpus.h"
+
+#include "base/find.h"
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "render/offer.h"
+#include "render/slurm/types.h"
+
+namespace gpuinv {
+namespace {
+
+bool is_plain_device_file(const std::string& file) {
+  constexpr std::string_view kLegal =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_-";
+  return file.starts_with("/dev/") && file.find_first_not_of(kLegal) == file.npos;
+}
+
+// A MIG instance needs all its files. Of any other's Slurm wants one: a DRM device's render node.
+std::vector<std::string> files_for_slurm(const Device& device, std::vector<std::string> files) {
+  if (!std::ranges::all_of(files, is_plain_device_file)) return {};
+  if (has_mig_enabled(device)) return files.size() > 1 ? files : std::vector<std::string>();
+  const std::string_view wanted = device.vendor == "nvidia" ? "/dev/nvidia" : "/dev/dri/renderD";
+  std::erase_if(files, [&](const std::string& file) { return !file.starts_with(wanted); });
+  if (files.size() > 1) files.resize(1);
+  return files;
+}
+
+SlurmType type_for(const Device& device, const Partition* partition,
+                   const SlurmSettings& settings) {
+  const std::string model = model_of(device);
+  SlurmType type{slurm_type(model), model};
+  if (partition != nullptr) {
+    const std::string profile = partition->profile.value_or("part");
+    type = has_mig_enabled(device)
+               ? SlurmType{slurm_mig_type(model, profile), model + " MIG " + profile}
+               : SlurmType{slurm_word(type.name + "_" + profile), model + " " + profile};
+  }
+  if (const auto chosen = settings.types.find(type.model); chosen != settings.types.end()) {
+    type.name = chosen->second;
+    type.from_settings = true;
+  }
+  type.model = one_line(type.model);
+  return type;
+}
+
+std::vector<SlurmGpu> slurm_gpus_of(const Device& device, const SlurmSettings& settings) {
+  std::vector<const Partition*> parts = offered_partitions(device);
+  if (parts.empty()) parts.push_back(nullptr);
+  std::vector<SlurmGpu> gpus;
+  gpus.reserve(parts.size());
+  for (const Partition* part : parts) {
+    const auto& files = part != nullptr ? part->device_files : device.device_files;
+    gpus.push_back(
+        {&device, part, type_for(device, part, settings), files_for_slurm(device, files)});
+  }
+  return gpus;
+}
+
+// ROCR_VISIBLE_DEVICES counts in KFD's order, which need not be that of the bus.
+void follow_rocm_order(const Inventory& inventory, SlurmGpus& gpus) {
+  const auto has_node = [](const Device& device) { return device.amd && device.amd->kfd_node; };
+  auto& offered = gpus.offered;
+  if (offered.empty() ||
+      !std::ranges::all_of(offered, [&](auto& gpu) { return has_node(*gpu.device); })) {
+    return;
+  }
+  std::ranges::stable_sort(offered, {}, [](auto& gpu) { return *gpu.device->amd->kfd_node; });
+  for (const Device& device : inventory.devices) {
+    if (has_node(device) && device.amd->kfd_node < offered.back().device->amd->kfd_node &&
+        find_by(offered, &SlurmGpu::device, &device) == nullptr) {
+      gpus.warnings.push_back(
+          fmt::format("ROCm counts {}, which is left out: jobs get the right GPU only with "
+                      "ConstrainDevices=yes",
+                      one_line(place_of(device))));
+    }
+  }
+}
+
+}  // namespace
+
+SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& settings) {
+  SlurmGpus gpus;
+  std::vector<std::string> faults;
+  for (const Device& device : inventory.devices) {
+    if (device.type == DeviceType::cpu) continue;
+    const auto leave_out = [&](const std::string& cause) {
+      gpus.left_out.push_back(one_line(fmt::format("{} is left out: {}", place_of(device), cause)));
+    };
+    const auto fail = [&](const std::string& cause) {
+      leave_out(cause);
+      faults.push_back(one_line(place_of(device) + ": " + cause));
+    };
+    const bool has_runtime = device.vendor == "nvidia" || device.vendor == "amd";
+    if (device.type != DeviceType::gpu && !device.amd) {
+      leave_out("it is no GPU");
+    } else if (const Text cause = why_passed_over(inventory, device)) {
+      leave_out(*cause);
+    } else if (!is_usable(device)) {
+      fail(why_not_usable(inventory, device));
+    } else if (const auto own = slurm_gpus_of(device, settings);
+               std::ranges::none_of(own, [](auto& gpu) { return gpu.files.empty(); })) {
+      gpus.offered.insert(gpus.offered.end(), own.begin(), own.end());
+    } else if (has_runtime && device.pci) {
+      fail("its device file is not known");
+    } else {
+      leave_out("it has no device file");
+    }
+  }
+  for (const Finding& finding : inventory.findings) {
+    if (finding.code == "too_few_gpus" || finding.code == "device_missing") {
+      faults.push_back(one_line(finding.message));
+    }
+  }
+  if (!faults.empty() && !settings.skip_failed) {
+    throw Error(
+        "{}{}. Slurm numbers GPUs by position, so nothing is printed; --skip-failed "
+        "describes the rest",
+        faults.front(), faults.size() > 1 ? fmt::format(" (and {} more)", faults.size() - 1) : "");
+  }
+  for (const std::string& fault : faults) gpus.warnings.push_back("skipped: " + fault);
+  follow_rocm_order(inventory, gpus);
+  return gpus;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,217 @@
+#include "render/slurm/node.h"
+
+#include <set>
+
+#include "base/find.h"
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "render/offer.h"
+#include "render/slurm/cores.h"
+#include "render/slurm/gpus.h"
+#include "render/slurm/types.h"
+
+namespace gpuinv {
+namespace {
+
+using SlurmGpuList = std::vector<SlurmGpu>;
+
+void add_once(std::vector<std::string>& list, const std::string& item) {
+  if (!item.empty() && !contains(list, item)) list.push_back(item);
+}
+
+// Slurm knows a node by its short host name.
+std::string slurm_node_name(const std::string& hostname) {
+  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyz0123456789_-";
+  std::string name = hostname.substr(0, hostname.find('.'));
+  const std::string lower = to_lower(name);
+  if (name.empty() || lower.find_first_not_of(kLegal) != lower.npos || lower == "default" ||
+      lower == "all") {
+    throw Error("'{}' cannot be a NodeName; set node_name", one_line(hostname));
+  }
+  return name;
+}
+
+void describe_host(const Node& host, const SlurmSettings& settings, SlurmNode& node) {
+  const Cpu& cpu = host.cpu;
+  if (cpu.sockets > 0 && cpu.cores_per_socket > 0 && cpu.threads_per_core > 0) {
+    node.cpus =
+        fmt::format("CPUs={:.0f} Boards=1 SocketsPerBoard={} CoresPerSocket={} ThreadsPerCore={}",
+                    1.0 * *cpu.sockets * *cpu.cores_per_socket * *cpu.threads_per_core,
+                    *cpu.sockets, *cpu.cores_per_socket, *cpu.threads_per_core);
+  }
+  if (!is_regular(cpu)) {
+    node.warnings.emplace_back("its cores are unknown or not all alike: compare with slurmd -C");
+  }
+  if (!host.memory_bytes) return;
+  // MemTotal shrinks a little with a new kernel or BIOS, and any shortfall drains the node.
+  const Bytes reserve = settings.reserve_memory.value_or(*host.memory_bytes / 50);
+  node.real_memory_mib = (*host.memory_bytes - reserve) / kMiB;
+  if (node.real_memory_mib < 1) {
+    throw Error("a reserve of {} leaves nothing of the node's {} of memory", format_size(reserve),
+                format_size(*host.memory_bytes));
+  }
+}
+
+std::string features_of(const SlurmGpuList& gpus) {
+  std::vector<std::string> features;
+  const auto add = [&](const std::string& text) {
+    std::string feature = slurm_word(text);
+    std::ranges::replace(feature, '+', '.');
+    add_once(features, feature);
+  };
+  for (const SlurmGpu& gpu : gpus) {
+    const Device& device = *gpu.device;
+    add(slurm_type(model_of(device)));
+    if (gpu.type.from_settings) add(gpu.type.name);
+    add(device.vendor.value_or(""));
+    add(device.architecture.value_or(""));
+    if (Text capability = compute_capability(device)) {
+      std::erase(*capability, '.');
+      add("sm_" + *capability);
+    }
+    const auto memory =
+        gpu.partition != nullptr ? gpu.partition->memory_bytes : device.memory_bytes;
+    if (memory > 0 && device.memory_shared_with_host != true) {
+      add(fmt::format("vram_{}gb", (*memory - 1) / kGiB + 1));
+    }
+    if (has_mig_enabled(device)) add("mig");
+  }
+  return join(features, ",");
+}
+
+// Slurm wants the same flags on every line of a node.
+std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
+  std::vector<std::string> flags;
+  for (const SlurmGpu& gpu : gpus) {
+    const Text& vendor = gpu.device->vendor;
+    const bool has_own = vendor == "nvidia" || vendor == "amd" || vendor == "intel";
+    add_once(flags, has_own ? *vendor + "_gpu_env" : "opencl_env");
+  }
+  return flags;
+}
+
+// Only direct links count: through a switch every GPU is as near as any other.
+std::string links_of(const SlurmGpu& gpu, const SlurmGpuList& gpus) {
+  constexpr int kMostLinks = 1023;
+  std::vector<std::string> row;
+  for (const SlurmGpu& other : gpus) {
+    const Link* link = find_by(gpu.device->links, &Link::peer, other.device->id);
+    const bool is_direct = link != nullptr && link->through_switch != true;
+    const int count = is_direct ? std::clamp(link->count.value_or(1), 0, kMostLinks) : 0;
+    row.push_back(std::to_string(&other == &gpu ? -1 : count));
+  }
+  return join(row, ",");
+}
+
+std::vector<std::string> static_lines(const Cpu& cpu, const SlurmGpuList& gpus, bool typed) {
+  std::vector<Text> cores;
+  for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(cpu, *gpu.device));
+  const bool with_cores = !contains(cores, std::nullopt);  // Slurm wants it on all lines or none.
+  const bool with_links = std::ranges::none_of(gpus, &SlurmGpu::partition);
+  const std::string flags = join(flags_of(gpus), ",");
+
+  std::vector<std::string> lines;
+  std::set<std::vector<std::string>> files;
+  for (const SlurmGpu& gpu : gpus) {
+    if (!files.insert(gpu.files).second) throw Error("two GPUs claim {}", gpu.files.back());
+    std::string line = typed ? "Name=gpu Type=" + gpu.type.name : "Name=gpu";
+    line += (gpu.files.size() > 1 ? " MultipleFiles=" : " File=") + join(gpu.files, ",");
+    if (with_cores) line += " Cores=" + *cores[lines.size()];
+    if (with_links) line += " Links=" + links_of(gpu, gpus);
+    lines.push_back(line + " Flags=" + flags);
+  }
+  return lines;
+}
+
+// slurmd regroups its lines in the order of Gres=, which moves GPUs whose Types alternate. False if
+// the Types have to go so that every GPU keeps its position.
+bool group_by_type(SlurmGpuList& gpus, bool positions_matter) {
+  std::map<std::string, std::size_t> rank;
+  for (const SlurmGpu& gpu : gpus) rank.emplace(gpu.type.name, rank.size());
+  const auto rank_of = [&](const SlurmGpu& gpu) { return rank.at(gpu.type.name); };
+  if (positions_matter) return std::ranges::is_sorted(gpus, {}, rank_of);
+  std::ranges::stable_sort(gpus, {}, rank_of);
+  return true;
+}
+
+// The GPUs are grouped by Type.
+std::string typed_gres(const SlurmGpuList& gpus) {
+  std::vector<std::string> entries;
+  for (auto first = gpus.begin(), end = first; first != gpus.end(); first = end) {
+    while (end != gpus.end() && end->type.name == first->type.name) ++end;
+    entries.push_back(fmt::format("gpu:{}:{}", first->type.name, end - first));
+  }
+  return join(entries, ",");
+}
+
+void require_detectable_types(const SlurmGpuList& gpus) {
+  for (const SlurmGpu& gpu : gpus) {
+    const std::string profile = gpu.partition != nullptr ? gpu.partition->profile.value_or("") : "";
+    const std::string detected = autodetected_name(model_of(*gpu.device), profile);
+    if (detected.find(gpu.type.name) != detected.npos) continue;
+    throw Error(
+        "MIG needs AutoDetect, which takes only a part of '{}' as the Type, not '{}'; "
+        "change slurm.types or pass --static-mig",
+        one_line(detected), gpu.type.name);
+  }
+}
+
+void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& settings,
+                   SlurmNode& node) {
+  const bool has_mig =
+      std::ranges::any_of(gpus, [](auto& gpu) { return has_mig_enabled(*gpu.device); });
+  const bool has_one_vendor = flags_of(gpus).size() == 1;
+  node.features = features_of(gpus);
+  // Only AutoDetect tells a job its MIG instance by UUID.
+  node.autodetect = has_mig && has_one_vendor && !settings.static_mig;
+  if (!settings.constrained_devices && !node.autodetect && (has_mig || !has_one_vendor)) {
+    node.warnings.push_back(
+        fmt::format("with {}, jobs get the right GPU only under ConstrainDevices=yes (then set "
+                    "slurm.constrained_devices)",
+                    has_mig ? "static MIG lines" : "GPUs of several vendors"));
+  }
+
+  const bool typed =
+      group_by_type(gpus, !settings.constrained_devices && !has_mig && has_one_vendor);
+  if (typed) {
+    for (const SlurmGpu& gpu : gpus) {
+      if (!find_by(node.types, &SlurmType::model, gpu.type.model)) node.types.push_back(gpu.type);
+    }
+  } else {
+    node.warnings.emplace_back(
+        "its GPU models alternate, and with Types Slurm would hand jobs the wrong GPU, so they are "
+        "left out; under ConstrainDevices=yes, slurm.constrained_devices keeps them");
+  }
+  node.gres = typed ? typed_gres(gpus) : fmt::format("gpu:{}", gpus.size());
+  if (node.autodetect) {
+    require_detectable_types(gpus);
+  } else {
+    node.gres_lines = static_lines(cpu, gpus, typed);
+  }
+  if (settings.shards > 0) {
+    const std::size_t shards = gpus.size() * settings.shards;
+    node.gres += fmt::format(",shard:{}", shards);
+    node.gres_lines.push_back(fmt::format("Name=shard Count={}", shards));
+  }
+}
+
+}  // namespace
+
+SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& settings) {
+  constexpr std::size_t kMostGpus = 1024;  // Links= grows with the square.
+  for (const Probe& probe : inventory.probes) {
+    if ((probe.name == "pci" || probe.name == "host") && has_broken(probe)) {
+      throw Error("the node could not be read: {}", one_line(describe(probe)));
+    }
+  }
+  SlurmGpus gpus = choose_slurm_gpus(inventory, settings);
+  if (gpus.offered.size() > kMostGpus) throw Error("a node has at most {} GPUs", kMostGpus);
+  SlurmNode node{.name = slurm_node_name(inventory.node.hostname),
+                 .comments = std::move(gpus.left_out),
+                 .warnings = std::move(gpus.warnings)};
+  describe_host(inventory.node, settings, node);
+  if (!gpus.offered.empty()) describe_gpus(inventory.node.cpu, gpus.offered, settings, node);
+  return node;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "config/slurm_settings.h"
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+struct SlurmType {
+  std::string name;
+  std::string model;
+  bool from_settings = false;
+};
+
+// All that Slurm's files say of one node, in about a kilobyte. Every text is safe to print.
+struct SlurmNode {
+  std::string name;
+  std::string cpus;  // "CPUs=16 Boards=1 ...", or empty where they are unknown.
+  std::optional<std::int64_t> real_memory_mib;
+  std::string gres;      // "gpu:h100:8"
+  std::string features;  // "h100,nvidia,hopper"
+  bool autodetect = false;
+  std::vector<std::string> gres_lines;  // Without NodeName=.
+  std::vector<std::string> comments;
+  std::vector<SlurmType> types;
+  std::vector<std::string> warnings;
+};
+
+// Throws Error where Slurm's files would be wrong: a GPU has failed or is unknown (unless
+// skip_failed), or the node's name is not one that Slurm takes.
+SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& settings);
+
+}  // namespace gpuinv
