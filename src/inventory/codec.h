@@ -100,4 +100,16 @@ void decode(const Json& json, T& value) {
   }
 }
 
+// Throws Error: "not a valid WHAT: CAUSE".
+template <class T>
+T decode_as(const Json& json, std::string_view what) {
+  T value;
+  try {
+    decode(json, value);
+  } catch (const Json::exception& error) {
+    throw Error("not a valid {}: {}", what, one_line(error.what()));
+  }
+  return value;
+}
+
 }  // namespace gpuinv

@@ -42,6 +42,7 @@ constexpr auto names_of(Presence) {
 
 struct PcieLink {
   std::optional<int> width;
+  std::optional<int> max_width;
   std::optional<int> card_max_width;
   std::optional<int> slot_max_width;
   std::optional<int> card_max_generation;

@@ -7,6 +7,7 @@ namespace gpuinv {
 
 void fields(Is<PcieLink> auto& link, auto&& field) {
   field("width", link.width, "Lanes in use.");
+  field("max_width", link.max_width, "The most lanes that both the card and its slot allow.");
   field("card_max_width", link.card_max_width, "The most lanes that the card can use.");
   field("slot_max_width", link.slot_max_width, "The most lanes that the port above it offers.");
   field("card_max_generation", link.card_max_generation, "The card's highest PCIe generation.");

@@ -7,6 +7,13 @@
 namespace gpuinv {
 namespace {
 
+void drop_opencl_readings(std::vector<OpenClView>& views) {
+  for (OpenClView& view : views) {
+    view.properties.erase("global_free_memory_amd");
+    view.properties.erase("profiling_timer_offset_amd");
+  }
+}
+
 std::string fingerprint_of(Inventory stable) {
   stable.report_id = stable.collected_at = stable.fingerprint = {};
   stable.node.uptime_ms.reset();
@@ -20,12 +27,9 @@ std::string fingerprint_of(Inventory stable) {
   for (Device& device : stable.devices) {
     device.readings = {};
     device.presence_detail.reset();
-    // The OpenCL properties that are really readings.
-    for (OpenClView& view : device.opencl) {
-      view.properties.erase("global_free_memory_amd");
-      view.properties.erase("profiling_timer_offset_amd");
-    }
+    drop_opencl_readings(device.opencl);
   }
+  drop_opencl_readings(stable.unmatched_opencl_views);
   return hash_text(encode(stable).dump());
 }
 
@@ -53,15 +57,7 @@ Document read_document(const Path& path) {
   }
 }
 
-Inventory decode_inventory(const Json& json) {
-  Inventory inventory;
-  try {
-    decode(json, inventory);
-  } catch (const Json::exception& error) {
-    throw Error("not a valid inventory: {}", one_line(error.what()));
-  }
-  return inventory;
-}
+Inventory decode_inventory(const Json& json) { return decode_as<Inventory>(json, "inventory"); }
 
 Json encode_findings(const std::vector<Finding>& findings) { return encode(findings); }
 

@@ -131,6 +131,7 @@ struct Inventory {
   std::vector<Probe> probes;
   std::vector<OpenClPlatform> opencl_platforms;
   std::vector<Device> devices;
+  std::vector<OpenClView> unmatched_opencl_views;
   std::vector<OtherPciDevice> other_pci_devices;
   std::vector<Finding> findings;
 };

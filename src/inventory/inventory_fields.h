@@ -128,6 +128,8 @@ void fields(Is<Inventory> auto& inventory, auto&& field) {
   field("devices", inventory.devices,
         "One record for each physical device, by PCI address; those without one come last.",
         kRequired);
+  field("unmatched_opencl_views", inventory.unmatched_opencl_views,
+        "OpenCL devices that are one of several in devices, with nothing to tell which.");
   field("other_pci_devices", inventory.other_pci_devices,
         "What on the bus looks like a GPU and is none.");
   field("findings", inventory.findings, "What needs attention, the most severe first.", kRequired);

@@ -43,8 +43,18 @@ bool is_bound_to(const Device& device, std::string_view driver) {
   return device.pci && device.pci->driver == driver;
 }
 
+bool is_not_a_compute_driver(std::string_view driver) {
+  constexpr std::string_view kDrivers[] = {"pci-stub", "pciback", "nouveau", "NovaCore", "radeon"};
+  // Also such variants of vfio-pci as nvgrace_gpu_vfio_pci.
+  return contains(kDrivers, driver) || driver.find("vfio") != std::string_view::npos;
+}
+
 bool has_mig_enabled(const Device& device) {
   return device.nvidia && device.nvidia->mig.enabled == true;
+}
+
+bool is_partitioned(const Device& device) {
+  return has_mig_enabled(device) || find_by(device.partitions, &Partition::kind, "amd") != nullptr;
 }
 
 Text compute_capability(const Device& device) {
@@ -60,11 +70,19 @@ Text why_blind(const Inventory& inventory) {
   if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
     return "the PCI bus could not be read: " + describe(*bus);
   }
+  const bool another_answers = std::ranges::any_of(inventory.devices, [](const Device& device) {
+    return device.type == DeviceType::gpu && device.presence == Presence::answering;
+  });
   for (const auto& [driver, name] : {std::pair("nvidia", "nvml"), std::pair("amdgpu", "kfd")}) {
     const Probe* probe = find_probe(inventory, name);
     if (probe != nullptr && probe->status == ProbeStatus::ok) continue;
     for (const Device& device : inventory.devices) {
       if (!is_bound_to(device, driver)) continue;
+      // A sleeping display GPU does not blind the scan to another vendor's cards.
+      if (device.presence == Presence::asleep && another_answers) continue;
+      // A card that is too old for KFD, which OpenCL shows.
+      if (device.presence == Presence::answering && probe != nullptr && !has_broken(*probe))
+        continue;
       return fmt::format(
           "GPUs are bound to {}, but {}", driver,
           probe != nullptr ? describe(*probe) : name + std::string(" was not asked"));

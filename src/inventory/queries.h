@@ -23,7 +23,14 @@ bool is_set_aside(const Device& device);
 bool has_failed(const Device& device);
 
 bool is_bound_to(const Device& device, std::string_view driver);
+
+// One that holds the device for a guest, or drives only its display.
+bool is_not_a_compute_driver(std::string_view driver);
+
 bool has_mig_enabled(const Device& device);
+
+// Whether jobs get its MIG instances or compute partitions rather than all of it.
+bool is_partitioned(const Device& device);
 
 // From CUDA, else from NVML.
 Text compute_capability(const Device& device);

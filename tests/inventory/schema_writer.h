@@ -84,6 +84,8 @@ Schema schema_of(Rule rule = {}) {
     return schema_of_opencl_properties();
   } else if constexpr (kIsA<T, std::optional>) {
     return nullable(schema_of<typename T::value_type>(rule));
+  } else if constexpr (std::same_as<T, std::vector<OpenClView>>) {
+    return {{"type", "array"}, {"items", {{"$ref", "#/definitions/opencl_view"}}}};
   } else if constexpr (kIsA<T, std::vector>) {
     return {{"type", "array"}, {"items", schema_of<typename T::value_type>()}};
   } else if constexpr (kIsA<T, std::map>) {
@@ -128,6 +130,7 @@ inline std::string write_inventory_schema() {
                  "Every accelerator on one Linux node. What no source told is null. Later minor "
                  "versions add fields and names; only type, state and severity are closed lists."}};
   schema.update(schema_of<Inventory>());
+  schema["definitions"]["opencl_view"] = schema_of<OpenClView>();
   return print_schema(schema) + '\n';
 }
 

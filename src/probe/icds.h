@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpuinv {
+
+// An OpenCL installable client driver.
+struct Icd {
+  std::string file;     // The name of its .icd file, or of its library if the environment names it.
+  std::string library;  // Empty if the file names none.
+
+  bool operator==(const Icd&) const = default;
+};
+
+// What an ICD loader looks at: /etc/OpenCL/vendors or OCL_ICD_VENDORS, and OCL_ICD_FILENAMES.
+std::vector<Icd> registered_icds();
+
+// Whether loading it may open the GPUs that are bound to this kernel driver.
+bool may_open(const Icd& icd, std::string_view kernel_driver);
+
+}  // namespace gpuinv
