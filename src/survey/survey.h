@@ -1,10 +1,14 @@
 #pragma once
 
 #include "config/config.h"
+#include "health/health.h"
 #include "inventory/document.h"
 #include "probe/reports.h"
 
 namespace gpuinv {
+
+// An `expect` file that cannot be read throws Error.
+Policy policy_of(const Config& config);
 
 // From raw reports to the finished inventory: merged, named as configured, and assessed.
 // An `expect` file that cannot be read throws Error.

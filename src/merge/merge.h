@@ -1,0 +1,10 @@
+#pragma once
+
+#include "probe/reports.h"
+
+namespace gpuinv {
+
+// One record for each physical device. A pure function; states and findings are health's job.
+Inventory merge(const Capture& capture);
+
+}  // namespace gpuinv
