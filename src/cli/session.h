@@ -12,7 +12,7 @@ namespace gpuinv {
 struct GlobalOptions {
   bool json = false;
   bool yaml = false;
-  TypeFilter type = TypeFilter::all;
+  std::optional<TypeFilter> type;
   std::optional<Duration> timeout;
   std::vector<Path> from;
   std::optional<Path> replay;
@@ -43,6 +43,9 @@ class Session {
 
   // Whether the inventory describes this node now, rather than coming from a file.
   bool is_live() const { return options_.from.empty() && !options_.replay; }
+
+  // By --type.
+  Document filtered(const Document& document) const;
 
   // From --replay, else from a scan.
   Capture capture(Sources sources);

@@ -1,0 +1,21 @@
+#include "cli/command.h"
+#include "probe/anonymize.h"
+#include "probe/capture_file.h"
+
+namespace gpuinv {
+
+Action declare_capture(CLI::App& command) {
+  const CLI::Option* anonymous =
+      command.add_flag("--anonymize")
+          ->description("Replace the host name, serial numbers and UUIDs");
+  return [anonymous](Session& session) {
+    if (!session.options().from.empty()) {
+      throw UsageError("an inventory does not hold raw reports, so capture cannot take --from");
+    }
+    const Capture capture = session.capture(kAllSources);
+    session.print(print_capture(*anonymous ? anonymize(capture) : capture));
+    return 0;
+  };
+}
+
+}  // namespace gpuinv

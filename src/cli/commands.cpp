@@ -1,0 +1,33 @@
+#include "cli/command.h"
+
+namespace gpuinv {
+namespace {
+
+// The first is what plain `gpuinv` runs.
+constexpr Command kCommands[] = {
+    {"list", "A table of the devices, or with --json or --yaml the whole inventory",
+     "gpuinv --json > node.json", declare_list, true},
+    {"show", "Every property of every device, or of one", "gpuinv show 0000:3b:00.0", declare_show,
+     true},
+    {"best", "The strongest device that this process may use",
+     "CUDA_VISIBLE_DEVICES=$(gpuinv best --id) ./train", declare_best, true},
+    {"topology", "How the GPUs are linked, and which CPUs are near them", "gpuinv topology",
+     declare_topology},
+    {"check", "Findings; exits 0 if ok, 1 for a warning, 2 if critical, 3 if unknown",
+     "gpuinv check --expect-gpus 8 --ignore persistence_off", declare_check, true, 3, 3},
+    {"diff",
+     "What changed between two inventories; exits 0 if nothing, 1 if something, 2 on trouble",
+     "gpuinv --json | gpuinv diff node.json -", declare_diff, true, 2},
+    {"capture", "The probes' raw reports, for --replay and for bug reports",
+     "gpuinv capture --anonymize -o capture.json", declare_capture},
+    {"schema", "The inventory's JSON Schema", "gpuinv schema > inventory-1.schema.json",
+     declare_schema},
+    {"validate", "Whether files are valid inventories, with the path of each fault",
+     "gpuinv validate nodes/*.json", declare_validate},
+};
+
+}  // namespace
+
+std::span<const Command> commands() { return kCommands; }
+
+}  // namespace gpuinv

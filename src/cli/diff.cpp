@@ -1,0 +1,38 @@
+#include "inventory/diff.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+namespace gpuinv {
+
+Action declare_diff(CLI::App& command) {
+  const auto files = std::make_shared<std::pair<std::string, std::string>>();
+  command.add_option("OLD", files->first, "The earlier inventory (- is standard input)")
+      ->required();
+  command.add_option("NEW", files->second, "The later one")->required();
+  return [files](Session& session) {
+    const auto read = [&](const Path& file) {
+      return session.filtered(read_document(file)).inventory;
+    };
+    const Inventory before = read(files->first);
+    const std::vector<Change> changes = diff(before, read(files->second));
+    const auto or_null = [](const Text& text) { return text ? Json(*text) : Json(); };
+    Json list = Json::array();
+    std::string lines;
+    for (const Change& change : changes) {
+      list.push_back({{"kind", name_of(change.kind)},
+                      {"device", or_null(change.device)},
+                      {"pci_address", change.address ? Json(to_string(*change.address)) : Json()},
+                      {"before", or_null(change.before)},
+                      {"after", or_null(change.after)},
+                      {"message", change.message}});
+      lines += one_line(change.message) + '\n';
+    }
+    if (!session.print_as_data({{"changes", list}})) session.print(lines);
+    return changes.empty() ? 0 : 1;
+  };
+}
+
+}  // namespace gpuinv

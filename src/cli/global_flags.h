@@ -1,0 +1,27 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/session.h"
+
+namespace gpuinv {
+
+void declare_global_flags(CLI::App& app, GlobalOptions& options);
+
+// A flag whose value is read by `parse`, which throws Error for a bad one.
+template <class Value, class Parse>
+CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Value& value, Parse parse,
+                               const std::string& description) {
+  return app.add_option_function<std::string>(
+      name,
+      [&value, parse, name](const std::string& text) {
+        try {
+          value = parse(text);
+        } catch (const Error& error) {
+          throw CLI::ValidationError(name, error.what());
+        }
+      },
+      description);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,52 @@
+#include "inventory/validate.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/command.h"
+
+namespace gpuinv {
+namespace {
+
+// One line for each fault, each naming the file.
+std::string faults_of_file(const Path& file) {
+  constexpr std::size_t kMostFaults = 200;
+  std::string text;
+  try {
+    text = read_file(file, kMaxJsonBytes);
+  } catch (const Error& error) {
+    return fmt::format("{}\n", error.what());
+  }
+  try {
+    std::string lines;
+    const auto faults = find_faults(parse_json(text), kMostFaults);
+    for (const SchemaFault& fault : faults)
+      lines += fmt::format("{}: {}\n", input_name(file), to_string(fault));
+    if (faults.size() == kMostFaults) lines += input_name(file) + ": there may be more faults\n";
+    return lines;
+  } catch (const Error& error) {
+    return fmt::format("{}: {}\n", input_name(file), error.what());
+  }
+}
+
+}  // namespace
+
+Action declare_validate(CLI::App& command) {
+  const auto files = std::make_shared<std::vector<std::string>>();
+  command.add_option("FILE", *files, "An inventory (- is standard input)");
+  return [files](Session& session) {
+    std::vector<Path> all = session.options().from;
+    all.insert(all.end(), files->begin(), files->end());
+    if (all.empty()) throw UsageError("validate needs a file");
+    std::string verdicts;
+    int status = 0;
+    for (const Path& file : all) {
+      const std::string faults = faults_of_file(file);
+      verdicts += faults.empty() ? input_name(file) + ": valid\n" : faults;
+      if (!faults.empty()) status = 1;
+    }
+    session.print(verdicts);
+    return status;
+  };
+}
+
+}  // namespace gpuinv

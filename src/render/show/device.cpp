@@ -1,0 +1,123 @@
+#include "inventory/queries.h"
+#include "render/show/sections.h"
+
+namespace gpuinv {
+namespace {
+
+void show_mode(std::string_view label, const Mode& mode, Sheet& sheet) {
+  if (!mode.enabled) return;
+  const bool changes = mode.enabled_after_reset == !*mode.enabled;
+  sheet.row(label,
+            std::string(*mode.enabled ? "on" : "off") + (changes ? ", until the next reset" : ""));
+}
+
+void show_pci(const Pci& pci, Sheet& sheet) {
+  const auto ids = [](const Text& vendor, const Text& device) {
+    return vendor && device ? Text(*vendor + ":" + *device) : std::nullopt;
+  };
+  sheet.section("PCI");
+  sheet.row("Address", to_string(pci.address));
+  sheet.optional_row("Slot", pci.slot);
+  sheet.row("Vendor and device", ids(pci.vendor_id, pci.device_id));
+  sheet.optional_row("Subsystem", ids(pci.subsystem_vendor_id, pci.subsystem_device_id));
+  sheet.optional_row("Revision", pci.revision);
+  sheet.optional_row("Class", pci.class_code);
+  sheet.row("Kernel driver", pci.driver.value_or(pci.class_code ? "none" : "unknown"));
+  sheet.row("NUMA node", pci.numa_node);
+  sheet.optional_row("Local CPUs", pci.local_cpus);
+  sheet.optional_row("Lanes in use", pci.link.width);
+  sheet.optional_row("Lanes that card and slot allow", pci.link.max_width);
+  sheet.optional_row("Highest generation of the card", pci.link.card_max_generation);
+  sheet.optional_row("Highest generation of the slot", pci.link.slot_max_generation);
+}
+
+void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
+  sheet.section("NVIDIA driver");
+  sheet.row("NVML index", nvidia.index);
+  sheet.row("Minor number", nvidia.minor_number);
+  sheet.optional_row("Module id", nvidia.module_id);
+  sheet.optional_row("Compute capability", nvidia.compute_capability);
+  sheet.optional_row("Compute mode", nvidia.compute_mode);
+  sheet.optional_row("Persistence mode", nvidia.persistence_mode);
+  show_mode("MIG", nvidia.mig, sheet);
+  sheet.optional_row("NVLinks up", nvidia.nvlinks_up);
+  sheet.optional_row("NVLinks down", nvidia.nvlinks_down);
+  sheet.optional_row("Fabric state", nvidia.fabric_state);
+  sheet.optional_row("Fabric clique", nvidia.fabric_clique);
+}
+
+void show_amd(const Amd& amd, Sheet& sheet) {
+  sheet.section("AMD driver");
+  sheet.row("gfx target", amd.gfx_target);
+  sheet.row("KFD node", amd.kfd_node);
+  sheet.optional_row("Unique id", amd.unique_id);
+  sheet.optional_row("XGMI hive", amd.hive_id);
+  sheet.optional_row("Wavefront size", amd.wavefront_size);
+  sheet.optional_row("Compute partition mode", amd.compute_partition);
+  sheet.optional_row("Memory partition mode", amd.memory_partition);
+}
+
+void show_readings(const Readings& readings, Sheet& sheet) {
+  Sheet rows;
+  rows.optional_row("Temperature", readings.temperature_celsius, " C");
+  rows.optional_row("Power", readings.power_watts, " W");
+  rows.optional_row("Fan", readings.fan_percent, " %");
+  if (readings.memory_used_bytes) rows.size("Memory in use", readings.memory_used_bytes);
+  rows.optional_row("Clock", readings.clock_mhz, " MHz");
+  rows.optional_row("Memory clock", readings.memory_clock_mhz, " MHz");
+  rows.optional_row("PCIe generation", readings.pcie_generation);
+  rows.optional_row("Corrected errors", readings.corrected_errors);
+  rows.optional_row("Uncorrected errors", readings.uncorrected_errors);
+  sheet.section_if_any("Readings", rows);
+}
+
+}  // namespace
+
+void show_device(const Inventory& inventory, const Device& device, Sheet& sheet) {
+  sheet.row("Id", device.id);
+  sheet.row("Type", name_of(device.type));
+  sheet.row("Vendor", device.vendor);
+  sheet.row("State", std::string(name_of(device.state)) +
+                         (device.presence_detail ? ": " + *device.presence_detail : ""));
+  sheet.optional_row("Architecture", device.architecture);
+  sheet.optional_row("Serial number", device.serial);
+  sheet.optional_row("Part number", device.part_number);
+  sheet.optional_row("VBIOS", device.vbios);
+  sheet.optional_row("Virtualization", device.virtualization);
+  sheet.size("Memory", device.memory_bytes);
+  sheet.row("Memory is shared with the host", device.memory_shared_with_host);
+  show_mode("ECC", device.ecc, sheet);
+  sheet.row("Compute units", device.compute_units);
+  sheet.row("Highest clock", device.max_clock_mhz, " MHz");
+  sheet.optional_row("Highest memory clock", device.max_memory_clock_mhz, " MHz");
+  sheet.optional_row("Power limit", device.power_limit_watts, " W");
+  if (!device.device_files.empty()) sheet.list("Device files", device.device_files);
+
+  Sheet findings;
+  for (const Finding& finding : inventory.findings) {
+    if (finding.device == device.id) show_finding(finding, findings);
+  }
+  sheet.section_if_any("Findings", findings);
+  if (device.pci) show_pci(*device.pci, sheet);
+  if (device.nvidia) show_nvidia(*device.nvidia, sheet);
+  if (device.amd) show_amd(*device.amd, sheet);
+  for (const Partition& partition : device.partitions) {
+    sheet.section("Partition " + partition.id);
+    sheet.row("Kind", partition.kind);
+    sheet.optional_row("Profile", partition.profile);
+    sheet.size("Memory", partition.memory_bytes);
+    sheet.row("Compute units", partition.compute_units);
+    sheet.list("Device files", partition.device_files);
+  }
+  Sheet links;
+  for (const Link& link : device.links) {
+    const Device* peer = find_device(inventory, link.peer);
+    links.row(peer != nullptr ? place_of(*peer) : link.peer,
+              (link.count ? fmt::format("{} x ", *link.count) : "") + link.kind +
+                  (link.through_switch == true ? ", through a switch" : ""));
+  }
+  sheet.section_if_any("Links", links);
+  show_readings(device.readings, sheet);
+}
+
+}  // namespace gpuinv

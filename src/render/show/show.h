@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// Every property, for people: of the node and all its devices, or of the device at one position.
+std::string render_show(const Inventory& inventory, std::optional<std::size_t> position);
+
+}  // namespace gpuinv

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inventory/type_filter.h"
+
+namespace gpuinv {
+
+// The node at a glance, in 100 columns. `type` is what the inventory was filtered by.
+std::string render_table(const Inventory& inventory, TypeFilter type, bool colour);
+
+}  // namespace gpuinv
