@@ -13,6 +13,7 @@ function(gpuinv_unit_tests folder)
   set_tests_properties(unit/${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS unit)
 endfunction()
 
+add_subdirectory(fakes)
 gpuinv_unit_tests(inventory gpuinv_inventory)
 
 # Each test_*.py runs the real programs, and is one CTest test labelled with its folder.
