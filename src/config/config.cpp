@@ -39,6 +39,8 @@ Config load_config(const std::optional<Path>& file) {
       {"timeout", [&](auto& value) { config.timeout = value.duration(Duration(1)); }},
       {"wake", [&](auto& value) { config.wake = value.boolean(); }},
       {"slurm", [&](auto& value) { config.slurm = read_slurm_settings(value); }},
+      {"condor", [&](auto& value) { config.condor = read_condor_settings(value); }},
+      {"kubernetes", [&](auto& value) { config.kubernetes = read_kubernetes_settings(value); }},
       {"server", [&](auto& value) { config.server = read_server_settings(value); }},
   };
   readers.merge(agent_setting_readers(config.agent));

@@ -3,6 +3,8 @@
 #include <optional>
 
 #include "config/agent_settings.h"
+#include "config/condor_settings.h"
+#include "config/kubernetes_settings.h"
 #include "config/server_settings.h"
 #include "config/setting.h"
 #include "config/slurm_settings.h"
@@ -21,6 +23,8 @@ struct Config {
   Duration timeout = std::chrono::seconds(30);
   bool wake = false;
   SlurmSettings slurm;
+  CondorSettings condor{.properties = true};
+  KubernetesSettings kubernetes;
   AgentSettings agent;
   ServerSettings server;
 };

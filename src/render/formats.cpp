@@ -1,6 +1,9 @@
 #include "render/formats.h"
 
 #include "base/find.h"
+#include "render/condor/discovery.h"
+#include "render/labels.h"
+#include "render/metrics.h"
 #include "render/slurm/files.h"
 #include "render/yaml.h"
 
@@ -22,6 +25,13 @@ constexpr Format kFormats[] = {
        return slurm_node_line(describe_slurm_node(document.inventory, config.slurm));
      },
      true},
+    {"condor", kAllSources, render_condor, true},
+    // Not held back by a blind scan: its health label has to say so.
+    {"labels", kAllSources, render_labels},
+    {"metrics", kAllSources,
+     [](const Document& document, const Config&) {
+       return Rendered{print_metrics(document.inventory)};
+     }},
 };
 
 }  // namespace

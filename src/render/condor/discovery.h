@@ -1,0 +1,20 @@
+#pragma once
+
+#include "render/formats.h"
+
+namespace gpuinv {
+
+inline constexpr Sources kCondorSources{.host = false, .opencl = false};
+
+struct CondorDiscovery {
+  Rendered output;
+  Text why_blind;  // The output then starts with condor_gpu_discovery_error.
+};
+
+// What condor_gpu_discovery prints for these flags.
+CondorDiscovery discover_for_condor(const Inventory& inventory, const CondorSettings& settings);
+
+// The same as a file, which a blind scan must not replace.
+Rendered render_condor(const Document& document, const Config& config);
+
+}  // namespace gpuinv

@@ -1,0 +1,181 @@
+#include "render/condor/gpus.h"
+
+#include <limits>
+#include <set>
+
+#include "base/find.h"
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "render/condor/attributes.h"
+#include "render/offer.h"
+
+namespace gpuinv {
+namespace {
+
+bool is_for_cuda(const Device& device) {
+  // A card too old for the installed CUDA shows in OpenCL alone.
+  return device.vendor == "nvidia" &&
+         (device.cuda || device.nvidia || is_bound_to(device, "nvidia") || !is_usable(device));
+}
+
+bool is_for_hip(const Device& device) {
+  return device.type != DeviceType::cpu && device.vendor == "amd" &&
+         ((device.amd && device.amd->kfd_node) || !is_usable(device));
+}
+
+struct CondorBackEnds {
+  bool cuda = false;
+  bool hip = false;
+  bool opencl = false;
+};
+
+// Unless flags say otherwise, the first of CUDA, HIP and OpenCL that has a GPU wins. A sick GPU
+// counts, so that a fault never brings the node's GPUs back under other names.
+CondorBackEnds choose_back_ends(const Inventory& inventory, const CondorSettings& settings) {
+  const auto has = [&](bool (*is_for)(const Device&)) {
+    return std::ranges::any_of(inventory.devices, [&](const Device& device) {
+      return is_for(device) && !why_passed_over(inventory, device);
+    });
+  };
+  const bool any = !settings.cuda && !settings.hip && !settings.opencl;
+  const bool cuda = (any || settings.cuda) && has(is_for_cuda);
+  const bool hip = (settings.hip || (any && !cuda)) && has(is_for_hip);
+  return {cuda, hip, (any || settings.opencl) && !cuda && !hip};
+}
+
+// An id becomes an attribute's name, so it must be one of the driver's.
+Text checked_id(const Text& id, std::string_view prefix) {
+  constexpr std::string_view kLegal = "0123456789abcdefABCDEFGIMPU-/";
+  return id && id->starts_with(prefix) && id->find_first_not_of(kLegal) == id->npos ? id : Text();
+}
+
+class CondorChoice {
+ public:
+  CondorChoice(const Inventory& inventory, const CondorSettings& settings)
+      : inventory_(inventory), settings_(settings) {
+    if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
+      gpus_.why_blind = "the PCI bus could not be read: " + describe(*bus);
+    }
+  }
+
+  // CUDA's GPUs by ordinal, then MIG instances by UUID, then what CUDA does not number.
+  void add_cuda() {
+    std::vector<CondorGpu> gpus;
+    for (const Device& device : inventory_.devices) {
+      if (!is_for_cuda(device) || !admit(device, "nvidia", {"nvml", "cuda"})) continue;
+      const auto ad = [&](const Partition* instance) {
+        return nvidia_ad(inventory_.software, device, instance, settings_.extra);
+      };
+      for (const Partition* instance : offered_partitions(device)) {
+        gpus.push_back({std::nullopt, checked_id(instance->id, "MIG-"), ad(instance)});
+      }
+      if (has_mig_enabled(device)) continue;
+      gpus.push_back({device.cuda ? device.cuda->ordinal : std::nullopt,
+                      checked_id(device.uuid, "GPU-"), ad(nullptr), readings_ad(device.readings)});
+    }
+    if (std::erase_if(gpus, [](auto& gpu) { return !gpu.index && !gpu.long_id; }) > 0) {
+      gpus_.warnings.emplace_back("a GPU or MIG instance is left out: its UUID is not known");
+    }
+    std::ranges::stable_sort(gpus, {}, [](const CondorGpu& gpu) {
+      const bool is_mig = gpu.long_id && gpu.long_id->starts_with("MIG-");
+      return std::tuple(gpu.index.value_or(std::numeric_limits<int>::max()), !is_mig,
+                        is_mig ? *gpu.long_id : "");
+    });
+    gpus_.offered = std::move(gpus);
+    next_index_ =
+        static_cast<int>(std::ranges::count_if(inventory_.devices, [](const Device& device) {
+          return device.cuda && device.cuda->ordinal;
+        }));
+  }
+
+  // ROCm numbers every KFD node, also those that are not offered.
+  void add_hip() {
+    gpus_.prefix = "GPU";
+    std::multimap<int, const Device*> devices;
+    for (const Device& device : inventory_.devices) {
+      if (is_for_hip(device)) {
+        devices.emplace(device.amd ? device.amd->kfd_node.value_or(-1) : -1, &device);
+      }
+    }
+    for (const auto& [kfd_node, device] : devices) {
+      const bool is_offered = admit(*device, "amdgpu", {"kfd"});
+      if (kfd_node < 0) continue;
+      std::vector<const Partition*> parts = offered_partitions(*device);
+      if (parts.empty()) parts.push_back(nullptr);
+      for (const Partition* part : parts) {
+        const int index = next_index_++;
+        if (!is_offered) continue;
+        const bool by_uuid =
+            settings_.ids == CondorIds::uuid && part == nullptr && device->amd->unique_id;
+        gpus_.offered.push_back(
+            {index, by_uuid ? checked_id("GPU-" + *device->amd->unique_id, "GPU-") : Text(),
+             amd_ad(inventory_.software, *device, part, settings_.extra),
+             part == nullptr ? readings_ad(device->readings) : CondorAd()});
+      }
+    }
+  }
+
+  // Every platform's GPUs are numbered, but one that two platforms show is offered once.
+  void add_opencl() {
+    gpus_.prefix = "OCL";
+    std::multimap<std::pair<int, int>, std::pair<const Device*, const OpenClView*>> views;
+    for (const Device& device : inventory_.devices) {
+      if (device.type != DeviceType::gpu) continue;
+      if (!is_usable(device) && device.opencl.empty()) admit(device, "", {});
+      for (const OpenClView& view : device.opencl) {
+        views.emplace(std::pair(view.platform, view.index.value_or(0)), std::pair(&device, &view));
+      }
+    }
+    std::set<const Device*> seen;
+    for (const auto& [place, shown] : views) {
+      const int index = next_index_++;
+      if (!seen.insert(shown.first).second || !admit(*shown.first, "", {})) continue;
+      gpus_.offered.push_back({index, Text(), opencl_ad(*shown.second, settings_.extra)});
+    }
+    const Probe* probe = find_probe(inventory_, "opencl");
+    if (views.empty() && probe != nullptr && has_broken(*probe))
+      fill(gpus_.why_blind, describe(*probe));
+  }
+
+  CondorGpus take() { return std::move(gpus_); }
+
+ private:
+  // Whether the device is offered. One that is bound to `driver` should be known to all `probes`.
+  bool admit(const Device& device, std::string_view driver,
+             std::initializer_list<std::string_view> probes) {
+    if (why_passed_over(inventory_, device)) return false;
+    for (const std::string_view name : probes) {
+      const Probe* probe = find_probe(inventory_, name);
+      if (!is_bound_to(device, driver) || probe_is_ok(inventory_, name)) continue;
+      fill(gpus_.why_blind, fmt::format("GPUs are bound to {}, but {}", driver,
+                                        probe != nullptr ? describe(*probe)
+                                                         : fmt::format("{} was not asked", name)));
+    }
+    if (is_usable(device)) return true;
+    gpus_.warnings.push_back(one_line(
+        fmt::format("{} is left out: {}", place_of(device), why_not_usable(inventory_, device))));
+    return false;
+  }
+
+  const Inventory& inventory_;
+  const CondorSettings& settings_;
+  CondorGpus gpus_;
+  int next_index_ = 0;
+};
+
+}  // namespace
+
+CondorGpus choose_condor_gpus(const Inventory& inventory, const CondorSettings& settings) {
+  const CondorBackEnds back_ends = choose_back_ends(inventory, settings);
+  CondorChoice choice(inventory, settings);
+  if (back_ends.cuda) choice.add_cuda();
+  if (back_ends.hip) choice.add_hip();
+  if (back_ends.opencl) choice.add_opencl();
+  return choice.take();
+}
+
+bool condor_needs_opencl(const Inventory& inventory, const CondorSettings& settings) {
+  return choose_back_ends(inventory, settings).opencl;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,124 @@
+#include "render/labels.h"
+
+#include <set>
+
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "render/gfd.h"
+#include "render/label_text.h"
+#include "render/offer.h"
+
+namespace gpuinv {
+namespace {
+
+// Node Feature Discovery always admits the subdomains of its own namespace.
+constexpr std::string_view kLabelNamespace = "gpuinv.feature.node.kubernetes.io";
+
+using LabelledDevices = std::vector<const Device*>;
+
+void count_label(LabelSet& labels, const std::string& name) {
+  std::string& count = labels[legal_label(name)];
+  count = std::to_string(parse_number<int>(count).value_or(0) + 1);
+}
+
+void label_if_known(LabelSet& labels, const std::string& name, const Text& value) {
+  if (value) labels[name] = *value;
+}
+
+// A label for the whole node holds only what is true of every GPU that a pod could get.
+template <class Read>
+Text agreed(const LabelledDevices& gpus, Read read) {
+  std::set<Text> values;
+  for (const Device* gpu : gpus) values.insert(std::invoke(read, *gpu));
+  return values.size() == 1 ? *values.begin() : Text();
+}
+
+void label_version(LabelSet& labels, const std::string& name, const Text& version) {
+  const auto parts = split(version.value_or(""), ".");
+  if (parts.size() < 2) return;
+  labels[name] = *version;
+  labels[name + ".major"] = parts[0];  // Gt and Lt compare whole numbers alone.
+  labels[name + ".minor"] = parts[1];
+}
+
+void label_usable_gpus(LabelSet& labels, const LabelledDevices& gpus) {
+  std::set<std::optional<Bytes>> memories;
+  for (const Device* gpu : gpus) {
+    count_label(labels, "vendor." + gpu->vendor.value_or("unknown") + ".count");
+    count_label(labels, "model." + legal_label(model_of(*gpu)) + ".count");
+    const auto parts = offered_partitions(*gpu);
+    if (parts.empty()) memories.insert(gpu->memory_bytes);
+    for (const Partition* part : parts) {
+      std::string profile = part->profile.value_or("unknown");
+      std::ranges::replace(profile, '+', '.');
+      count_label(labels, (has_mig_enabled(*gpu) ? "mig." : "partition.") + profile + ".count");
+      memories.insert(part->memory_bytes);
+    }
+  }
+  if (gpus.empty()) return;
+  const Text model = agreed(gpus, model_of);
+  labels["mixed"] = model ? "false" : "true";
+  label_if_known(labels, "model", model);
+  label_if_known(labels, "vendor", agreed(gpus, &Device::vendor));
+  label_if_known(labels, "architecture", agreed(gpus, &Device::architecture));
+  label_version(labels, "compute-capability", agreed(gpus, compute_capability));
+  if (const auto least = *memories.begin()) labels["memory-mib"] = std::to_string(*least / kMiB);
+}
+
+void label_health(LabelSet& labels, const Inventory& inventory, bool is_complete) {
+  Severity worst = Severity::info;
+  for (const Finding& finding : inventory.findings) {
+    if (finding.severity == Severity::info) continue;
+    worst = std::max(worst, finding.severity);
+    labels["finding." + finding.code] = name_of(finding.severity);
+  }
+  labels["health"] = worst != Severity::info ? name_of(worst) : is_complete ? "ok" : "unknown";
+}
+
+LabelSet own_labels(const Inventory& inventory) {
+  LabelSet labels;
+  LabelledDevices installed;
+  for (const Device& device : inventory.devices) {
+    if (device.type == DeviceType::cpu || why_passed_over(inventory, device)) continue;
+    installed.push_back(&device);
+    labels["vendor." + device.vendor.value_or("unknown") + ".present"] = "true";
+  }
+  LabelledDevices usable = installed;
+  std::erase_if(usable, [](const Device* device) { return !is_usable(*device); });
+  label_usable_gpus(labels, usable);
+
+  // A count that is not known is left out, never 0.
+  const Probe* bus = find_probe(inventory, "pci");
+  const bool saw_bus = bus == nullptr || !has_broken(*bus);
+  const bool is_complete =
+      saw_bus && std::ranges::count(installed, State::unknown, &Device::state) == 0;
+  if (saw_bus) {
+    labels["present"] = installed.empty() ? "false" : "true";
+    labels["installed"] = std::to_string(installed.size());
+  }
+  if (is_complete) labels["count"] = std::to_string(usable.size());
+  label_health(labels, inventory, is_complete);
+  label_version(labels, "nvidia-driver", inventory.software.nvidia_driver);
+  label_version(labels, "cuda-driver", inventory.software.cuda_driver);
+  label_version(labels, "amdgpu-driver", inventory.software.amdgpu_driver);
+  label_version(labels, "rocm", inventory.software.rocm);
+  return labels;
+}
+
+}  // namespace
+
+Rendered render_labels(const Document& document, const Config& config) {
+  constexpr std::size_t kLargestFile = 65536;  // Node Feature Discovery ignores a larger one.
+  const Inventory& inventory = document.inventory;
+  const KubernetesSettings& settings = config.kubernetes;
+  Rendered file = settings.gfd ? render_gfd(inventory, settings.mig_strategy)
+                               : Rendered{print_label_set(kLabelNamespace, own_labels(inventory))};
+  if (const auto scanned = parse_time(inventory.collected_at); scanned && settings.expire_after) {
+    const Time expiry = *scanned + std::chrono::ceil<std::chrono::seconds>(*settings.expire_after);
+    file.text.insert(0, fmt::format("# +expiry-time={}\n", format_time(expiry)));
+  }
+  if (file.text.size() > kLargestFile) throw Error("the labels pass the limit of 64 KiB");
+  return file;
+}
+
+}  // namespace gpuinv

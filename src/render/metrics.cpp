@@ -1,0 +1,180 @@
+#include "render/metrics.h"
+
+#include "inventory/queries.h"
+#include "render/metrics_text.h"
+
+namespace gpuinv {
+namespace {
+
+using MetricValue = std::optional<double>;
+using MetricDevices = std::vector<const Device*>;
+
+template <class Number>
+MetricValue scaled(const std::optional<Number>& number, double divisor = 1) {
+  return number ? MetricValue(static_cast<double>(*number) / divisor) : std::nullopt;
+}
+
+struct DeviceMetric {
+  std::string_view name;
+  std::string_view help;
+  MetricValue (*value)(const Device&);
+};
+
+constexpr DeviceMetric kDeviceMetrics[] = {
+    {"gpuinv_gpu_memory_bytes", "The GPU's memory.",
+     [](const Device& gpu) { return scaled(gpu.memory_bytes); }},
+    {"gpuinv_gpu_memory_used_bytes", "Its memory in use at the scan.",
+     [](const Device& gpu) { return scaled(gpu.readings.memory_used_bytes); }},
+    {"gpuinv_gpu_compute_units", "Its SMs, compute units or execution units.",
+     [](const Device& gpu) { return scaled(gpu.compute_units); }},
+    {"gpuinv_gpu_temperature_celsius", "Its temperature at the scan.",
+     [](const Device& gpu) { return scaled(gpu.readings.temperature_celsius); }},
+    {"gpuinv_gpu_power_watts", "The power that it drew at the scan.",
+     [](const Device& gpu) { return gpu.readings.power_watts; }},
+    {"gpuinv_gpu_power_limit_watts", "Its power limit.",
+     [](const Device& gpu) { return gpu.power_limit_watts; }},
+    {"gpuinv_gpu_pcie_lanes", "The PCIe lanes that it uses.",
+     [](const Device& gpu) { return gpu.pci ? scaled(gpu.pci->link.width) : std::nullopt; }},
+    {"gpuinv_gpu_nvlinks_up", "Its active NVLinks.",
+     [](const Device& gpu) { return gpu.nvidia ? scaled(gpu.nvidia->nvlinks_up) : std::nullopt; }},
+    {"gpuinv_gpu_corrected_errors_total", "Corrected ECC or RAS errors since the driver started.",
+     [](const Device& gpu) { return scaled(gpu.readings.corrected_errors); }},
+    {"gpuinv_gpu_uncorrected_errors_total",
+     "Uncorrected ECC or RAS errors since the driver started.",
+     [](const Device& gpu) { return scaled(gpu.readings.uncorrected_errors); }},
+};
+
+// A GPU that fails can lose its UUID but keeps its place, so the place names its series.
+MetricsText::Labels labels_of_gpu(const Device& gpu, const MetricsText::Labels& more = {}) {
+  MetricsText::Labels labels{{"gpu", place_of(gpu)}};
+  labels.insert(labels.end(), more.begin(), more.end());
+  return labels;
+}
+
+void add_scan_metrics(MetricsText& out, const Inventory& inventory) {
+  out.gauge("gpuinv_build_info", "The release of gpuinv that scanned.");
+  out.sample({{"version", inventory.generator.version}}, 1);
+
+  out.gauge("gpuinv_last_scan_timestamp_seconds", "When it scanned.");
+  if (const auto time = parse_time(inventory.collected_at)) {
+    out.sample({}, static_cast<double>(time->time_since_epoch().count()));
+  }
+  const Software& software = inventory.software;
+  out.gauge("gpuinv_software_info", "The versions of the node's GPU software.");
+  out.sample({{"nvidia_driver", software.nvidia_driver.value_or("")},
+              {"cuda_driver", software.cuda_driver.value_or("")},
+              {"cuda_runtime", software.cuda_runtime.value_or("")},
+              {"amdgpu_driver", software.amdgpu_driver.value_or("")},
+              {"rocm", software.rocm.value_or("")}},
+             1);
+
+  out.gauge("gpuinv_probe_success", "0 if the probe failed, crashed or timed out, else 1.");
+  for (const Probe& probe : inventory.probes)
+    out.sample({{"probe", probe.name}}, has_broken(probe) ? 0 : 1);
+  out.gauge("gpuinv_probe_status", "1 for the probe's status.");
+  for (const Probe& probe : inventory.probes) {
+    out.sample({{"probe", probe.name}, {"status", std::string(name_of(probe.status))}}, 1);
+  }
+  out.gauge("gpuinv_probe_duration_seconds", "How long the probe ran.");
+  for (const Probe& probe : inventory.probes) {
+    if (const auto seconds = scaled(probe.duration_ms, 1000))
+      out.sample({{"probe", probe.name}}, *seconds);
+  }
+}
+
+void add_state_metrics(MetricsText& out, const MetricDevices& gpus) {
+  constexpr State kStates[] = {State::ok, State::degraded, State::unavailable, State::unknown};
+  out.gauge("gpuinv_gpus", "The node's GPUs and accelerators in each state.");
+  for (const State state : kStates) {
+    const auto count = std::ranges::count(gpus, state, &Device::state);
+    out.sample({{"state", std::string(name_of(state))}}, static_cast<double>(count));
+  }
+  out.gauge("gpuinv_gpu_state", "1 for the state that the GPU is in, 0 for the others.");
+  for (const Device* gpu : gpus) {
+    for (const State state : kStates) {
+      out.sample(labels_of_gpu(*gpu, {{"state", std::string(name_of(state))}}),
+                 gpu->state == state ? 1 : 0);
+    }
+  }
+}
+
+void add_device_metrics(MetricsText& out, const Software& software, const MetricDevices& gpus) {
+  out.gauge("gpuinv_gpu_info", "What the GPU is.");
+  for (const Device* gpu : gpus) {
+    const Text driver = is_bound_to(*gpu, "amdgpu") ? software.amdgpu_driver
+                        : gpu->nvidia               ? software.nvidia_driver
+                                                    : Text();
+    out.sample(labels_of_gpu(*gpu, {{"uuid", gpu->uuid.value_or("")},
+                                    {"pci_address", gpu->pci ? place_of(*gpu) : ""},
+                                    {"vendor", gpu->vendor.value_or("")},
+                                    {"model", gpu->name.value_or("")},
+                                    {"architecture", gpu->architecture.value_or("")},
+                                    {"compute_capability", compute_capability(*gpu).value_or("")},
+                                    {"serial", gpu->serial.value_or("")},
+                                    {"vbios", gpu->vbios.value_or("")},
+                                    {"driver_version", driver.value_or("")}}),
+               1);
+  }
+  for (const DeviceMetric& metric : kDeviceMetrics) {
+    if (metric.name.ends_with("_total")) {
+      out.counter(metric.name, metric.help);
+    } else {
+      out.gauge(metric.name, metric.help);
+    }
+    for (const Device* gpu : gpus) {
+      if (const MetricValue value = metric.value(*gpu)) out.sample(labels_of_gpu(*gpu), *value);
+    }
+  }
+}
+
+void add_partition_metrics(MetricsText& out, const MetricDevices& gpus) {
+  out.gauge("gpuinv_partition_info", "A MIG instance or another part of a GPU.");
+  for (const Device* gpu : gpus) {
+    for (const Partition& part : gpu->partitions) {
+      out.sample(
+          labels_of_gpu(*gpu, {{"partition", part.id}, {"profile", part.profile.value_or("")}}), 1);
+    }
+  }
+  out.gauge("gpuinv_partition_memory_bytes", "The partition's memory.");
+  for (const Device* gpu : gpus) {
+    for (const Partition& part : gpu->partitions) {
+      if (const auto memory = scaled(part.memory_bytes)) {
+        out.sample(labels_of_gpu(*gpu, {{"partition", part.id}}), *memory);
+      }
+    }
+  }
+}
+
+void add_finding_metrics(MetricsText& out, const Inventory& inventory) {
+  out.gauge("gpuinv_findings", "The findings of each severity.");
+  for (const Severity severity : {Severity::info, Severity::warning, Severity::critical}) {
+    const auto count = std::ranges::count(inventory.findings, severity, &Finding::severity);
+    out.sample({{"severity", std::string(name_of(severity))}}, static_cast<double>(count));
+  }
+  out.gauge("gpuinv_finding", "1 for each finding; gpuinv check tells more.");
+  for (const Finding& finding : inventory.findings) {
+    const Device* gpu = finding.device ? find_device(inventory, *finding.device) : nullptr;
+    out.sample({{"code", finding.code},
+                {"severity", std::string(name_of(finding.severity))},
+                {"gpu", gpu != nullptr ? place_of(*gpu) : finding.device.value_or("")}},
+               1);
+  }
+}
+
+}  // namespace
+
+std::string print_metrics(const Inventory& inventory) {
+  MetricDevices gpus;
+  for (const Device& device : inventory.devices) {
+    if (device.type != DeviceType::cpu) gpus.push_back(&device);
+  }
+  MetricsText out;
+  add_scan_metrics(out, inventory);
+  add_state_metrics(out, gpus);
+  add_device_metrics(out, inventory.software, gpus);
+  add_partition_metrics(out, gpus);
+  add_finding_metrics(out, inventory);
+  return out.text();
+}
+
+}  // namespace gpuinv
