@@ -2,6 +2,10 @@ gpuinv_library(base base fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(gpuinv_base PUBLIC GPUINV_VERSION="${PROJECT_VERSION}")
 target_include_directories(gpuinv_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
+# Apart from base, so that gpuinv itself needs no zlib.
+find_package(ZLIB REQUIRED)
+gpuinv_library(gzip gzip gpuinv_base ZLIB::ZLIB)
+
 gpuinv_library(inventory inventory gpuinv_base)
 target_compile_definitions(gpuinv_inventory PUBLIC CL_TARGET_OPENCL_VERSION=300)
 target_include_directories(gpuinv_inventory SYSTEM
