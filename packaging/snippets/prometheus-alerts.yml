@@ -1,0 +1,55 @@
+# Alerts on the metrics of `gpuinv metrics`. Name this file under rule_files in prometheus.yml.
+groups:
+  - name: gpuinv
+    rules:
+      - alert: GpuFault
+        expr: gpuinv_finding{severity="critical"} == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
+          description: Run gpuinv check on the node for what was seen and what to do.
+
+      - alert: GpuWarning
+        expr: gpuinv_finding{severity="warning"} == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
+          description: Run gpuinv check on the node for what was seen and what to do.
+
+      # A GPU that has left the bus gives no finding, unless expect_gpus is set.
+      - alert: GpuDisappeared
+        expr: >
+          sum without (state) (gpuinv_gpus)
+            < max_over_time(sum without (state) (gpuinv_gpus)[1d:5m])
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ $labels.instance }} has {{ $value }} GPUs, fewer than earlier today'
+          description: Compare lspci with a sibling node. This alert ends after a day; expect_gpus does not.
+
+      # node_exporter serves a file however old it is.
+      - alert: GpuInventoryStale
+        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?gpuinv\\.prom"} > 1800
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }}: gpuinv.prom is over 30 minutes old'
+          description: The other GPU alerts of this node are blind. Look at gpuinv-agent or the timer that writes the file.
+
+      - alert: GpuInventoryMissing
+        expr: >
+          (max by (instance, job) (max_over_time(gpuinv_build_info[1d]))
+            unless on (instance, job) gpuinv_build_info)
+            and on (instance, job) up == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }} no longer serves the metrics of gpuinv'
+          description: gpuinv.prom is gone, or node_exporter cannot read it.
