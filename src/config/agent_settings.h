@@ -1,11 +1,51 @@
 #pragma once
 
+#include <optional>
+
 #include "config/setting.h"
 
 namespace gpuinv {
 
+struct CollectorSettings {
+  std::string url;
+  std::optional<Path> token_file;
+  std::optional<std::string> token_credential;  // A name given to systemd's LoadCredential=.
+  std::optional<Path> ca_file;
+  std::optional<Path> cert_file;
+  std::optional<Path> key_file;
+  std::vector<std::string> headers;  // "Name: value".
+  std::optional<std::string> proxy;  // Empty is none, whatever the environment says.
+  bool compress = false;
+  Duration timeout = std::chrono::seconds(30);
+  Duration max_backoff = std::chrono::minutes(5);
+};
+
+struct FileSettings {
+  // Still a Setting, so that the agent, which knows the formats, can refuse it by its line.
+  std::optional<Setting> format;
+  Path path;
+  mode_t mode = 0644;
+  std::vector<std::string> on_change;
+  Duration on_change_timeout = std::chrono::seconds(30);
+};
+
+// For each collector's queue.
+struct SpoolLimits {
+  int max_reports = 1000;
+  Bytes max_size = 64 * kMiB;
+};
+
 struct AgentSettings {
   Duration interval = std::chrono::minutes(5);
+  Duration full_scan_interval = std::chrono::hours(1);
+  bool sysfs_only = false;
+  Path state_dir = "/var/lib/gpuinv";
+  Path run_dir = "/run/gpuinv";
+  SpoolLimits spool;
+  std::vector<CollectorSettings> collectors;
+  std::vector<FileSettings> files;
+
+  Path last_inventory() const { return run_dir / "inventory.json"; }
 };
 
 // The agent's keys stand at the top level of the file.
