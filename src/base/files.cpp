@@ -12,9 +12,7 @@
 #include "base/text.h"
 
 namespace gpuinv {
-namespace {
 
-// Where a chain of symlinks ends, also when nothing is there yet.
 Path link_target(Path path) {
   constexpr int kMostLinks = 40;
   for (int followed = 0; followed < kMostLinks; ++followed) {
@@ -26,7 +24,16 @@ Path link_target(Path path) {
   throw FileError("write", path, ELOOP);
 }
 
-}  // namespace
+void make_folders(const Path& folder) {
+  constexpr mode_t kMode = 0755;
+  if (folder.empty() || access(folder.c_str(), F_OK) == 0) return;
+  if (errno == ENOENT) make_folders(folder.parent_path());
+  if (mkdir(folder.c_str(), kMode) == 0) {
+    chmod(folder.c_str(), kMode);
+  } else if (errno != EEXIST) {
+    throw FileError("make the folder", folder, errno);
+  }
+}
 
 FileError::FileError(std::string_view action, const Path& path, int error_number)
     : Error("cannot {} {}: {}", action, one_line(path.string()),

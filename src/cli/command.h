@@ -31,6 +31,8 @@ Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);
 Action declare_metrics(CLI::App& command);
 Action declare_diff(CLI::App& command);
+Action declare_pause(CLI::App& command);
+Action declare_resume(CLI::App& command);  // In pause.cpp.
 Action declare_capture(CLI::App& command);
 Action declare_schema(CLI::App& command);
 Action declare_validate(CLI::App& command);

@@ -30,7 +30,8 @@ Capture Session::capture(Sources sources) {
   // Only OpenCL shows CPUs, and says which device is the default.
   if (options_.type == TypeFilter::cpu || options_.type == TypeFilter::platform_default)
     sources.opencl = true;
-  return Scanner().scan({sources, config().timeout, options_.sysroot, config().wake});
+  return Scanner().scan(
+      {sources, config().timeout, options_.sysroot, config().wake, config().agent.run_dir});
 }
 
 Document Session::document(Sources sources) {

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "base/text.h"
+#include "probe/pause.h"
 #include "probe/probes.h"
 
 namespace gpuinv {
@@ -41,21 +42,34 @@ void run_probe(void (*probe)(Progress<Report>&, Parameters...), const Arguments&
   write_all(kReportDescriptor, "done\n");
 }
 
+template <class Report>
+void skip_for_pause(Progress<Report>&) {
+  throw ProbeStop(ProbeStatus::skipped, "stopped by `gpuinv pause`; see `gpuinv resume`");
+}
+
+// Asked here and not in the parent, after the process has its name: pause.h says why.
+template <class Report, class... Parameters, class... Arguments>
+void run_unless_paused(const Path& run_dir, void (*probe)(Progress<Report>&, Parameters...),
+                       const Arguments&... arguments) {
+  is_paused(run_dir) ? run_probe(skip_for_pause<Report>) : run_probe(probe, arguments...);
+}
+
 }  // namespace
 
 void run_if_probe(int argc, char** argv) {
-  if (argc < 3 || std::string_view(argv[0]) != kProbeProcessName) return;
+  if (argc < 5 || std::string_view(argv[0]) != kProbeProcessName) return;
   leave_the_caller_alone();
   const std::string_view name = argv[1];
   const Path sysroot = argv[2];
-  const std::string argument = argc > 3 ? argv[3] : "";
+  const std::string argument = argv[3];
+  const Path run_dir = argv[4];
   if (name == "host") run_probe(probe_host, sysroot);
   if (name == "pci") run_probe(probe_pci, sysroot, argument == "wake");
   if (name == "kfd") run_probe(probe_kfd, sysroot);
-  if (name == "nvml") run_probe(probe_nvml, sysroot);
-  if (name == "cuda") run_probe(probe_cuda);
-  if (name == "opencl") run_probe(probe_opencl);
-  if (name == "icd") run_probe(probe_icd, argument);
+  if (name == "nvml") run_unless_paused(run_dir, probe_nvml, sysroot);
+  if (name == "cuda") run_unless_paused(run_dir, probe_cuda);
+  if (name == "opencl") run_unless_paused(run_dir, probe_opencl);
+  if (name == "icd") run_unless_paused(run_dir, probe_icd, argument);
   // Not exit(): drivers' exit handlers can hang or crash, and the kernel frees all the same.
   _exit(0);
 }

@@ -55,7 +55,7 @@ class Scan {
  private:
   Child& start(const std::string& name, const std::string& probe, const std::string& argument = "",
                const std::vector<std::string>& variables = {}) {
-    return runner_.start(name, {probe, options_.sysroot, argument}, variables);
+    return runner_.start(name, {probe, options_.sysroot, argument, options_.run_dir}, variables);
   }
 
   Child* start_unless(const Text& reason, const std::string& name) {

@@ -12,6 +12,7 @@ struct ScanOptions {
   Duration timeout = std::chrono::seconds(30);
   Path sysroot = "/";
   bool wake = false;
+  Path run_dir;                // Where `gpuinv pause` leaves word.
   int cancel_descriptor = -1;  // Once readable, the scan ends as at its deadline.
 };
 

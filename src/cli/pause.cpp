@@ -1,0 +1,65 @@
+#include "probe/pause.h"
+
+#include <thread>
+
+#include "cli/command.h"
+#include "cli/global_flags.h"
+
+namespace gpuinv {
+namespace {
+
+Duration as_pause_length(const std::string& text) {
+  const Duration length = parse_duration(text);
+  if (length == Duration::zero()) throw Error("it must be longer than 0");
+  return length;
+}
+
+// Only those of this moment matter: any later one sees the pause. Gives those that have not left.
+std::vector<pid_t> wait_for_running_probes(Duration limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  std::vector<pid_t> probes = running_probes();
+  while (!probes.empty() && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(Duration(10));
+    std::erase_if(probes, std::not_fn(is_running_probe));
+  }
+  return probes;
+}
+
+int pause_probes(Session& session, Duration length) {
+  const Path& run_dir = session.config().agent.run_dir;
+  // A probe that has just started is ended by its own deadline, which comes within this.
+  const Duration patience = session.config().timeout + std::chrono::seconds(1);
+  start_pause(run_dir, patience + length);
+  const std::vector<pid_t> stuck = wait_for_running_probes(patience);
+  start_pause(run_dir, length);
+  if (!stuck.empty()) {
+    throw Error("no new probe will start, but process {} is still in one and may hold a GPU open",
+                stuck.front());
+  }
+  session.print(
+      fmt::format("Paused until {}, or until `gpuinv resume`.\n",
+                  format_time(current_time() + std::chrono::ceil<std::chrono::seconds>(length))));
+  return 0;
+}
+
+}  // namespace
+
+Action declare_pause(CLI::App& command) {
+  auto length = std::make_shared<Duration>(std::chrono::minutes(30));
+  add_parsed_option(command, "--for", *length, as_pause_length,
+                    "How long (30m); a reboot ends it too")
+      ->type_name("DURATION");
+  return [length](Session& session) { return pause_probes(session, *length); };
+}
+
+Action declare_resume(CLI::App&) {
+  return [](Session& session) {
+    const Path& run_dir = session.config().agent.run_dir;
+    const bool was_paused = is_paused(run_dir);
+    end_pause(run_dir);
+    session.print(was_paused ? "Resumed.\n" : "Not paused.\n");
+    return 0;
+  };
+}
+
+}  // namespace gpuinv

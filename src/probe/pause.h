@@ -1,0 +1,23 @@
+#pragma once
+
+// While a pause lasts, no probe opens a driver.
+//
+// There is no race with a probe that is just starting. The probe takes its process name and then
+// looks for a pause; `gpuinv pause` starts the pause and then looks for that name. Whichever comes
+// second sees the other.
+
+#include "base/files.h"
+
+namespace gpuinv {
+
+// It also ends with a reboot, and the wall clock has no say in it. Both throw FileError.
+void start_pause(const Path& run_dir, Duration length);
+void end_pause(const Path& run_dir);
+
+bool is_paused(const Path& run_dir);
+
+// The probe processes of all gpuinv programs on this node.
+std::vector<pid_t> running_probes();
+bool is_running_probe(pid_t pid);
+
+}  // namespace gpuinv
