@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/recent.h"
 #include "probe/capture_file.h"
 #include "probe/scanner.h"
 #include "render/yaml.h"
@@ -38,6 +39,13 @@ Document Session::document(Sources sources) {
   if (options_.from.size() > 1)
     throw UsageError("this command reads one inventory, but --from names several");
   if (!options_.from.empty()) return filtered(read_document(options_.from.front()));
+  // The agent made its findings without these flags.
+  const bool own_policy = options_.expect || options_.expect_gpus || !options_.ignore.empty();
+  if (options_.max_age && is_live() && !own_policy) {
+    const Path file = config().agent.last_inventory();
+    const auto recent = recent_document(file, *options_.max_age, sources, options_.sysroot);
+    if (recent) return filtered(*recent);
+  }
   return filtered(survey(capture(sources), config()));
 }
 

@@ -1,0 +1,52 @@
+#include "cli/recent.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "inventory/queries.h"
+
+namespace gpuinv {
+namespace {
+
+// The wall clock may have been set back since, so the kernel's must agree where it is known.
+bool is_young(const Inventory& inventory, Duration max_age, const Path& sysroot) {
+  const auto within_limit = [&](auto age) { return age >= Duration{} && age <= max_age; };
+  const auto collected = parse_time(inventory.collected_at);
+  if (!collected || !within_limit(std::chrono::system_clock::now() - *collected)) return false;
+  const Node& node = inventory.node;
+  if (!node.boot_id || !node.uptime_ms) return true;
+  const std::string uptime = read_file(sysroot / "proc/uptime", kKiB);
+  return trim(read_file(sysroot / "proc/sys/kernel/random/boot_id", kKiB)) == *node.boot_id &&
+         within_limit(parse_duration(uptime.substr(0, uptime.find(' '))) -
+                      Duration(*node.uptime_ms));
+}
+
+// A probe that was skipped, for a pause or a sleeping GPU, may well answer now.
+bool has_asked(const Inventory& inventory, Sources sources) {
+  const auto ran = [&](bool needed, std::string_view name) {
+    const Probe* probe = find_probe(inventory, name);
+    return !needed || (probe != nullptr && probe->status != ProbeStatus::skipped);
+  };
+  return ran(sources.host, "host") && ran(sources.management, "nvml") &&
+         ran(sources.cuda, "cuda") && ran(sources.opencl, "opencl");
+}
+
+}  // namespace
+
+std::optional<Document> recent_document(const Path& file, Duration max_age, Sources sources,
+                                        const Path& sysroot) {
+  try {
+    // Our own agent wrote it, and checking it against the schema would take most of the time.
+    auto json = std::make_shared<const Json>(parse_json(read_file(file, kMaxJsonBytes)));
+    Inventory inventory = decode_inventory(*json);
+    if (inventory.schema_version == kSchemaVersion && has_asked(inventory, sources) &&
+        is_young(inventory, max_age, sysroot)) {
+      return Document{std::move(inventory), std::move(json)};
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuinv
