@@ -1,0 +1,93 @@
+#include "agent/agent.h"
+
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "survey/survey.h"
+
+namespace gpuinv {
+
+std::vector<Output> outputs_of(const AgentSettings& settings) {
+  std::vector<Output> outputs;
+  outputs.emplace_back(FileSettings{.path = settings.last_inventory()}, *find_format("json"));
+  for (const FileSettings& file : settings.files) outputs.emplace_back(file, settings.state_dir);
+  return outputs;
+}
+
+void Agent::configure(Config config) {
+  std::vector<Output> outputs = outputs_of(config.agent);
+  outbox_.configure(config.agent);
+  outputs_ = std::move(outputs);
+  config_ = std::move(config);
+  scanner_.forget();
+}
+
+bool Agent::scan_and_publish() {
+  const std::optional<Document> document = scan();
+  if (!document) return false;
+  log_news(document->inventory);
+  // First, so that whatever a file has shown is also on its way to the collectors.
+  outbox_.enqueue(*document);
+  files_behind_ = 0;
+  for (Output& output : outputs_) files_behind_ += output.write(*document, config_) ? 0 : 1;
+  bool succeeded = files_behind_ == 0;
+  for (Output& output : outputs_) {
+    succeeded &= !is_readable(cancel_) && output.run_on_change(commands_, cancel_);
+  }
+  return succeeded;
+}
+
+std::optional<Document> Agent::scan() {
+  try {
+    const Capture capture = scanner_.scan(config_);
+    if (is_readable(cancel_)) return std::nullopt;  // Its probes would read as timed out.
+    Document document = survey(capture, config_);
+    scanning_.clear("scanning again");
+    return document;
+  } catch (const Error& error) {
+    summary_ = fmt::format("cannot scan: {}", error.what());
+    scanning_.report(summary_);
+    return std::nullopt;
+  }
+}
+
+void Agent::log_news(const Inventory& inventory) {
+  const Text blind = why_blind(inventory);
+  summary_ = fmt::format("{}, {}{}", count_of(inventory.devices.size(), "device"),
+                         count_of(inventory.findings.size(), "finding"), blind ? ", blind" : "");
+  const bool changed = std::exchange(fingerprint_, inventory.fingerprint) != inventory.fingerprint;
+  spdlog::log(changed ? spdlog::level::info : spdlog::level::debug, "scanned: {}", summary_);
+  if (!changed) return;
+  for (const Finding& finding : inventory.findings) {
+    spdlog::log(finding.severity == Severity::info ? spdlog::level::info : spdlog::level::warn,
+                "{}: {}", finding.code, one_line(finding.message));
+  }
+  if (blind) {
+    blindness_.report("the scan is blind: " + one_line(*blind));
+  } else {
+    blindness_.clear("the scan is no longer blind");
+  }
+}
+
+Duration Agent::longest_round() const {
+  Duration total = 2 * (config_.timeout + std::chrono::seconds(1));  // A routine and a full scan.
+  for (const FileSettings& file : config_.agent.files) {
+    if (!file.on_change.empty()) total += file.on_change_timeout;
+  }
+  return total;
+}
+
+std::string Agent::status() const {
+  std::string text = summary_;
+  if (files_behind_ > 0) text += fmt::format("; {} not current", count_of(files_behind_, "file"));
+  if (const std::size_t waiting = outbox_.waiting()) {
+    text += fmt::format("; {} waiting", count_of(waiting, "report"));
+  }
+  return text;
+}
+
+void Agent::reap() {
+  scanner_.reap();
+  commands_.reap();
+}
+
+}  // namespace gpuinv

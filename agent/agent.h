@@ -1,0 +1,53 @@
+#pragma once
+
+#include "agent/frugal_scanner.h"
+#include "agent/outbox.h"
+#include "agent/output.h"
+
+namespace gpuinv {
+
+// The files that a configuration asks for, the last inventory first. Throws Error.
+std::vector<Output> outputs_of(const AgentSettings& settings);
+
+// One round of work: scan, queue the report, write the files, run their commands.
+class Agent {
+ public:
+  // All that it does is cut short once `cancel` is readable.
+  Agent(Path sysroot, int cancel) : cancel_(cancel), scanner_(std::move(sysroot), cancel) {}
+
+  // Throws Error, and then keeps the configuration that it had.
+  void configure(Config config);
+  const Config& config() const { return config_; }
+
+  // True if every file is current and every command has succeeded. Faults are logged.
+  bool scan_and_publish();
+
+  // The longest that takes while all is well with the agent itself.
+  Duration longest_round() const;
+
+  // "8 devices, 1 finding; 2 reports waiting".
+  std::string status() const;
+
+  Outbox& outbox() { return outbox_; }
+
+  // Collects children that ended after they were given up.
+  void reap();
+
+ private:
+  std::optional<Document> scan();
+  void log_news(const Inventory& inventory);
+
+  int cancel_;
+  Config config_;
+  FrugalScanner scanner_;
+  Outbox outbox_;
+  std::vector<Output> outputs_;
+  CommandRunner commands_;
+  Trouble scanning_;
+  Trouble blindness_;
+  std::string fingerprint_;
+  std::string summary_ = "scanning";
+  std::size_t files_behind_ = 0;
+};
+
+}  // namespace gpuinv

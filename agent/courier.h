@@ -1,0 +1,50 @@
+#pragma once
+
+#include <thread>
+
+#include "agent/retry.h"
+#include "agent/spool.h"
+#include "agent/waiting.h"
+
+namespace gpuinv {
+
+// Empties one collector's queue, on a thread of its own, so that no collector delays anything else.
+class Courier {
+ public:
+  Courier(const CollectorSettings& collector, const Path& folder);
+  ~Courier();
+
+  void enqueue(const std::string& fingerprint, const std::string& gzipped, SpoolLimits limits);
+
+  // Takes new settings for the same address, and ends any backoff.
+  void reconfigure(const CollectorSettings& collector);
+
+  // Delivers from now on, with retries, until stop(). `on_change` rings when waiting() may differ.
+  void start(const Bell& on_change);
+  void stop() const { stop_.ring(); }
+
+  // Instead of start(): delivers until the first failure. True if every report arrived.
+  bool deliver_once(int cancel);
+
+  std::size_t waiting() const { return spool_.size(); }
+
+ private:
+  CollectorSettings settings() const;
+  void keep_delivering(const Bell& on_change);
+  std::optional<Reply> drain(int cancel);
+  Reply send(const Spool::Report& report, int cancel);
+  Reply send_oldest(const Spool::Report& report, int cancel);
+
+  mutable std::mutex settings_mutex_;
+  CollectorSettings settings_;
+  std::string label_;
+  Spool spool_;
+  int failures_ = 0;
+  Trouble trouble_;
+  Bell enqueued_;
+  Bell reconfigured_;
+  Bell stop_;
+  std::thread thread_;
+};
+
+}  // namespace gpuinv

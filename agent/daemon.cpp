@@ -1,0 +1,99 @@
+#include <malloc.h>
+
+#include <climits>
+#include <csignal>
+
+#include "agent/agent.h"
+#include "agent/modes.h"
+#include "agent/service_manager.h"
+#include "agent/signals.h"
+#include "base/ids.h"
+#include "base/text.h"
+
+namespace gpuinv {
+namespace {
+
+// This node's place within the interval, so that a fleet started together does not report together.
+Duration stagger(const Config& config) {
+  std::array<char, HOST_NAME_MAX + 1> hostname{};
+  gethostname(hostname.data(), HOST_NAME_MAX);
+  const std::string hash = hash_text(config.node_name.value_or(hostname.data())).substr(0, 15);
+  return Duration(1 + parse_number<Duration::rep>(hash, 16).value_or(0) %
+                          config.agent.interval.count());
+}
+
+class Daemon {
+ public:
+  explicit Daemon(AgentOptions options)
+      : options_(std::move(options)), agent_(options_.sysroot, signals_.stop_descriptor()) {}
+
+  void run() {
+    configure();
+    spdlog::info("gpuinv-agent {} scans every {}", GPUINV_VERSION,
+                 format_duration(agent_.config().agent.interval));
+    ServiceManager::notify("READY=1");
+    const Bell& deliveries = agent_.outbox().progress();
+    while (!signals_.stopping()) {
+      if (std::exchange(scan_now_, false) || Steady::now() >= next_scan_) scan();
+      deliveries.silence();
+      manager_.show_status(agent_.status());
+      malloc_trim(0);  // A scan frees much more than the agent needs while it sleeps.
+      wait_for_any({signals_.stop_descriptor(), signals_.descriptor(), deliveries.descriptor()},
+                   std::min(next_scan_, manager_.feed_watchdog()));
+      while (const auto signal = signals_.take()) obey(*signal);
+    }
+    ServiceManager::notify("STOPPING=1");
+  }
+
+ private:
+  void configure() {
+    agent_.configure(load_config(options_.config));
+    agent_.outbox().start();
+    scan_now_ = true;
+    next_scan_ = Steady::now() + stagger(agent_.config());
+  }
+
+  void scan() {
+    manager_.allow(agent_.longest_round());
+    agent_.scan_and_publish();
+    manager_.allow({});
+    // Turns that passed during a long scan are not made up for.
+    const Duration interval = agent_.config().agent.interval;
+    const auto late = Steady::now() - next_scan_;
+    if (late.count() >= 0) next_scan_ += (late / interval + 1) * interval;
+  }
+
+  void obey(int signal) {
+    if (signal == SIGCHLD) agent_.reap();
+    if (signal == SIGUSR1) scan_now_ = true;
+    if (signal == SIGHUP) reload();
+  }
+
+  void reload() {
+    ServiceManager::notify("RELOADING=1");
+    try {
+      configure();
+      spdlog::info("reloaded the configuration");
+    } catch (const Error& error) {
+      spdlog::error("keeping the old configuration: {}", error.what());
+    }
+    ServiceManager::notify("READY=1");
+  }
+
+  AgentOptions options_;
+  Signals signals_{EXIT_SUCCESS};
+  ServiceManager manager_;
+  Agent agent_;
+  bool scan_now_ = false;
+  Steady::time_point next_scan_;
+};
+
+}  // namespace
+
+int run_daemon(const AgentOptions& options) {
+  mallopt(M_ARENA_MAX, 1);  // malloc_trim cannot shrink the heaps of other threads.
+  Daemon(options).run();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace gpuinv

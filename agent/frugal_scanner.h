@@ -1,0 +1,37 @@
+#pragma once
+
+#include "agent/waiting.h"
+#include "config/config.h"
+#include "probe/scanner.h"
+
+namespace gpuinv {
+
+// Starting CUDA and OpenCL is the costly part of a scan, and what they say seldom changes. So their
+// last reports are reused while all that they depend on looks the same.
+class FrugalScanner {
+ public:
+  FrugalScanner(Path sysroot, int cancel) : sysroot_(std::move(sysroot)), cancel_(cancel) {}
+
+  Capture scan(const Config& config);
+
+  // Makes the next scan a full one.
+  void forget() { kept_.reset(); }
+
+  void reap() { scanner_.reap(); }
+
+ private:
+  struct Kept {
+    Capture capture;
+    std::string circumstances;
+    Steady::time_point time;
+  };
+
+  Capture ask(const Config& config, Sources sources);
+
+  Path sysroot_;
+  int cancel_;
+  Scanner scanner_;
+  std::optional<Kept> kept_;
+};
+
+}  // namespace gpuinv

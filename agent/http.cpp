@@ -1,0 +1,179 @@
+#include "agent/http.h"
+
+#include <curl/curl.h>
+
+#include <array>
+
+#include "agent/waiting.h"
+#include "base/find.h"
+#include "base/text.h"
+
+// Only what libcurl 7.61 has (RHEL 8), since the portable agent uses the node's own.
+
+namespace gpuinv {
+namespace {
+
+constexpr std::size_t kLongestReply = 64 * kKiB;
+constexpr std::size_t kLongestQuote = 300;
+
+struct Transfer {
+  int cancel;
+  std::string body;
+  Duration retry_after{};
+};
+
+Duration parse_retry_after(const std::string& value) {
+  constexpr std::int64_t kLongest = 3600;
+  const auto seconds = parse_number<std::int64_t>(value).value_or(
+      curl_getdate(value.c_str(), nullptr) - current_time().time_since_epoch().count());
+  return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, kLongest));
+}
+
+std::size_t on_header(char* data, std::size_t, std::size_t size, Transfer* transfer) {
+  constexpr std::string_view kName = "retry-after:";
+  const std::string_view line(data, size);
+  if (to_lower(line).starts_with(kName)) {
+    transfer->retry_after = parse_retry_after(std::string(trim(line.substr(kName.size()))));
+  }
+  return size;
+}
+
+std::size_t on_body(char* data, std::size_t, std::size_t size, Transfer* transfer) {
+  transfer->body.append(data, size);
+  return transfer->body.size() > kLongestReply ? 0 : size;
+}
+
+int on_progress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  return is_readable(transfer->cancel) ? 1 : 0;
+}
+
+// A server may quote the request back, and libcurl quotes a proxy's address.
+std::string quote_without_secrets(std::string text, const CollectorSettings& collector,
+                                  const std::vector<std::string>& headers) {
+  std::vector<std::string> secrets{collector.proxy.value_or("")};
+  if (const auto query = collector.url.find('?'); query != std::string::npos) {
+    secrets.push_back(collector.url.substr(query + 1));
+  }
+  for (const std::string& header : headers) secrets.push_back(split(header, " ").back());
+  for (const std::string& secret : secrets) {
+    if (secret.empty()) continue;
+    for (auto at = text.find(secret); at != std::string::npos; at = text.find(secret, at + 3)) {
+      text.replace(at, secret.size(), "***");
+    }
+  }
+  return one_line(join(split(text.substr(0, kLongestQuote), "\r\n"), " "));
+}
+
+bool is_setup_fault(CURLcode code) {
+  return contains(std::array{CURLE_URL_MALFORMAT, CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CERTPROBLEM,
+                             CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
+                  code);
+}
+
+void set_route(CURL* curl, const CollectorSettings& collector) {
+  curl_easy_setopt(curl, CURLOPT_URL, collector.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(collector.timeout.count()));
+  curl_easy_setopt(curl, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
+  if (collector.proxy) {
+    curl_easy_setopt(curl, CURLOPT_PROXY, collector.proxy->c_str());
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  }
+  if (collector.ca_file) {  // In place of the system's authorities, not beside them.
+    curl_easy_setopt(curl, CURLOPT_CAINFO, collector.ca_file->c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
+  if (collector.cert_file) curl_easy_setopt(curl, CURLOPT_SSLCERT, collector.cert_file->c_str());
+  if (collector.key_file) curl_easy_setopt(curl, CURLOPT_SSLKEY, collector.key_file->c_str());
+  curl_easy_setopt(curl, CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask the terminal.
+}
+
+}  // namespace
+
+void start_http() {
+  if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) throw Error("libcurl did not start");
+}
+
+std::string label_of(const CollectorSettings& collector) {
+  std::string url = collector.url.substr(0, collector.url.find_first_of("?#"));
+  const auto host = url.find("//") + 2;
+  const auto at = url.rfind('@', url.find('/', host));
+  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
+}
+
+std::optional<std::string> read_token(const CollectorSettings& collector) {
+  std::optional<Path> file = collector.token_file;
+  if (collector.token_credential) {
+    const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
+    if (folder == nullptr) {
+      throw Error("systemd passed no credentials; the unit needs LoadCredential={}:FILE",
+                  *collector.token_credential);
+    }
+    file = Path(folder) / *collector.token_credential;
+  }
+  if (!file) return std::nullopt;
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::string text = read_file(*file, kMiB);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  const std::string_view token = trim(text);
+  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+    throw Error("{} must hold one token, without spaces", input_name(*file));
+  }
+  return std::string(token);
+}
+
+Reply post_report(const CollectorSettings& collector, std::string_view body, bool gzipped,
+                  int cancel) {
+  std::vector<std::string> own_headers = collector.headers;
+  try {
+    if (const auto token = read_token(collector)) {
+      own_headers.push_back("Authorization: Bearer " + *token);
+    }
+  } catch (const Error& error) {
+    return {.setup_fault = true, .kind = error.what(), .text = error.what()};
+  }
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
+      curl_slist_append(nullptr, "Content-Type: application/json"), curl_slist_free_all);
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(),
+                                                                   curl_easy_cleanup);
+  if (!headers || !handle) throw std::bad_alloc();
+  curl_slist_append(headers.get(), "Expect:");  // Spares a round trip.
+  if (gzipped) curl_slist_append(headers.get(), "Content-Encoding: gzip");
+  for (const std::string& header : own_headers) curl_slist_append(headers.get(), header.c_str());
+
+  CURL* curl = handle.get();
+  Transfer transfer{cancel};
+  std::array<char, CURL_ERROR_SIZE> cause{};
+  set_route(curl, collector);
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuinv-agent/" GPUINV_VERSION);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+  curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
+  const CURLcode code = curl_easy_perform(curl);
+
+  // A status counts even where the transfer broke after it: a server may refuse and hang up.
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  if (status < 200) {
+    const std::string kind = curl_easy_strerror(code);
+    return {.setup_fault = is_setup_fault(code),
+            .kind = kind,
+            .text = quote_without_secrets(cause[0] ? cause.data() : kind, collector, own_headers)};
+  }
+  const std::string kind = fmt::format("HTTP {}", status);
+  const std::string quote = quote_without_secrets(transfer.body, collector, own_headers);
+  return {.status = static_cast<int>(status),
+          .retry_after = transfer.retry_after,
+          .kind = kind,
+          .text = quote.empty() ? kind : fmt::format("{} ({})", kind, quote)};
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "config/agent_settings.h"
+
+namespace gpuinv {
+
+struct Reply {
+  int status = 0;            // 0 where none came.
+  bool setup_fault = false;  // No reply, for a cause that an admin must mend: TLS, a token file.
+  bool only_this_report = false;  // The collector fails on it, and takes others.
+  Duration retry_after{};
+  std::string kind;  // The same for the same fault.
+  std::string text;  // For the log: one line, without secrets.
+};
+
+// Call once, before any thread.
+void start_http();
+
+// Posts one report, on a connection of its own. Ends within a second of `cancel` being readable.
+Reply post_report(const CollectorSettings& collector, std::string_view body, bool gzipped,
+                  int cancel);
+
+// Read anew for each request, so that rotating it needs no reload. Throws Error.
+std::optional<std::string> read_token(const CollectorSettings& collector);
+
+// The address without password and query.
+std::string label_of(const CollectorSettings& collector);
+
+}  // namespace gpuinv

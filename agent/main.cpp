@@ -1,0 +1,76 @@
+#include <CLI/CLI.hpp>
+
+#include "agent/http.h"
+#include "agent/log.h"
+#include "agent/modes.h"
+#include "probe/child.h"
+
+namespace gpuinv {
+namespace {
+
+std::string why_not_a_duration(const std::string& text) {
+  try {
+    parse_duration(text);
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+int run(int argc, char** argv) {
+  AgentOptions options;
+  std::string config;
+  std::string wait;
+  bool verbose = false;
+  CLI::App app("Keeps this node's GPU inventory current, in files and at collectors.",
+               "gpuinv-agent");
+  app.set_version_flag("--version", "gpuinv-agent " GPUINV_VERSION);
+  const auto* named =
+      app.add_option("--config", config, "Read this file, not /etc/gpuinv/config.yaml")
+          ->type_name("FILE");
+  auto* once = app.add_flag("--once")->description(
+      "Scan, write and deliver once; exit 1 unless all of that succeeded");
+  const auto* files_only = app.add_flag("--files-only")
+                               ->description("With --once: leave the collectors out")
+                               ->needs(once);
+  auto* check = app.add_flag("--check-config")
+                    ->description("Check the configuration and exit")
+                    ->excludes(once);
+  const auto* waits =
+      app.add_option("--wait-for-driver", wait,
+                     "Wait this long at most for the GPUs to answer, and exit; as root, that "
+                     "also makes NVIDIA's device nodes")
+          ->type_name("DURATION")
+          ->check(why_not_a_duration)
+          ->excludes(once, check);
+  app.add_option("--sysroot", options.sysroot, "Read /sys, /proc and /dev under this folder")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""));
+  app.add_flag("--verbose", verbose, "Also log each scan and delivery");
+  app.footer("SIGHUP reloads the configuration, SIGUSR1 scans now, and SIGTERM stops.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : 2;
+  }
+  if (*named) options.config = config;
+
+  start_logging(verbose);
+  if (*check) return check_config(options);
+  if (*waits) return wait_for_driver(options, parse_duration(wait));
+  start_http();
+  return *once ? run_once(options, !*files_only) : run_daemon(options);
+}
+
+}  // namespace
+}  // namespace gpuinv
+
+int main(int argc, char** argv) {
+  gpuinv::run_if_probe(argc, argv);
+  try {
+    return gpuinv::run(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpuinv-agent: {}\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,46 @@
+#include "agent/signals.h"
+
+#include <sys/signalfd.h>
+
+#include <csignal>
+#include <system_error>
+
+namespace gpuinv {
+namespace {
+
+Descriptor take_over(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  Descriptor descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor) throw std::system_error(errno, std::generic_category(), "signalfd");
+  return descriptor;
+}
+
+}  // namespace
+
+Signals::Signals(int status_when_forced)
+    : stop_(take_over({SIGTERM, SIGINT})), others_(take_over({SIGHUP, SIGUSR1, SIGCHLD})) {
+  take_over({SIGPIPE, SIGXFSZ});  // The write fails instead.
+  std::signal(SIGCHLD, SIG_DFL);  // Were it inherited as ignored, exit statuses would be lost.
+  enforcer_ = std::thread([this, status_when_forced] {
+    wait_for_any({stop_.get(), finished_.descriptor()}, Steady::time_point::max());
+    if (!wait_for_any({finished_.descriptor()}, Steady::now() + Duration(1500))) {
+      _exit(status_when_forced);
+    }
+  });
+}
+
+Signals::~Signals() {
+  finished_.ring();
+  enforcer_.join();
+}
+
+std::optional<int> Signals::take() const {
+  signalfd_siginfo info{};
+  if (read(others_.get(), &info, sizeof info) <= 0) return std::nullopt;
+  return static_cast<int>(info.ssi_signo);
+}
+
+}  // namespace gpuinv

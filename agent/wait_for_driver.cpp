@@ -1,0 +1,49 @@
+#include "agent/frugal_scanner.h"
+#include "agent/log.h"
+#include "agent/modes.h"
+#include "agent/signals.h"
+#include "base/text.h"
+#include "inventory/queries.h"
+#include "survey/survey.h"
+
+namespace gpuinv {
+namespace {
+
+Text why_not_ready(const Inventory& inventory) {
+  if (Text blind = why_blind(inventory)) return blind;
+  for (const Device& device : inventory.devices) {
+    if (device.presence == Presence::unclaimed) return "no driver has claimed " + place_of(device);
+  }
+  // On NVSwitch nodes CUDA fails until Fabric Manager has set the fabric up.
+  const Probe* cuda = find_probe(inventory, "cuda");
+  if (cuda != nullptr && has_broken(*cuda) && probe_is_ok(inventory, "nvml"))
+    return describe(*cuda);
+  return std::nullopt;
+}
+
+}  // namespace
+
+// NVIDIA's libraries load the kernel modules and make the device nodes when root first uses them,
+// so asking is all that it takes.
+int wait_for_driver(const AgentOptions& options, Duration limit) {
+  const Signals signals(EXIT_FAILURE);
+  Config config = load_config(options.config);
+  if (config.agent.sysfs_only) return EXIT_SUCCESS;
+  FrugalScanner scanner(options.sysroot, signals.stop_descriptor());
+  const auto deadline = Steady::now() + limit;
+  Trouble waiting;
+  do {
+    const auto left = std::chrono::ceil<Duration>(deadline - Steady::now());
+    config.timeout = std::min(config.timeout, std::max(left, Duration(5000)));
+    const Text cause = why_not_ready(survey(scanner.scan(config), config).inventory);
+    if (!cause) {
+      waiting.clear("the driver answers");
+      return EXIT_SUCCESS;
+    }
+    waiting.report("waiting for the driver: " + one_line(*cause));
+    wait_for_any({signals.stop_descriptor()}, std::min(deadline, Steady::now() + Duration(2000)));
+  } while (!signals.stopping() && Steady::now() < deadline);
+  throw Error("the driver was not ready within {}", format_duration(limit));
+}
+
+}  // namespace gpuinv
