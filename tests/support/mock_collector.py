@@ -1,0 +1,92 @@
+"""A collector on loopback whose answers a test decides."""
+
+import gzip
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Request:
+    path: str
+    headers: object
+    report: dict
+    time: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class Answer:
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    body: bytes = b""
+    lost: bool = False  # The report is stored, and the connection closed without a reply.
+    hang: bool = False
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        body = self.rfile.read(length)
+        if len(body) < length:  # The sender was killed.
+            return
+        if self.headers["Content-Encoding"] == "gzip":
+            body = gzip.decompress(body)
+        request = Request(self.path, self.headers, json.loads(body))
+        answer = self.server.answer(request)
+        if answer.status // 100 == 2 and not answer.hang:
+            self.server.stored.setdefault(request.report["report_id"], request.report)
+        self.server.requests.append(request)
+        if answer.hang:
+            self.server.closing.wait()
+        elif not answer.lost:
+            self.send_response(answer.status)
+            for name, value in {"Content-Length": len(answer.body), **answer.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(answer.body)
+
+    def log_message(self, *_):
+        pass
+
+
+class MockCollector(ThreadingHTTPServer):
+    """Set `answer` to a function from Request to Answer. `tls` is an ssl.SSLContext."""
+
+    def __init__(self, tls=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/reports"
+        self.requests = []
+        self.stored = {}  # By report id, in the order of arrival.
+        self.closing = threading.Event()
+        self.always(200)
+
+    def always(self, *status, **more):
+        self.answer = lambda request: Answer(*status, **more)
+
+    def first(self, *answers):
+        """These answers, and then 200."""
+        rest = iter(answers)
+        self.answer = lambda request: next(rest, Answer())
+
+    def reports(self):
+        return list(self.stored.values())
+
+    def forget(self):
+        self.requests.clear()
+        self.stored.clear()
+
+    def handle_error(self, request, client_address):
+        pass  # Agents get killed in mid-request.
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
