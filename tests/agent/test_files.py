@@ -24,7 +24,7 @@ def runs(agent):
 def test_each_format_is_what_the_command_prints(make_agent):
     commands = {"json": ["--json"], "yaml": ["--yaml"], "slurm-gres": ["slurm", "gres"]}
     commands |= {"slurm-node": ["slurm", "node"], "labels": ["labels"], "metrics": ["metrics"]}
-    commands["condor"] = ["condor"]
+    commands["condor"] = ["condor", "-properties"]
     agent = make_agent(files=[{"format": name, "path": f"a/b/{name}"} for name in commands])
     agent.once(umask=0o077)
     for name, command in commands.items():
