@@ -1,10 +1,27 @@
 #pragma once
 
+#include <optional>
+
 #include "config/setting.h"
 
 namespace gpuinv {
 
-struct ServerSettings {};
+// The collector's section. Each key is also a flag of gpuinv-collector.
+struct ServerSettings {
+  std::string listen = "127.0.0.1:8790";
+  Path db = "gpuinv.db";
+  std::optional<Path> cert_file;
+  std::optional<Path> key_file;
+  std::optional<Path> client_ca_file;
+  std::optional<Path> write_token_file;
+  std::optional<Path> read_token_file;
+  bool allow_unauthenticated = false;
+  Duration stale_after = std::chrono::minutes(20);
+  Duration request_timeout = std::chrono::seconds(30);
+  std::optional<Duration> keep_inventories;  // Without it, for ever.
+};
+
+inline constexpr Duration kShortestServerDuration = std::chrono::seconds(1);
 
 ServerSettings read_server_settings(const Setting& section);
 

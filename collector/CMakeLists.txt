@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+find_package(SQLite3 3.35 REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73 gnutls)
+
+gpuinv_library(collector . gpuinv_gzip gpuinv_render PkgConfig::HTTP SQLite::SQLite3 Threads::Threads)
+
+# The page's files, as the rows of the table in api/assets.cpp.
+file(GLOB assets CONFIGURE_DEPENDS web/*.html web/*.css web/*.js web/*.svg)
+foreach(asset IN LISTS assets ITEMS ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
+  gpuinv_embed(gpuinv_collector ${asset})
+  get_filename_component(name ${asset} NAME)
+  string(APPEND rows "{\"${name}\",\n#include \"${name}.inc\"\n},\n")
+endforeach()
+file(CONFIGURE OUTPUT embedded/assets.inc CONTENT "${rows}")
+
+add_executable(gpuinv-collector main.cpp)
+target_link_libraries(gpuinv-collector PRIVATE gpuinv_collector CLI11::CLI11)
+install(TARGETS gpuinv-collector COMPONENT collector)
+install(FILES ${PROJECT_SOURCE_DIR}/schema/openapi.yaml
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuinv COMPONENT collector)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "collector/http/message.h"
+#include "config/server_settings.h"
+
+namespace gpuinv::collector {
+
+// The nodes that a client may report as, or remove.
+struct Grant {
+  std::optional<std::vector<std::string>> hostnames;  // Without it, all.
+
+  void require(const std::string& hostname) const;  // Throws Refusal.
+};
+
+// Who may do what. Reading and writing are each open until a way to authenticate is set for it.
+class Access {
+ public:
+  // Reads the token files. Throws Error.
+  explicit Access(const ServerSettings& settings);
+
+  bool guards_reading() const { return !readers_.empty(); }
+  bool guards_writing() const { return !writers_.empty() || takes_certificates_; }
+
+  // Both throw Refusal.
+  void admit_reader(const Request& request) const;
+  Grant admit_writer(const Request& request) const;
+
+ private:
+  struct Token {
+    std::array<unsigned char, 32> digest;
+    Grant grant;
+  };
+
+  static std::vector<Token> read_tokens(const std::optional<Path>& file, bool may_be_bound);
+  static const Token* find_token(const std::vector<Token>& tokens, const Request& request);
+
+  std::vector<Token> readers_;
+  std::vector<Token> writers_;
+  bool takes_certificates_;
+};
+
+}  // namespace gpuinv::collector

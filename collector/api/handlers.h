@@ -1,0 +1,42 @@
+#pragma once
+
+// What the routes call. `routes.cpp` says which is which.
+
+#include "collector/api/parameters.h"
+#include "collector/api/service.h"
+#include "collector/http/server.h"
+
+namespace gpuinv::collector {
+
+struct Call {
+  Service& service;
+  Request request;
+  std::vector<std::string> arguments;  // The pieces of the path that the route left open.
+};
+
+inline Refusal no_such_node(std::string_view name) {
+  return {404, "there is no node named '{}'", clip(name)};
+}
+
+// Queries run on a worker. They throw Refusal.
+Response list_nodes(const Call& call);
+Response list_devices(const Call& call);
+Response list_outliers(const Call& call);
+Response list_events(const Call& call);
+Response list_inventories(const Call& call);
+Response get_inventory(const Call& call);
+Response get_node_summary(const Call& call);
+Response get_device_history(const Call& call);
+Response get_summary(const Call& call);
+Response get_map(const Call& call);
+Response get_devices_csv(const Call& call);
+Response get_slurm_nodes(const Call& call);
+Response get_slurm_gres(const Call& call);
+Response get_metrics(const Call& call);
+Response get_asset(const Call& call);
+
+// These are called with the head of the request, on the network's thread.
+Action post_inventory(const Call& call);
+Action delete_node(const Call& call);
+
+}  // namespace gpuinv::collector

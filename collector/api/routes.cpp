@@ -1,0 +1,101 @@
+#include "collector/api/routes.h"
+
+#include "base/text.h"
+#include "collector/api/handlers.h"
+#include "inventory/validate.h"
+
+namespace gpuinv::collector {
+namespace {
+
+template <Response (*kQuery)(const Call&)>
+Action for_anyone(const Call& call) {
+  return [call](Body&, const Reply& reply) {
+    call.service.queries.post([call, reply] {
+      try {
+        reply(kQuery(call));
+      } catch (const std::exception&) {
+        reply(error_response(std::current_exception()));
+      }
+    });
+  };
+}
+
+template <Response (*kQuery)(const Call&)>
+Action for_readers(const Call& call) {
+  call.service.access.admit_reader(call.request);
+  return for_anyone<kQuery>(call);
+}
+
+Response get_health(const Call&) { return {200, "text/plain; charset=utf-8", "ok\n"}; }
+
+Response get_schema(const Call&) { return {200, "application/json", std::string(schema_text())}; }
+
+struct Route {
+  std::string_view method;
+  std::string_view pattern;  // * is any one piece.
+  Action (*accept)(const Call&);
+};
+
+constexpr Route kRoutes[] = {
+    {"POST", "/api/v1/inventories", post_inventory},
+    {"GET", "/api/v1/nodes", for_readers<list_nodes>},
+    {"GET", "/api/v1/nodes/*", for_readers<get_inventory>},
+    {"DELETE", "/api/v1/nodes/*", delete_node},
+    {"GET", "/api/v1/nodes/*/summary", for_readers<get_node_summary>},
+    {"GET", "/api/v1/nodes/*/inventories", for_readers<list_inventories>},
+    {"GET", "/api/v1/nodes/*/inventories/*", for_readers<get_inventory>},
+    {"GET", "/api/v1/devices", for_readers<list_devices>},
+    {"GET", "/api/v1/devices.csv", for_readers<get_devices_csv>},
+    {"GET", "/api/v1/devices/*", for_readers<get_device_history>},
+    {"GET", "/api/v1/events", for_readers<list_events>},
+    {"GET", "/api/v1/outliers", for_readers<list_outliers>},
+    {"GET", "/api/v1/summary", for_readers<get_summary>},
+    {"GET", "/api/v1/map", for_readers<get_map>},
+    {"GET", "/api/v1/slurm/nodes.conf", for_readers<get_slurm_nodes>},
+    {"GET", "/api/v1/slurm/gres.conf", for_readers<get_slurm_gres>},
+    {"GET", "/api/v1/openapi.yaml", for_anyone<get_asset>},
+    {"GET", "/api/v1/inventory-1.schema.json", for_anyone<get_schema>},
+    {"GET", "/metrics", for_readers<get_metrics>},
+    {"GET", "/healthz", for_anyone<get_health>},
+    {"GET", "/assets/*", for_anyone<get_asset>},
+    {"GET", "/", for_anyone<get_asset>},
+};
+
+std::optional<std::vector<std::string>> match_path(std::string_view pattern,
+                                                   const std::vector<std::string>& path) {
+  const std::vector<std::string> pieces = split(pattern, "/");
+  if (pieces.size() != path.size()) return std::nullopt;
+  std::vector<std::string> arguments;
+  for (std::size_t index = 0; index < path.size(); ++index) {
+    if (pieces[index] == "*") {
+      arguments.push_back(path[index]);
+    } else if (pieces[index] != path[index]) {
+      return std::nullopt;
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+Action route(Service& service, Request request) {
+  const std::string method = request.method == "HEAD" ? "GET" : request.method;
+  std::vector<std::string> allowed;
+  for (const Route& candidate : kRoutes) {
+    auto arguments = match_path(candidate.pattern, request.path);
+    if (!arguments) continue;
+    if (candidate.method == method) {
+      return candidate.accept({service, std::move(request), std::move(*arguments)});
+    }
+    allowed.emplace_back(candidate.method);
+  }
+  if (allowed.empty()) throw Refusal(404, "no such route; /api/v1/openapi.yaml lists them");
+  return [methods = join(allowed, ", ")](Body&, const Reply& reply) {
+    Response response =
+        error_response(std::make_exception_ptr(Refusal(405, "this route takes {}", methods)));
+    response.headers["Allow"] = methods;
+    reply(std::move(response));
+  };
+}
+
+}  // namespace gpuinv::collector

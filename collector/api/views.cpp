@@ -1,0 +1,140 @@
+#include "collector/api/views.h"
+
+#include <numeric>
+
+#include "base/find.h"
+#include "inventory/codec.h"
+
+namespace gpuinv::collector {
+namespace {
+
+Json stamp_view(const std::optional<Timestamp>& time) {
+  return time ? Json(format_stamp(*time)) : Json();
+}
+
+template <class Enum>
+Json tally_view(const Tally<Enum>& tally) {
+  Json view = {{"total", std::reduce(tally.begin(), tally.end())}};
+  for (std::size_t index = 0; index < tally.size(); ++index) {
+    view[names_of(Enum{})[index]] = tally[index];
+  }
+  return view;
+}
+
+Json groups_view(const std::map<Totals::VendorAnd, Tally<State>>& groups, const char* key) {
+  Json::array_t views;
+  for (const auto& [group, tally] : groups) {
+    views.push_back({{"vendor", encode(group.first)},
+                     {key, encode(group.second)},
+                     {"gpus", tally_view<State>(tally)}});
+  }
+  std::ranges::stable_sort(views, std::greater(), [](const Json& view) {
+    return view["gpus"]["total"].get<std::int64_t>();
+  });
+  return views;
+}
+
+Json distinct_of_gpus(const NodeSummary& node, Text Model::*field) {
+  std::vector<std::string> values;
+  for (const Model& model : node.models) {
+    const Text& value = model.*field;
+    if (model.type != DeviceType::cpu && value && !contains(values, *value)) {
+      values.push_back(*value);
+    }
+  }
+  return values;
+}
+
+}  // namespace
+
+Json view_of(const NodeSummary& node, const Snapshot& fleet) {
+  return {{"hostname", node.hostname},
+          {"state", encode(fleet.state_of(node))},
+          {"reported_state", encode(node.reported_state)},
+          {"stale", fleet.is_stale(node)},
+          {"blind", node.blind},
+          {"problem", encode(node.problem)},
+          {"findings", node.findings},
+          {"first_seen", format_stamp(node.first_seen)},
+          {"last_seen", format_stamp(node.last_seen)},
+          {"collected_at", node.collected_at},
+          {"make", encode(node.make)},
+          {"product", encode(node.product)},
+          {"labels", encode(node.labels)},
+          {"gpus", node.gpu_count()},
+          {"models", distinct_of_gpus(node, &Model::name)},
+          {"drivers", distinct_of_gpus(node, &Model::driver)}};
+}
+
+Json view_of(const DeviceRow& row, const Snapshot& fleet) {
+  const DeviceSummary& device = *row.device;
+  const Model& model = row.node->model_of(device);
+  return {{"node", row.node->hostname},
+          {"id", device.id},
+          {"reported_id", device.reported_id.value_or(device.id)},
+          {"type", encode(model.type)},
+          {"vendor", encode(model.vendor)},
+          {"name", encode(model.name)},
+          {"uuid", device.has_uuid ? Json(device.id) : Json()},
+          {"serial", encode(device.serial)},
+          {"address", encode(device.address)},
+          {"state", encode(device.state)},
+          {"stale", fleet.is_stale(*row.node)},
+          {"last_known", device.last_known},
+          {"memory_bytes", encode(model.memory_bytes)},
+          {"memory_shared_with_host", model.memory_shared_with_host},
+          {"compute_capability", encode(model.capability)},
+          {"driver", encode(model.driver)},
+          {"vbios", encode(model.vbios)},
+          {"partitions", device.partitions},
+          {"last_seen", format_stamp(row.node->last_seen)}};
+}
+
+Json view_of(const Totals& totals) {
+  return {{"nodes", tally_view<NodeState>(totals.nodes)},
+          {"gpus", tally_view<State>(totals.gpus)},
+          {"memory_bytes", totals.memory_bytes},
+          {"models", groups_view(totals.models, "name")},
+          {"drivers", groups_view(totals.drivers, "version")},
+          {"findings", totals.nodes_by_finding}};
+}
+
+Json view_of(const Outlier& outlier) {
+  return {{"node", outlier.node->hostname},
+          {"make", encode(outlier.node->make)},
+          {"product", encode(outlier.node->product)},
+          {"property", outlier.property},
+          {"subject", outlier.subject.empty() ? Json() : Json(outlier.subject)},
+          {"value", outlier.value},
+          {"usual", outlier.usual},
+          {"agreeing", outlier.agreeing},
+          {"peers", outlier.peers}};
+}
+
+Json view_of(const Event& event) {
+  return {{"id", event.id},
+          {"time", format_stamp(event.time)},
+          {"kind", event.kind},
+          {"node", event.node},
+          {"device", encode(event.device)},
+          {"before", encode(event.before)},
+          {"after", encode(event.after)},
+          {"severity", encode(event.severity)},
+          {"from_node", encode(event.from_node)},
+          {"message", event.message}};
+}
+
+Json view_of(const Placement& placement) {
+  return {{"device", placement.device},           {"node", placement.node},
+          {"name", encode(placement.name)},       {"serial", encode(placement.serial)},
+          {"address", encode(placement.address)}, {"since", format_stamp(placement.since)},
+          {"until", stamp_view(placement.until)}};
+}
+
+Json view_of(const StoredInventory& inventory) {
+  return {{"id", inventory.id},
+          {"since", format_stamp(inventory.since)},
+          {"until", stamp_view(inventory.until)}};
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,21 @@
+#pragma once
+
+// The JSON of the API, as schema/openapi.yaml describes it.
+
+#include "base/json.h"
+#include "collector/fleet/filter.h"
+#include "collector/fleet/outliers.h"
+#include "collector/fleet/totals.h"
+#include "collector/store/store.h"
+
+namespace gpuinv::collector {
+
+Json view_of(const NodeSummary& node, const Snapshot& fleet);
+Json view_of(const DeviceRow& row, const Snapshot& fleet);
+Json view_of(const Totals& totals);
+Json view_of(const Outlier& outlier);
+Json view_of(const Event& event);
+Json view_of(const Placement& placement);
+Json view_of(const StoredInventory& inventory);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+
+#include "collector/fleet/fleet.h"
+
+namespace gpuinv::collector {
+
+// How many there are in each state.
+template <class Enum>
+using Tally = std::array<std::int64_t, names_of(Enum{}).size()>;
+
+// GPUs are all devices but processors.
+struct Totals {
+  using VendorAnd = std::pair<Text, Text>;
+
+  Tally<NodeState> nodes{};
+  Tally<State> gpus{};
+  Bytes memory_bytes = 0;  // Without what is shared with hosts.
+  std::map<VendorAnd, Tally<State>> models;
+  std::map<VendorAnd, Tally<State>> drivers;
+  std::map<std::string, std::int64_t> nodes_by_finding;
+};
+
+Totals add_up(const Snapshot& fleet);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,95 @@
+#include "collector/http/connection.h"
+
+#include "base/text.h"
+#include "collector/http/listener.h"
+#include "collector/http/tls.h"
+
+namespace gpuinv::collector {
+namespace {
+
+constexpr std::pair<const char*, const char*> kHeadersOfAll[] = {
+    {"Cache-Control", "no-store"},
+    {"Content-Security-Policy",
+     "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+    {"Referrer-Policy", "no-referrer"},
+    {"X-Content-Type-Options", "nosniff"},
+};
+
+gnutls_session_t session_of(MHD_Connection* connection) {
+  const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+  return info == nullptr ? nullptr : static_cast<gnutls_session_t>(info->tls_session);
+}
+
+MHD_Result add_value(void* context, MHD_ValueKind kind, const char* key, std::size_t key_size,
+                     const char* value, std::size_t value_size) {
+  Request& request = *static_cast<Request*>(context);
+  const std::string_view name(key, key_size);
+  const std::string_view text(value, value_size);
+  if (kind == MHD_HEADER_KIND) {
+    request.headers.emplace(to_lower(name), trim(text));
+  } else if (!name.empty()) {
+    request.query.emplace(name, text);
+  }
+  return MHD_YES;
+}
+
+ssize_t next_piece(void* context, std::uint64_t, char* buffer, std::size_t room) {
+  Response& response = *static_cast<Response*>(context);
+  if (response.body.empty()) response.body = response.more();
+  if (response.body.empty()) return MHD_CONTENT_READER_END_OF_STREAM;
+  const std::size_t size = response.body.copy(buffer, room);
+  response.body.erase(0, size);
+  return static_cast<ssize_t>(size);
+}
+
+}  // namespace
+
+int socket_of(MHD_Connection* connection) {
+  return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+Request read_request(MHD_Connection* connection, std::string method, std::string_view target) {
+  Request request{
+      std::move(method),
+      host_of(MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr),
+      split(target.substr(0, target.find('?')), "/")};
+  for (std::string& piece : request.path) piece.resize(MHD_http_unescape(piece.data()));
+  MHD_get_connection_values_n(connection, MHD_HEADER_KIND, add_value, &request);
+  MHD_get_connection_values_n(connection, MHD_GET_ARGUMENT_KIND, add_value, &request);
+  if (auto* session = session_of(connection)) request.certified_names = certified_names(session);
+  return request;
+}
+
+MHD_Result queue_response(MHD_Connection* connection, Response response) {
+  MHD_Response* made =
+      response.more
+          ? MHD_create_response_from_callback(
+                MHD_SIZE_UNKNOWN, 32 * kKiB, next_piece,
+                new Response{.body = std::move(response.body), .more = std::move(response.more)},
+                [](void* rest) { delete static_cast<Response*>(rest); })
+          : MHD_create_response_from_buffer(response.body.size(), response.body.data(),
+                                            MHD_RESPMEM_MUST_COPY);
+  if (made == nullptr) return MHD_NO;
+  response.headers["Content-Type"] = response.content_type;
+  response.headers.insert(std::begin(kHeadersOfAll), std::end(kHeadersOfAll));
+  for (const auto& [name, value] : response.headers) {
+    MHD_add_response_header(made, name.c_str(), value.c_str());
+  }
+  const MHD_Result result = MHD_queue_response(connection, response.status, made);
+  MHD_destroy_response(made);
+  return result;
+}
+
+void interrupt(MHD_Connection* connection, const Response& response) {
+  const std::string text = fmt::format(
+      "HTTP/1.1 {} {}\r\nConnection: close\r\nContent-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
+      response.status, MHD_get_reason_phrase_for(response.status), response.content_type,
+      response.body.size(), response.body);
+  if (auto* session = session_of(connection)) {
+    gnutls_record_send(session, text.data(), text.size());
+  } else {
+    send(socket_of(connection), text.data(), text.size(), MSG_NOSIGNAL);
+  }
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,21 @@
+#pragma once
+
+// Between libmicrohttpd's connections and our messages.
+
+#include <microhttpd.h>
+
+#include "collector/http/message.h"
+
+namespace gpuinv::collector {
+
+int socket_of(MHD_Connection* connection);
+
+// `target` is the undecoded one, in which an encoded slash can be told from a real one.
+Request read_request(MHD_Connection* connection, std::string method, std::string_view target);
+
+MHD_Result queue_response(MHD_Connection* connection, Response response);
+
+// Writes a short last answer past the library, which takes none in the middle of a request.
+void interrupt(MHD_Connection* connection, const Response& response);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,36 @@
+#include "collector/http/message.h"
+
+#include <nlohmann/json.hpp>
+
+#include "collector/log.h"
+
+namespace gpuinv::collector {
+
+std::string Request::header(const std::string& name) const {
+  const auto found = headers.find(name);
+  return found == headers.end() ? "" : found->second;
+}
+
+Refusal body_too_large() {
+  return {413, "the body is larger than the limit of {}", format_size(kMaxJsonBytes)};
+}
+
+Response json_response(const Json& value, int status) {
+  return {status, "application/json",
+          value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+}
+
+Response error_response(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Refusal& refusal) {
+    Response response = json_response({{"error", refusal.what()}}, refusal.status());
+    if (refusal.status() == 401) response.headers["WWW-Authenticate"] = "Bearer";
+    return response;
+  } catch (const std::exception& fault) {
+    log_line(fault.what());
+    return json_response({{"error", fault.what()}}, 500);
+  }
+}
+
+}  // namespace gpuinv::collector

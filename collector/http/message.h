@@ -1,0 +1,57 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/json.h"
+
+namespace gpuinv::collector {
+
+struct Request {
+  std::string method;
+  std::string client;             // Its IP address.
+  std::vector<std::string> path;  // The decoded pieces between slashes.
+  std::multimap<std::string, std::string> query;
+  std::map<std::string, std::string> headers;  // Names in lower case.
+  std::vector<std::string> certified_names;    // Those of a client certificate that was verified.
+
+  std::string header(const std::string& name) const;  // Empty if missing.
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  std::map<std::string, std::string> headers;
+  // For a long body: gives the next piece as the client reads, and an empty one at the end.
+  std::function<std::string()> more;
+};
+
+// Answers a request. Call it once, from any thread.
+using Reply = std::function<void(Response)>;
+
+// A request that is answered with this status and the message.
+class Refusal : public Error {
+ public:
+  template <class... Args>
+  Refusal(int status, fmt::format_string<Args...> format, Args&&... args)
+      : Error(format, std::forward<Args>(args)...), status_(status) {}
+  int status() const { return status_; }
+
+ private:
+  int status_;
+};
+
+Refusal body_too_large();
+
+Response json_response(const Json& value, int status = 200);
+
+// {"error": CAUSE}. All but a Refusal is the server's own fault, and is logged.
+Response error_response(const std::exception_ptr& error);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <gnutls/gnutls.h>
+
+#include "config/server_settings.h"
+
+namespace gpuinv::collector {
+
+// PEM texts. All are empty without TLS.
+struct TlsFiles {
+  std::string certificate;
+  std::string key;
+  std::string client_ca;
+};
+
+// Throws Error, with the file's name, for files that are missing or do not belong together.
+TlsFiles load_tls_files(const ServerSettings& settings);
+
+// The common name and DNS names of the client's certificate, if the client CA vouches for it.
+std::vector<std::string> certified_names(gnutls_session_t session);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,74 @@
+#include "collector/ingest/report.h"
+
+#include <nlohmann/json.hpp>
+
+#include "collector/fleet/history.h"
+#include "collector/http/message.h"
+#include "gzip/gzip.h"
+#include "inventory/document.h"
+#include "inventory/validate.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// Three bytes of JSON can become a struct of hundreds, so the size alone does not bound memory.
+constexpr std::ptrdiff_t kMostObjects = 200'000;
+
+void check_counts(const Json& json) {
+  for (const auto& [list, most] :
+       {std::pair("devices", kMostDevices), {"findings", 4 * kMostDevices}, {"probes", 256}}) {
+    if (json[list].size() > most) throw Refusal(413, "more than the limit of {} {}", most, list);
+  }
+}
+
+// Most of a document, and only the stored body needs them.
+void drop_properties(Json& json) {
+  for (Json& device : json["devices"]) {
+    if (device["cuda"].is_object()) device["cuda"].erase("attributes");
+    if (!device.contains("opencl")) continue;
+    for (Json& view : device["opencl"]) {
+      Json& all = view["properties"];
+      all = {{"extensions", std::move(all["extensions"])},
+             {"driver_version", std::move(all["driver_version"])}};
+    }
+  }
+}
+
+Inventory read_inventory(std::string_view text) {
+  if (std::ssize(text) > kMaxJsonBytes) throw body_too_large();
+  if (std::ssize(text) > kMostObjects && std::ranges::count(text, '{') > kMostObjects) {
+    throw Refusal(413, "more than the limit of {} JSON objects", kMostObjects);
+  }
+  Json json = parse_json(text);
+  if (const auto faults = find_faults(json, 1); !faults.empty()) {
+    throw Refusal(422, "not a valid inventory: {}", to_string(faults.front()));
+  }
+  check_counts(json);
+  drop_properties(json);
+  return decode_inventory(json);
+}
+
+}  // namespace
+
+Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm) {
+  Report report;
+  try {
+    if (is_gzipped) body = gunzip(body, kMaxJsonBytes);
+    report.inventory = read_inventory(body);
+  } catch (const Refusal&) {
+    throw;
+  } catch (const Error& error) {
+    throw Refusal(400, "the body is {}", error.what());
+  }
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (body.starts_with(kByteOrderMark)) body.erase(0, kByteOrderMark.size());
+  report.body = gzip(body);
+  try {
+    report.slurm = describe_slurm_node(report.inventory, slurm);
+  } catch (const Error& error) {
+    report.slurm_error = clip(error.what());
+  }
+  return report;
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,105 @@
+#include <CLI/CLI.hpp>
+
+#include "collector/log.h"
+#include "collector/serve.h"
+#include "collector/store/database_file.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// Flags are applied after the configuration file, which one of them names.
+class ServerFlags {
+ public:
+  explicit ServerFlags(CLI::App& app) : app_(app) {
+    using S = ServerSettings;
+    text("--listen", "HOST:PORT", &S::listen, "Where to listen (127.0.0.1:8790)");
+    text("--db", "FILE", &S::db, "The SQLite database, made if missing (gpuinv.db)");
+    text("--cert-file", "FILE", &S::cert_file, "Serve TLS with this PEM certificate chain");
+    text("--key-file", "FILE", &S::key_file, "The certificate's key");
+    text("--client-ca-file", "FILE", &S::client_ca_file,
+         "A client certificate from this CA may report as the hosts it names");
+    text("--write-token-file", "FILE", &S::write_token_file,
+         "Tokens that may report, one a line: TOKEN, or TOKEN HOSTNAME");
+    text("--read-token-file", "FILE", &S::read_token_file, "Tokens that may read, one a line");
+    app.add_flag_callback(
+        "--allow-unauthenticated",
+        [this] { changes_.emplace_back([](S& server) { server.allow_unauthenticated = true; }); },
+        "Listen beyond loopback even so");
+    duration("--stale-after", &S::stale_after, "When a quiet node shows as stale (20m)");
+    duration("--request-timeout", &S::request_timeout, "How long a request may take to come (30s)");
+    duration("--keep-inventories", &S::keep_inventories,
+             "How long replaced inventories are kept (for ever); events stay");
+  }
+
+  void apply(ServerSettings& settings) const {
+    for (const auto& change : changes_) change(settings);
+  }
+
+ private:
+  void add(const char* name, const char* type, auto field, const char* help, auto parse) {
+    const auto take = [this, name, field, parse](const std::string& given) {
+      try {
+        changes_.emplace_back(
+            [field, value = parse(given)](ServerSettings& settings) { settings.*field = value; });
+      } catch (const Error& error) {
+        throw CLI::ValidationError(name, error.what());
+      }
+    };
+    app_.add_option_function<std::string>(name, take, help)->type_name(type);
+  }
+
+  void text(const char* name, const char* type, auto field, const char* help) {
+    add(name, type, field, help, [](const std::string& given) { return given; });
+  }
+
+  void duration(const char* name, auto field, const char* help) {
+    add(name, "DURATION", field, help, [](const std::string& given) {
+      const Duration value = parse_duration(given);
+      if (value >= kShortestServerDuration) return value;
+      throw Error("must be at least {}", format_duration(kShortestServerDuration));
+    });
+  }
+
+  CLI::App& app_;
+  std::vector<std::function<void(ServerSettings&)>> changes_;
+};
+
+int run(int count, char** arguments) {
+  CLI::App app("Keeps the inventories of a fleet, and serves them as an API and a web page.",
+               "gpuinv-collector");
+  app.set_version_flag("--version", "gpuinv-collector " GPUINV_VERSION);
+  app.fallthrough();
+  std::optional<std::string> config_file;
+  app.add_option("--config", config_file, "The configuration file (/etc/gpuinv/config.yaml)")
+      ->type_name("FILE");
+  ServerFlags flags(app);
+  std::string target;
+  CLI::App* backup = app.add_subcommand("backup", "Copy the database, also while it is in use");
+  backup->add_option("FILE", target, "The copy, which must not exist yet")->required();
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  Config config = load_config(config_file);
+  flags.apply(config.server);
+  if (backup->parsed()) {
+    back_up_database(config.server.db, target);
+  } else {
+    serve(config);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace gpuinv::collector
+
+int main(int count, char** arguments) {
+  try {
+    return gpuinv::collector::run(count, arguments);
+  } catch (const std::exception& error) {
+    gpuinv::collector::log_line(error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+// The database as a file: its layout, its version, its lock and its copies. All throw Error.
+
+#include "base/descriptor.h"
+#include "base/files.h"
+
+namespace gpuinv::collector {
+
+// Creates the database or brings it up to date; one from a newer release is left untouched. No
+// other collector can claim it while the result lives, which must outlive every Store.
+Descriptor claim_database(const Path& file);
+
+// Writes a new file that holds the database as it was at one moment, also while it is in use.
+void back_up_database(const Path& file, const Path& target);
+
+}  // namespace gpuinv::collector

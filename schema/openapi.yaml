@@ -1,0 +1,571 @@
+openapi: 3.1.0
+info:
+  title: gpuinv-collector
+  version: "1.0"
+  description: |
+    The inventories of a fleet, and their history. Within /api/v1, routes and fields are only added.
+
+    Reading and writing are each open until the collector is given a way to authenticate them.
+    An unknown or repeated query parameter is refused with 400, and an empty one counts as not given.
+    Times are UTC, by the collector's clock; only collected_at is the node's own.
+servers:
+  - url: http://127.0.0.1:8790
+security: [{readToken: []}, {}]
+
+paths:
+  /api/v1/inventories:
+    post:
+      operationId: postInventory
+      summary: Report a node's inventory
+      description: Answers 200 only once the report is on the disk. Sending it again is safe.
+      security: [{writeToken: []}, {clientCertificate: []}, {}]
+      parameters:
+        - {name: Content-Encoding, in: header, schema: {enum: [gzip, identity]}}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: inventory-1.schema.json}}
+      responses:
+        "200":
+          description: The report is durable.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Receipt"}}
+        "400": {$ref: "#/components/responses/Error", description: "Not JSON, not gzip, or nested deeper than 64 levels."}
+        "401": {$ref: "#/components/responses/Error", description: No valid credentials.}
+        "403": {$ref: "#/components/responses/Error", description: "The credentials are bound to another host name, or a web page sent it."}
+        "408": {$ref: "#/components/responses/Error", description: The request took too long to arrive.}
+        "413": {$ref: "#/components/responses/Error", description: "More than 16 MiB, also once inflated, or past another limit."}
+        "415": {$ref: "#/components/responses/Error", description: An encoding other than gzip.}
+        "422": {$ref: "#/components/responses/Error", description: Not a valid inventory of major version 1.}
+        "503": {$ref: "#/components/responses/Error", description: "Nothing was stored, as on a full disk. Try again."}
+
+  /api/v1/nodes:
+    get:
+      operationId: listNodes
+      summary: Nodes, by host name
+      description: A node matches filters about devices if one of its devices matches them all.
+      parameters: &filtersAndPages
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/node"}
+        - {$ref: "#/components/parameters/state"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/vendor"}
+        - {$ref: "#/components/parameters/model"}
+        - {$ref: "#/components/parameters/driver"}
+        - {$ref: "#/components/parameters/min_memory"}
+        - {$ref: "#/components/parameters/max_memory"}
+        - {$ref: "#/components/parameters/capability"}
+        - {$ref: "#/components/parameters/min_capability"}
+        - {$ref: "#/components/parameters/extension"}
+        - {$ref: "#/components/parameters/finding"}
+        - {$ref: "#/components/parameters/label"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: {items: {items: {$ref: "#/components/schemas/Node"}}}
+        "400": &badParameter {$ref: "#/components/responses/Error", description: A parameter is unknown or makes no sense.}
+        "401": &noToken {$ref: "#/components/responses/Error", description: No valid read token.}
+
+  /api/v1/nodes/{hostname}:
+    parameters: [{$ref: "#/components/parameters/hostname"}]
+    get:
+      operationId: getInventory
+      summary: The node's latest inventory, as it was posted
+      responses: &inventory
+        "200":
+          description: The inventory.
+          content:
+            application/json: {schema: {$ref: inventory-1.schema.json}}
+        "404": &missing {$ref: "#/components/responses/Error", description: There is none.}
+        "400": *badParameter
+        "401": *noToken
+    delete:
+      operationId: removeNode
+      summary: Remove a retired node
+      description: Its events and its devices' history stay. It comes back if it reports again.
+      security: [{writeToken: []}, {clientCertificate: []}, {}]
+      responses:
+        "200":
+          description: It is removed.
+          content:
+            application/json:
+              schema: {type: object, required: [node], properties: {node: {type: string}}}
+        "401": {$ref: "#/components/responses/Error", description: No valid credentials.}
+        "403": {$ref: "#/components/responses/Error", description: The credentials are bound to another host name.}
+        "404": *missing
+        "503": {$ref: "#/components/responses/Error", description: Nothing was changed. Try again.}
+
+  /api/v1/nodes/{hostname}/summary:
+    parameters: [{$ref: "#/components/parameters/hostname"}]
+    get:
+      operationId: getNode
+      summary: The node's summary, with its devices as last known
+      responses:
+        "200":
+          description: The node.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Node"
+                required: [devices]
+                properties: {devices: {type: array, items: {$ref: "#/components/schemas/Device"}}}
+        "404": *missing
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/nodes/{hostname}/inventories:
+    parameters: [{$ref: "#/components/parameters/hostname"}]
+    get:
+      operationId: listInventories
+      summary: The states that the node has been in, the last to arrive first
+      parameters:
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: {items: {items: {$ref: "#/components/schemas/StoredInventory"}}}
+        "404": *missing
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/nodes/{hostname}/inventories/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/hostname"}
+      - {name: id, in: path, required: true, schema: {type: integer}}
+    get:
+      operationId: getEarlierInventory
+      summary: The last report of one of those states
+      responses: *inventory
+
+  /api/v1/devices:
+    get:
+      operationId: listDevices
+      summary: Devices, by host name and then in the node's order
+      parameters: *filtersAndPages
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: {items: {items: {$ref: "#/components/schemas/Device"}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/devices.csv:
+    get:
+      operationId: exportDevices
+      summary: All devices that match, as RFC 4180 CSV
+      description: Text that a spreadsheet would run as a formula, or round, has an apostrophe in front.
+      parameters:
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/node"}
+        - {$ref: "#/components/parameters/state"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/vendor"}
+        - {$ref: "#/components/parameters/model"}
+        - {$ref: "#/components/parameters/driver"}
+        - {$ref: "#/components/parameters/min_memory"}
+        - {$ref: "#/components/parameters/max_memory"}
+        - {$ref: "#/components/parameters/capability"}
+        - {$ref: "#/components/parameters/min_capability"}
+        - {$ref: "#/components/parameters/extension"}
+        - {$ref: "#/components/parameters/finding"}
+        - {$ref: "#/components/parameters/label"}
+        - name: spreadsheet
+          in: query
+          description: Adds a byte order mark, and writes text that looks like a number as ="1650000000001".
+          schema: {enum: ["true", "false"]}
+          example: "true"
+      responses:
+        "200":
+          description: A header, then a row for each device.
+          content: {text/csv: {schema: {type: string}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/devices/{device}:
+    parameters:
+      - {name: device, in: path, required: true, description: A device's id or serial., schema: {type: string}}
+    get:
+      operationId: getDeviceHistory
+      summary: Where a device has been, and what happened to it
+      parameters:
+        - {$ref: "#/components/parameters/node", description: "Only on this node, for an id that is no UUID."}
+      responses:
+        "200":
+          description: Both lists have the newest first, and end after about 1,000 entries.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [placements, events]
+                properties:
+                  placements: {type: array, items: {$ref: "#/components/schemas/Placement"}}
+                  events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        "404": *missing
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/events:
+    get:
+      operationId: listEvents
+      summary: What changed, newest first
+      parameters:
+        - {$ref: "#/components/parameters/node"}
+        - {name: device, in: query, description: A device's id., schema: {type: string}, example: "pci-0000:18:00.0"}
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/EventKind"}, example: device_removed}
+        - {name: since, in: query, description: "A time such as 2026-01-31T12:00:00Z, or an age.", schema: {type: string}, example: 24h}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: {items: {items: {$ref: "#/components/schemas/Event"}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/outliers:
+    get:
+      operationId: listOutliers
+      summary: How nodes differ from more than half of the nodes of their make and product
+      parameters:
+        - {$ref: "#/components/parameters/node"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                $ref: "#/components/schemas/Page"
+                properties: {items: {items: {$ref: "#/components/schemas/Outlier"}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/summary:
+    get:
+      operationId: getSummary
+      summary: The fleet's totals, by state, model and driver
+      responses:
+        "200":
+          description: The totals.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/Summary"}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/map:
+    get:
+      operationId: getMap
+      summary: Every node's state, in one answer
+      responses:
+        "200":
+          description: Two lists of one length, by host name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [hostnames, states]
+                properties:
+                  hostnames: {type: array, items: {type: string}}
+                  states: {type: array, items: {$ref: "#/components/schemas/NodeState"}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/slurm/nodes.conf:
+    get:
+      operationId: getSlurmNodes
+      summary: The fleet's NodeName lines, for slurm.conf
+      description: &slurm A sick or stale node stays in, by its last inventory that could be described.
+      parameters: &filters
+        - {$ref: "#/components/parameters/q"}
+        - {$ref: "#/components/parameters/node"}
+        - {$ref: "#/components/parameters/state"}
+        - {$ref: "#/components/parameters/type"}
+        - {$ref: "#/components/parameters/vendor"}
+        - {$ref: "#/components/parameters/model"}
+        - {$ref: "#/components/parameters/driver"}
+        - {$ref: "#/components/parameters/min_memory"}
+        - {$ref: "#/components/parameters/max_memory"}
+        - {$ref: "#/components/parameters/capability"}
+        - {$ref: "#/components/parameters/min_capability"}
+        - {$ref: "#/components/parameters/extension"}
+        - {$ref: "#/components/parameters/finding"}
+        - {$ref: "#/components/parameters/label"}
+      responses: &slurmFile
+        "200":
+          description: The file.
+          content: {text/plain: {schema: {type: string}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/slurm/gres.conf:
+    get:
+      operationId: getSlurmGres
+      summary: The fleet's gres.conf
+      description: *slurm
+      parameters: *filters
+      responses: *slurmFile
+
+  /api/v1/openapi.yaml:
+    get:
+      operationId: getDescription
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: The file.
+          content: {application/yaml: {schema: {type: string}}}
+
+  /api/v1/inventory-1.schema.json:
+    get:
+      operationId: getInventorySchema
+      summary: The inventory's schema, to which this description refers
+      security: []
+      responses:
+        "200":
+          description: The file.
+          content: {application/json: {schema: {type: object}}}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: The fleet's totals and the collector's counters, for Prometheus
+      responses:
+        "200":
+          description: Text format 0.0.4.
+          content: {text/plain: {schema: {type: string}}}
+        "401": *noToken
+
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the collector answers
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content: {text/plain: {schema: {const: "ok\n"}}}
+
+components:
+  securitySchemes:
+    readToken: {type: http, scheme: bearer, description: A line of --read-token-file.}
+    writeToken: {type: http, scheme: bearer, description: A line of --write-token-file.}
+    clientCertificate: {type: mutualTLS, description: "From --client-ca-file, and bound to the names in it."}
+
+  responses:
+    Error:
+      description: The request was refused.
+      content:
+        application/json:
+          schema: {type: object, required: [error], properties: {error: {type: string, description: The cause.}}}
+
+  parameters:
+    hostname: {name: hostname, in: path, required: true, schema: {type: string}}
+    q: {name: q, in: query, description: "A part of a host name, serial or UUID, in any case.", schema: {type: string}, example: gpu0}
+    node: {name: node, in: query, description: A whole host name., schema: {type: string}, example: h1}
+    state:
+      name: state
+      in: query
+      description: States of nodes or of devices, with commas between. ok and unknown are about what is listed.
+      schema: {type: string}
+      example: critical,stale
+    type: {name: type, in: query, description: "gpu, accelerator or cpu, with commas between.", schema: {type: string}, example: gpu}
+    vendor: {name: vendor, in: query, schema: {type: string}, example: nvidia}
+    model: {name: model, in: query, description: "A part of the device's name, in any case.", schema: {type: string}, example: h100}
+    driver: {name: driver, in: query, description: "A version, or its beginning up to a dot.", schema: {type: string}, example: "580"}
+    min_memory: {name: min_memory, in: query, description: "Bytes, or a size.", schema: {type: string}, example: 40GiB}
+    max_memory: {name: max_memory, in: query, description: "Bytes, or a size.", schema: {type: string}, example: 80GiB}
+    capability: {name: capability, in: query, description: "A CUDA compute capability, or its major part.", schema: {type: string}, example: "9.0"}
+    min_capability: {name: min_capability, in: query, schema: {type: string}, example: "8.0"}
+    extension: {name: extension, in: query, description: An OpenCL extension's whole name., schema: {type: string}, example: cl_khr_fp64}
+    finding: {name: finding, in: query, description: The code of a warning or critical finding of the node., schema: {type: string}, example: device_lost}
+    label: {name: label, in: query, description: KEY=VALUE., schema: {type: string}, example: rack=b12}
+    limit: {name: limit, in: query, description: "More than 1,000 counts as 1,000.", schema: {type: integer, minimum: 1, default: 100}, example: 10}
+    cursor: {name: cursor, in: query, description: The next of the page before., schema: {type: string}}
+
+  schemas:
+    Time: {type: string, format: date-time, pattern: "^\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\dZ$"}
+    NodeState:
+      description: By the worst finding. unknown is a blind scan or a device that could not be asked; stale, no report for --stale-after.
+      enum: [ok, unknown, warning, critical, stale]
+    DeviceState: {enum: [ok, degraded, unavailable, unknown]}
+    EventKind:
+      description: Later releases may add kinds.
+      enum: [node_first_seen, node_removed, device_added, device_removed, device_replaced, device_moved,
+             driver_changed, vbios_changed, partitions_changed, ecc_changed, memory_changed, state_changed,
+             finding_raised, finding_cleared]
+
+    Page:
+      type: object
+      required: [items, total, next]
+      properties:
+        items: {type: array}
+        total: {type: integer, description: Over all pages.}
+        next: {type: [string, "null"], description: The cursor of the next page.}
+
+    Receipt:
+      type: object
+      required: [report_id, node, outcome]
+      properties:
+        report_id: {type: string}
+        node: {type: string}
+        outcome:
+          description: |
+            stored: the node's new state. unchanged: the same state, seen again.
+            late: older than the node's latest, and kept only as history. duplicate: it was here before.
+          enum: [stored, unchanged, late, duplicate]
+
+    Node:
+      type: object
+      required: [hostname, state, reported_state, stale, blind, problem, findings, first_seen, last_seen,
+                 collected_at, make, product, labels, gpus, models, drivers]
+      properties:
+        hostname: {type: string}
+        state: {$ref: "#/components/schemas/NodeState"}
+        reported_state: {$ref: "#/components/schemas/NodeState", description: "By its latest report, however old."}
+        stale: {type: boolean}
+        blind: {type: boolean, description: Its latest scan could not see its GPUs.}
+        problem: {type: [string, "null"], description: Why reported_state is not ok.}
+        findings: {type: array, items: {type: string}, description: The codes of its warning and critical findings.}
+        first_seen: {$ref: "#/components/schemas/Time"}
+        last_seen: {$ref: "#/components/schemas/Time"}
+        collected_at: {type: string, description: By the node's clock.}
+        make: {type: [string, "null"]}
+        product: {type: [string, "null"]}
+        labels: {type: object, additionalProperties: {type: string}}
+        gpus: {type: integer, description: Its devices that are not processors.}
+        models: {type: array, items: {type: string}}
+        drivers: {type: array, items: {type: string}}
+
+    Device:
+      type: object
+      required: [node, id, reported_id, type, vendor, name, uuid, serial, address, state, stale, last_known,
+                 memory_bytes, memory_shared_with_host, compute_capability, driver, vbios, partitions, last_seen]
+      properties:
+        node: {type: string}
+        id: {type: string, description: The last known one.}
+        reported_id: {type: string, description: Its id in the latest inventory.}
+        type: {enum: [gpu, accelerator, cpu]}
+        vendor: {type: [string, "null"]}
+        name: {type: [string, "null"]}
+        uuid: {type: [string, "null"]}
+        serial: {type: [string, "null"]}
+        address: {type: [string, "null"], description: On the PCI bus.}
+        state: {$ref: "#/components/schemas/DeviceState"}
+        stale: {type: boolean, description: Its node has gone quiet.}
+        last_known: {type: boolean, description: "It does not answer, and earlier reports say what it is."}
+        memory_bytes: {type: [integer, "null"]}
+        memory_shared_with_host: {type: boolean}
+        compute_capability: {type: [string, "null"]}
+        driver: {type: [string, "null"], description: The driver's version.}
+        vbios: {type: [string, "null"]}
+        partitions: {type: integer}
+        last_seen: {$ref: "#/components/schemas/Time"}
+
+    Event:
+      type: object
+      required: [id, time, kind, node, device, before, after, severity, from_node, message]
+      properties:
+        id: {type: integer, description: Rises with time.}
+        time: {$ref: "#/components/schemas/Time"}
+        kind: {$ref: "#/components/schemas/EventKind"}
+        node: {type: string}
+        device: {type: [string, "null"]}
+        before: {type: [string, "null"], description: "The old value, or the code of a cleared finding."}
+        after: {type: [string, "null"], description: "The new value, or the code of a raised finding."}
+        severity: {enum: [info, warning, critical, null], description: A finding's.}
+        from_node: {type: [string, "null"], description: The node that a device moved from.}
+        message: {type: string}
+
+    Placement:
+      description: The time that a device spent in one node.
+      type: object
+      required: [device, node, name, serial, address, since, until]
+      properties:
+        device: {type: string}
+        node: {type: string}
+        name: {type: [string, "null"]}
+        serial: {type: [string, "null"]}
+        address: {type: [string, "null"]}
+        since: {$ref: "#/components/schemas/Time"}
+        until: {type: [string, "null"], format: date-time, description: Null while it is there.}
+
+    StoredInventory:
+      type: object
+      required: [id, since, until]
+      properties:
+        id: {type: integer}
+        since: {$ref: "#/components/schemas/Time"}
+        until: {type: [string, "null"], format: date-time, description: Null for the latest.}
+
+    Outlier:
+      type: object
+      required: [node, make, product, property, subject, value, usual, agreeing, peers]
+      properties:
+        node: {type: string}
+        make: {type: [string, "null"]}
+        product: {type: string}
+        property: {enum: [gpu_count, driver, vbios]}
+        subject: {type: [string, "null"], description: "The driver's vendor, or the model that has the VBIOS."}
+        value: {type: string}
+        usual: {type: string}
+        agreeing: {type: integer, description: The nodes that have the usual value.}
+        peers: {type: integer, description: The nodes that have any.}
+
+    GpuTally:
+      type: object
+      required: [total, ok, degraded, unavailable, unknown]
+      additionalProperties: {type: integer}
+
+    Summary:
+      type: object
+      required: [nodes, gpus, memory_bytes, models, drivers, findings]
+      properties:
+        nodes:
+          type: object
+          required: [total, ok, unknown, warning, critical, stale]
+          additionalProperties: {type: integer}
+        gpus: {$ref: "#/components/schemas/GpuTally", description: All devices but processors.}
+        memory_bytes: {type: integer, description: Without what is shared with hosts.}
+        models:
+          description: The most common first.
+          type: array
+          items:
+            type: object
+            required: [vendor, name, gpus]
+            properties:
+              vendor: {type: [string, "null"]}
+              name: {type: [string, "null"]}
+              gpus: {$ref: "#/components/schemas/GpuTally"}
+        drivers:
+          type: array
+          items:
+            type: object
+            required: [vendor, version, gpus]
+            properties:
+              vendor: {type: [string, "null"]}
+              version: {type: [string, "null"]}
+              gpus: {$ref: "#/components/schemas/GpuTally"}
+        findings:
+          description: How many nodes have each warning or critical finding.
+          type: object
+          additionalProperties: {type: integer}
