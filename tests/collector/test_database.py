@@ -1,0 +1,157 @@
+"""Nothing that was acknowledged is lost: kills, a full disk, backups and other releases."""
+
+import contextlib
+import http.client
+import itertools
+import re
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support.collector import COLLECTOR, Collector, cloned, eventually, reissued
+from support.programs import lacking, require_tool, run
+
+HERE = Path(__file__).parent
+
+
+def sql(file, statement):
+    with contextlib.closing(sqlite3.connect(file)) as database:
+        return database.execute(statement).fetchall()
+
+
+def refusal(*flags):
+    command = [COLLECTOR, "--config", "/dev/null", "--listen", "127.0.0.1:0", *flags]
+    return run(*command, status=1).stderr
+
+
+@contextlib.contextmanager
+def under_load(collector, inventory, acknowledged):
+    """Eight senders, which go on until the collector has ended."""
+
+    def send(prefix):
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            for number in itertools.count():
+                report = cloned(inventory, f"{prefix}-{number}")
+                if collector.send(report, status=None).status == 200:
+                    acknowledged[report["node"]["hostname"]] = report["report_id"]
+
+    wanted = len(acknowledged) + 12
+    with ThreadPoolExecutor(8) as pool:
+        senders = [pool.submit(send, f"n{wanted}-{sender}") for sender in range(8)]
+        try:
+            eventually(lambda: len(acknowledged) >= wanted)
+            yield
+        finally:
+            collector.stop()
+    for sender in senders:
+        sender.result()
+
+
+def test_kill_9_loses_no_acknowledged_report(collector, scan):
+    acknowledged = {}
+    for _ in range(3):
+        with under_load(collector, scan("h100"), acknowledged):
+            collector.kill()
+        collector.start()
+    assert {
+        name: collector.get("nodes", name)["report_id"] for name in acknowledged
+    } == acknowledged
+    assert collector.get("events")["total"] == collector.get("nodes")["total"]
+    assert sql(collector.db, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_the_answer_waits_for_the_disk(start, scan, tmp_path):
+    """A kill cannot show this, since the kernel still writes what it was given."""
+    calls = "trace=pwrite64,fsync,fdatasync,sendto,sendmsg"
+    trace = ["-D", "-f", "-y", "-o", tmp_path / "trace", "-e", calls]
+    prefix = ["env", "ASAN_OPTIONS=detect_leaks=0", require_tool("strace"), *trace]
+    start(prefix=prefix).post(scan("h100"))
+    eventually(lambda: "HTTP/1.1 200" in (tmp_path / "trace").read_text())
+    before = (tmp_path / "trace").read_text().split("HTTP/1.1 200")[0]
+    last_calls = re.findall(r"(\w+)\(\d+<[^>]*-wal>", before)[-2:]
+    assert last_calls in (["pwrite64", "fdatasync"], ["pwrite64", "fsync"])
+
+
+def test_a_full_disk_gives_503_and_no_damage(start, scan, tmp_path):
+    if run("unshare", "-rm", "true", status=None).returncode != 0:
+        lacking("a mount namespace")
+    mount = f'mount -t tmpfs -o size=4m none {tmp_path} && exec "$@"'
+    collector = start("--db", tmp_path / "db", prefix=["unshare", "-rm", "sh", "-c", mount, "-"])
+    disk = Path(f"/proc/{collector.process.pid}/root{tmp_path}")
+    collector.post(cloned(scan("h100"), "before"))
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(2**22))
+
+    report = cloned(scan("h100"), "after")
+    assert "disk is full" in collector.send(report, status=503).error
+    collector.request("DELETE", "/api/v1/nodes/before", status=503)
+    assert "No space" in collector.send(b" " * 2**24, status=503).error
+    assert collector.hostnames() == [collector.get("nodes", "before")["node"]["hostname"]]
+    assert 'outcome="failed"} 1' in collector.request("GET", "/metrics").text
+
+    (disk / "filler").unlink()
+    assert collector.post(report) == "stored"
+    for name in ("db", "db-wal"):
+        (tmp_path / name).write_bytes((disk / name).read_bytes())
+    assert sql(tmp_path / "db", "PRAGMA integrity_check") == [("ok",)]
+    assert sql(tmp_path / "db", "SELECT node FROM events ORDER BY id") == [("before",), ("after",)]
+
+
+def test_a_backup_under_load_can_be_served(collector, start, scan, tmp_path):
+    backup = [COLLECTOR, "--config", "/dev/null", "backup", tmp_path / "copy", "--db", collector.db]
+    acknowledged = {}
+    with under_load(collector, scan("h100"), acknowledged):
+        before = set(acknowledged)
+        run(*backup)
+    assert "File exists" in run(*backup, status=1).stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["copy"]
+    assert before <= set(start("--db", tmp_path / "copy").hostnames())
+
+
+def test_files_that_it_must_not_use_are_left_alone(collector, tmp_path):
+    assert "another collector has it" in refusal("--db", collector.db)
+    sql(collector.stop().db, "PRAGMA user_version = 99")
+    sql(tmp_path / "foreign", "CREATE TABLE mine (x)")
+    (tmp_path / "text").write_text("no database\n" * 100)
+    for file, cause in [
+        (collector.db, "version 99, from a newer release"),
+        (tmp_path / "foreign", "another program"),
+        (tmp_path / "text", "not a database"),
+    ]:
+        before = file.read_bytes()
+        assert cause in refusal("--db", file)
+        assert file.read_bytes() == before
+
+
+def test_a_database_of_version_1_still_works(start, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "old")) as database:
+        database.executescript((HERE / "database-1.sql").read_text())
+    collector = start("--db", tmp_path / "old")
+    (device,) = collector.items("devices")
+    assert (device["serial"], device["state"]) == ("1650000000001", "unavailable")
+    assert "Gres=gpu:h100:1" in collector.fetch("slurm", "nodes.conf").text
+    assert collector.kinds() == ["node_first_seen", "state_changed", "finding_raised"]
+
+    healthy = collector.get("nodes", "gpu001", "inventories", 1)
+    assert collector.post(healthy) == "duplicate"
+    assert collector.post(reissued(healthy, uptime_ms=1)) == "late"
+    assert collector.post(reissued(healthy)) == "stored"
+    assert collector.kinds()[3:] == ["state_changed", "finding_cleared"]
+
+
+def test_settings_come_from_the_file_and_flags_win(tmp_path, scan):
+    (tmp_path / "token").write_text("secret")
+    (tmp_path / "config.yaml").write_text(
+        "slurm: {types: {NVIDIA H100 80GB HBM3: big}}\n"
+        "server: {db: unused.db, read_token_file: token}\n"
+    )
+    collector = Collector(tmp_path, "--config", tmp_path / "config.yaml").start()
+    try:
+        collector.post(scan("h100"))
+        collector.fetch("nodes", status=401)
+        assert "gpu:big:1" in collector.fetch("slurm", "nodes.conf", token="secret").text
+    finally:
+        collector.stop()
+    assert not (tmp_path / "unused.db").exists()

@@ -1,0 +1,110 @@
+"""Input past a limit gets a 4xx that names the cause, and harms nobody else."""
+
+import contextlib
+import gzip
+import http.client
+import json
+import resource
+import select
+import socket
+import struct
+
+import pytest
+
+from support.collector import Answer, cloned
+
+MIB = 2**20
+GZIP = {"Content-Encoding": "gzip"}
+HEAD = b"POST /api/v1/inventories HTTP/1.1\r\nHost: localhost\r\n"
+
+
+def answer_on(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return Answer(response)
+
+
+def test_bad_bodies_are_refused_by_name(collector, scan):
+    good = scan("h100")
+    zipped = gzip.compress(json.dumps(good).encode())
+    crowd = [{"id": str(number), "type": "gpu", "state": "ok"} for number in range(4097)]
+    for body, headers, status, cause in [
+        (b"", {}, 400, "empty"),
+        (json.dumps(good)[:-1], {}, 400, "not valid UTF-8 JSON"),
+        (b'"\xff"', {}, 400, "not valid UTF-8 JSON"),
+        (b"[" * 65 + b"]" * 65, {}, 400, "64 levels"),
+        (b"[" * 64 + b"]" * 64, {}, 422, "not a valid inventory"),
+        (good | {"schema_version": "2.0"}, {}, 422, "major version 1"),
+        (good | {"node": {"hostname": ""}}, {}, 422, "$.node.hostname"),
+        (good | {"devices": crowd}, {}, 413, "4096 devices"),
+        (b"[" + b"{}," * 200_000 + b"{}]", {}, 413, "JSON objects"),
+        (zipped[:-9], GZIP, 400, "not valid gzip"),
+        (zipped, {"Content-Encoding": "br"}, 415, "gzip"),
+        (gzip.compress(b" " * MIB) * 4096, GZIP, 413, "16 MiB"),
+        (iter([b" " * MIB] * 17), {}, 413, "16 MiB"),
+        (b" " * (16 * MIB + 1), {}, 413, "16 MiB"),
+    ]:
+        assert cause in collector.send(body, headers=headers, status=status).error
+    assert collector.hostnames() == []
+
+
+def test_a_body_of_the_largest_size_is_taken(collector, scan):
+    text = json.dumps(scan("h100")).ljust(16 * MIB)
+    assert collector.post(text) == "stored"
+    assert collector.fetch("nodes", "gpu001").text == text
+
+
+def test_a_large_body_is_refused_before_it_is_sent(collector):
+    with collector.connect() as connection:
+        connection.sendall(HEAD + b"Content-Length: 99999999999\r\n\r\n")
+        assert answer_on(connection).status == 413
+
+
+def test_slow_senders_time_out(start):
+    collector = start("--request-timeout", "1s")
+    with collector.connect() as silent, collector.connect() as dripping:
+        dripping.sendall(HEAD + b"Content-Length: 1000\r\n\r\n")
+        while not select.select([dripping], [], [], 0.2)[0]:
+            dripping.sendall(b" ")
+        answer = answer_on(dripping)
+        assert answer.status == 408 and "limit of 1s" in answer.error
+        assert silent.recv(1) == b""
+
+
+def test_senders_that_hang_up_do_not_keep_it_from_stopping(collector, scan):
+    for name in "abcd":
+        body = json.dumps(cloned(scan("h100"), name)).encode()
+        with collector.connect() as connection:
+            connection.sendall(HEAD + b"Content-Length: %d\r\n\r\n" % len(body) + body)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    assert collector.post(scan("h100")) == "stored"
+    collector.stop()
+
+
+def test_idle_connections_keep_nobody_waiting(start, scan):
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    if most < 4200:
+        pytest.skip("needs 4,200 descriptors")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    collector = start("--request-timeout", "1h")
+    with contextlib.ExitStack() as stack:
+        idle = [stack.enter_context(collector.connect()) for _ in range(2000)]
+        for connection in idle[::2]:
+            connection.sendall(HEAD + b"Content-Length: 1000\r\n\r\n{")
+        assert collector.post(scan("h100")) == "stored"
+        assert collector.hostnames() == ["gpu001"]
+        idle[1].sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert answer_on(idle[1]).text == "ok\n"
+
+
+def test_bodies_that_outgrow_the_memory_wait_on_disk(collector, scan):
+    bodies = [json.dumps(cloned(scan("h100"), name)).ljust(3 * MIB).encode() for name in "abcd"]
+    with contextlib.ExitStack() as stack:
+        senders = [stack.enter_context(collector.connect()) for _ in bodies]
+        for sender, body in zip(senders, bodies):
+            sender.sendall(HEAD + b"Content-Length: %d\r\n\r\n" % len(body) + body[:-1])
+        for sender in senders:
+            sender.sendall(b" ")
+            assert answer_on(sender).status == 200
+    assert [collector.fetch("nodes", name).body for name in "abcd"] == bodies
+    assert not list(collector.folder.glob(".gpuinv-*"))

@@ -1,0 +1,215 @@
+"""Questions about a small fleet, and the description of the API."""
+
+import csv
+import io
+import json
+import re
+
+import pytest
+
+from support.collector import Collector, cloned, description, reissued
+from support.programs import ROOT, gpuinv
+
+LOST = ("[gpu0]", "nvml.fault = 15", "cuda = unlisted", "platforms = -")
+OLD = ("[nvidia]", "version = 550.54.15", "[gpu0]", "vbios = 96.00.30.00.01")
+# Each has an H100, and a processor that OpenCL shows.
+H100S = ["h1", "h2", "h3", "lost", "old"]
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory, scan):
+    collector = Collector(tmp_path_factory.mktemp("fleet")).start()
+    for name in ("h1", "h2", "h3", "lost"):
+        collector.post(cloned(scan("h100"), name))
+    collector.post(cloned(scan("h100", *LOST), "lost"))
+    collector.post(cloned(scan("h100", *OLD), "old", labels={"rack": "b12"}))
+    collector.post(cloned(scan("mixed"), "mixed"))
+    collector.post(cloned(scan("mi210x4"), "amd", dmi={"product": "Another"}))
+    collector.post(cloned(scan("no-gpu"), "plain", dmi={}))
+    yield collector
+    collector.stop()
+
+
+@pytest.mark.parametrize(
+    "query, hostnames, devices",
+    [
+        ({"vendor": "AMD"}, ["amd"], 4),
+        ({"model": "h100"}, H100S, 5),
+        ({"model": "t4", "min_memory": "20GiB"}, [], 0),
+        ({"state": "unavailable"}, ["lost"], 1),
+        ({"state": "critical,warning", "type": "gpu"}, ["lost"], 1),
+        ({"state": "ok", "model": "h100"}, ["h1", "h2", "h3", "old"], 4),
+        ({"driver": "550"}, ["old"], 1),
+        ({"driver": "55"}, [], 0),
+        ({"min_memory": "70GiB", "type": "gpu,accelerator"}, H100S, 5),
+        ({"max_memory": "16GiB", "type": "gpu"}, ["mixed"], 1),
+        ({"capability": "8"}, ["mixed"], 2),
+        ({"min_capability": "8.6"}, H100S, 5),
+        ({"min_capability": "10.0"}, [], 0),
+        ({"extension": "cl_nv_device_attribute_query", "model": "t4"}, ["mixed"], 1),
+        ({"extension": "cl_nv_device"}, [], 0),
+        ({"q": "MIX"}, ["mixed"], 3),
+        ({"q": "692200000003"}, ["amd"], 1),
+        ({"q": "%' OR 1=1 --"}, [], 0),
+        ({"label": "rack=b12"}, ["old"], 2),
+        ({"finding": "device_lost"}, ["lost"], 2),
+        ({"node": "h1", "vendor": ""}, ["h1"], 2),
+    ],
+    ids=str,
+)
+def test_filters(fleet, query, hostnames, devices):
+    assert fleet.hostnames(**query) == hostnames
+    assert len(fleet.items("devices", **query)) == devices
+    assert len(fleet.fetch("devices.csv", **query).text.splitlines()) == 1 + devices
+
+
+def test_search_by_a_part_of_a_uuid(fleet):
+    device = fleet.items("devices", node="mixed")[1]
+    assert fleet.items("devices", q=device["uuid"][4:18].upper()) == [device]
+
+
+@pytest.mark.parametrize("route", ["nodes", "devices", "events", "outliers"])
+def test_pages_add_up_to_the_whole(fleet, route):
+    whole = fleet.get(route)
+    assert whole["next"] is None and whole["total"] > 2
+    assert fleet.items(route, limit=2) == whole["items"]
+
+
+def test_a_new_node_does_not_shift_the_next_page(collector, scan):
+    for name in "bd":
+        collector.post(cloned(scan("h100"), name))
+    cursor = collector.get("nodes", limit=1)["next"]
+    collector.post(cloned(scan("h100"), "a"))
+    assert [node["hostname"] for node in collector.get("nodes", cursor=cursor)["items"]] == ["d"]
+
+
+@pytest.mark.parametrize(
+    "target, cause",
+    [
+        ("devices?vendr=amd", "unknown parameter 'vendr'"),
+        ("devices?state=sick", "state: 'sick' is not"),
+        ("devices?min_memory=much", "min_memory: 'much' is not a size"),
+        ("devices?vendor=amd&vendor=intel", "vendor: is given twice"),
+        ("nodes?limit=0", "limit: '0' is not"),
+        ("nodes?cursor=3", "cursor:"),
+        ("events?since=yesterday", "since: 'yesterday' is not"),
+        ("events?kind=removed", "kind: 'removed' is not"),
+    ],
+)
+def test_a_bad_parameter_is_named(fleet, target, cause):
+    assert cause in fleet.request("GET", f"/api/v1/{target}", status=400).error
+
+
+def test_events_since(fleet):
+    assert fleet.items("events", since="1h") == fleet.items("events")
+    assert fleet.items("events", since="2100-01-01T00:00:00Z") == []
+
+
+def test_summary(fleet):
+    summary = fleet.get("summary")
+    assert summary["nodes"] == dict(total=8, ok=7, unknown=0, warning=0, critical=1, stale=0)
+    assert summary["gpus"] == dict(total=12, ok=11, degraded=0, unavailable=1, unknown=0)
+    assert [model["gpus"]["total"] for model in summary["models"]] == [5, 4, 2, 1]
+    drivers = {driver["version"]: driver["gpus"]["total"] for driver in summary["drivers"]}
+    assert drivers == {"580.178.04": 7, "6.10.5": 4, "550.54.15": 1}
+    assert summary["findings"]["device_lost"] == 1
+    gpus = fleet.items("devices", type="gpu")
+    assert summary["memory_bytes"] == sum(gpu["memory_bytes"] for gpu in gpus)
+    chart = fleet.get("map")
+    assert chart["states"][chart["hostnames"].index("lost")] == "critical"
+
+
+def test_outliers_differ_from_most_of_their_kind(fleet):
+    found = [(one["node"], one["property"], one["value"]) for one in fleet.items("outliers")]
+    assert found == [
+        ("mixed", "gpu_count", "3"),
+        ("old", "driver", "550.54.15"),
+        ("old", "vbios", "96.00.30.00.01"),
+    ]
+    driver = fleet.items("outliers", node="old")[0]
+    assert (driver["usual"], driver["agreeing"], driver["peers"]) == ("580.178.04", 5, 6)
+
+
+def test_without_a_majority_nobody_is_an_outlier(collector, scan):
+    collector.post(cloned(scan("h100"), "new"))
+    collector.post(cloned(scan("h100", *OLD), "old"))
+    assert collector.items("outliers") == []
+
+
+def test_csv_agrees_with_json(fleet):
+    rows = list(csv.DictReader(io.StringIO(fleet.fetch("devices.csv").text)))
+    for row, device in zip(rows, fleet.items("devices"), strict=True):
+        for key in ("node", "id", "name", "serial", "state", "driver", "memory_bytes"):
+            assert row[key] == str(device[key] or "")
+
+
+def test_slurm_files_are_those_of_the_command_and_keep_a_sick_node(collector, scan, tmp_path):
+    files = []
+    for name in ("gpu001", "gpu002", "gpu003"):
+        files.append(tmp_path / name)
+        files[-1].write_text(json.dumps(cloned(scan("h100"), name)))
+        collector.send(files[-1].read_text())
+    sources = [word for file in files for word in ("--from", file)]
+    wanted = {
+        "gres.conf": gpuinv("--config", "/dev/null", *sources, "slurm", "gres").stdout,
+        "nodes.conf": gpuinv("--config", "/dev/null", *sources, "slurm", "node").stdout,
+    }
+    assert {name: collector.fetch("slurm", name).text for name in wanted} == wanted
+
+    collector.post(cloned(scan("h100", *LOST), "gpu002"))
+    collector.post(cloned(scan("h100", *LOST), "gpu004"))
+    collector.stop().start()
+    for name, text in wanted.items():
+        assert "NodeName=gpu[001-003] " in text
+        notes = collector.fetch("slurm", name).text.removeprefix(text)
+        assert re.fullmatch(
+            "# gpu002 is as it was last described: .*\n# gpu004 is left .*\n", notes
+        )
+
+
+def test_metrics(fleet):
+    lines = fleet.request("GET", "/metrics").text.splitlines()
+    assert {
+        'gpuinv_fleet_nodes{state="ok"} 7',
+        'gpuinv_fleet_gpus{vendor="nvidia",model="Tesla T4",state="ok"} 1',
+        'gpuinv_fleet_node_attention{node="lost",state="critical"} 1',
+        'gpuinv_collector_reports_total{outcome="stored"} 9',
+    } <= set(lines)
+
+
+def test_a_node_named_like_a_path_is_found(collector, scan):
+    collector.post(reissued(scan("h100"), hostname="rack 1/é?#%41"))
+    assert collector.get("nodes", "rack 1/é?#%41", "summary")["gpus"] == 1
+
+
+def test_other_routes_and_methods(fleet):
+    assert "openapi.yaml" in fleet.fetch("gpus", status=404).error
+    assert fleet.request("PUT", "/api/v1/nodes/h1", status=405).headers["Allow"] == "GET, DELETE"
+    assert fleet.request("HEAD", "/api/v1/nodes").body == b""
+    fleet.request("GET", "/assets/..%2f..%2fREADME.md", status=404)
+
+
+def test_the_description_names_exactly_the_routes():
+    source = (ROOT / "collector/api/routes.cpp").read_text()
+    served = set(re.findall(r'\{"([A-Z]+)", "(/.*?)"', source))
+    described = {
+        (method.upper(), re.sub(r"\{\w+\}", "*", path))
+        for path, item in description()["paths"].items()
+        for method in item.keys() - {"parameters"}
+    }
+    assert served - {("GET", "/"), ("GET", "/assets/*")} == described
+
+
+@pytest.mark.parametrize("path", [p for p, item in description()["paths"].items() if "get" in item])
+def test_a_route_takes_exactly_the_described_parameters(fleet, path):
+    shared = description()["components"]["parameters"]
+    parameters = description()["paths"][path]["get"].get("parameters", [])
+    parameters = [shared.get(one.get("$ref", "").split("/")[-1], one) for one in parameters]
+    number = fleet.items("nodes", "h1", "inventories")[0]["id"]
+    path = path.format(hostname="h1", id=number, device=fleet.items("devices", node="h1")[0]["id"])
+    fleet.request("GET", path)
+    for one in parameters:
+        fleet.request("GET", f"{path}?{one['name']}={one.get('example', '')}")
+    if parameters:
+        taken = fleet.request("GET", f"{path}?x=1", status=400).error.split("takes ")[1]
+        assert taken.split(", ") == sorted(one["name"] for one in parameters)
