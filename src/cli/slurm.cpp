@@ -46,7 +46,7 @@ Rendered render_slurm_fleet(Session& session, const SlurmFile& file,
                             const SlurmSettings& settings) {
   if (file.for_fleet == nullptr) throw UsageError("slurm {} describes one node", file.name);
   std::map<std::string, SlurmNode> nodes;
-  session.for_each_document(kWithoutComputeApis, [&](const Document& document) {
+  session.for_each_document(kLayoutOnly, [&](const Document& document) {
     try {
       SlurmNode node = describe_slurm_node(document.inventory, settings);
       const std::string name = node.name;
@@ -70,7 +70,7 @@ int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) 
   if (from.size() > 1 || (!from.empty() && std::filesystem::is_directory(from.front(), ignored))) {
     print_rendered(session, render_slurm_fleet(session, file, settings));
   } else {
-    const Document document = session.document(kWithoutComputeApis);
+    const Document document = session.document(kLayoutOnly);
     print_rendered(session, file.for_node(describe_slurm_node(document.inventory, settings)));
   }
   return 0;

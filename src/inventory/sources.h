@@ -8,9 +8,11 @@ struct Sources {
   bool management = true;  // nvml and kfd.
   bool cuda = true;
   bool opencl = true;
+  bool sensors = true;  // NVML's clocks, power and temperature: a quarter of its time.
 };
 
 inline constexpr Sources kAllSources{};
 inline constexpr Sources kWithoutComputeApis{.cuda = false, .opencl = false};
+inline constexpr Sources kLayoutOnly{.cuda = false, .opencl = false, .sensors = false};
 
 }  // namespace gpuinv

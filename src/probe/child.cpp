@@ -66,7 +66,7 @@ void run_if_probe(int argc, char** argv) {
   if (name == "host") run_probe(probe_host, sysroot);
   if (name == "pci") run_probe(probe_pci, sysroot, argument == "wake");
   if (name == "kfd") run_probe(probe_kfd, sysroot);
-  if (name == "nvml") run_unless_paused(run_dir, probe_nvml, sysroot);
+  if (name == "nvml") run_unless_paused(run_dir, probe_nvml, sysroot, argument == "sensors");
   if (name == "cuda") run_unless_paused(run_dir, probe_cuda);
   if (name == "opencl") run_unless_paused(run_dir, probe_opencl);
   if (name == "icd") run_unless_paused(run_dir, probe_icd, argument);

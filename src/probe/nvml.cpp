@@ -95,9 +95,6 @@ void read_settings(NvmlDevice& gpu, Device& device) {
     nvidia.mig_capable = nvidia.mig.enabled.has_value();
   }
   device.virtualization = name_at(nvml::kVirtualizationModes, gpu.get(nvml::kVirtualizationMode));
-  device.power_limit_watts = watts(gpu.get(nvml::kPowerLimit));
-  device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
-  device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
   if (device.pci) {
     device.pci->link.width = positive<int>(gpu.get(nvml::kLinkWidth));
     device.pci->link.max_width = positive<int>(gpu.get(nvml::kMaxLinkWidth));
@@ -105,7 +102,11 @@ void read_settings(NvmlDevice& gpu, Device& device) {
   }
 }
 
-void read_readings(NvmlDevice& gpu, Readings& readings) {
+void read_sensors(NvmlDevice& gpu, Device& device) {
+  device.power_limit_watts = watts(gpu.get(nvml::kPowerLimit));
+  device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
+  device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
+  Readings& readings = device.readings;
   readings.temperature_celsius = gpu.number(nvml::kTemperature, nvml::kDieTemperature);
   readings.power_watts = watts(gpu.get(nvml::kPowerUsage));
   readings.fan_percent = gpu.number(nvml::kFanSpeed);
@@ -144,12 +145,13 @@ void read_nvlinks(NvmlDevice& gpu, NvmlGpu& report) {
   }
 }
 
-void read_gpu(const Library& library, nvml::Handle handle, const Path& sysroot, NvmlGpu& report) {
+void read_gpu(const Library& library, nvml::Handle handle, const Path& sysroot, bool with_sensors,
+              NvmlGpu& report) {
   NvmlDevice gpu(library, handle);
   read_identity(gpu, report.device);
   read_memory(gpu, report);
   read_settings(gpu, report.device);
-  read_readings(gpu, report.device.readings);
+  if (with_sensors) read_sensors(gpu, report.device);
   read_nvlinks(gpu, report);
   if (has_mig_enabled(report.device) && read_mig_instances(gpu, sysroot, report.device) &&
       report.device.partitions.empty()) {
@@ -182,7 +184,7 @@ void place_failed_gpus(const Library& library, const Path& sysroot, std::vector<
 
 }  // namespace
 
-void probe_nvml(Progress<NvmlReport>& progress, const Path& sysroot) {
+void probe_nvml(Progress<NvmlReport>& progress, const Path& sysroot, bool with_sensors) {
   NvmlReport& report = progress.report;
   const Library library("libnvidia-ml.so.1");
   progress.probe.library = library.path();
@@ -206,7 +208,7 @@ void probe_nvml(Progress<NvmlReport>& progress, const Path& sysroot) {
     if (const int code = library.call(nvml::kHandleByIndex, index, &handle); code != 0) {
       gpu.fault = nvml_fault(library, code);
     } else {
-      read_gpu(library, handle, sysroot, gpu);
+      read_gpu(library, handle, sysroot, with_sensors, gpu);
     }
   }
   progress.publish();

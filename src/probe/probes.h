@@ -12,7 +12,7 @@ void probe_host(Progress<HostReport>& progress, const Path& sysroot);
 void probe_pci(Progress<PciReport>& progress, const Path& sysroot, bool wake);
 
 void probe_kfd(Progress<KfdReport>& progress, const Path& sysroot);
-void probe_nvml(Progress<NvmlReport>& progress, const Path& sysroot);
+void probe_nvml(Progress<NvmlReport>& progress, const Path& sysroot, bool with_sensors);
 void probe_cuda(Progress<CudaReport>& progress);
 
 // Through the ICD loader, or of one ICD's library directly.

@@ -58,8 +58,9 @@ class Scan {
     return runner_.start(name, {probe, options_.sysroot, argument, options_.run_dir}, variables);
   }
 
-  Child* start_unless(const Text& reason, const std::string& name) {
-    return reason ? &skip(name, *reason) : &start(name, name);
+  Child* start_unless(const Text& reason, const std::string& name,
+                      const std::string& argument = "") {
+    return reason ? &skip(name, *reason) : &start(name, name, argument);
   }
 
   Child& skip(const std::string& name, const std::string& reason) {
@@ -112,7 +113,7 @@ class Scan {
       loader_ = start_unless(reason, "opencl");
     }
     if (options_.sources.management) {
-      nvml_ = start_unless(spare_nvidia_, "nvml");
+      nvml_ = start_unless(spare_nvidia_, "nvml", options_.sources.sensors ? "sensors" : "");
       kfd_ = start_unless(spare_amd ? Text(kAsleep) : std::nullopt, "kfd");
     }
   }

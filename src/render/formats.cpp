@@ -15,12 +15,12 @@ constexpr Format kFormats[] = {
      [](const Document& document, const Config&) { return Rendered{print_json(*document.json)}; }},
     {"yaml", kAllSources,
      [](const Document& document, const Config&) { return Rendered{print_yaml(*document.json)}; }},
-    {"slurm-gres", kWithoutComputeApis,
+    {"slurm-gres", kLayoutOnly,
      [](const Document& document, const Config& config) {
        return slurm_gres_conf(describe_slurm_node(document.inventory, config.slurm));
      },
      true},
-    {"slurm-node", kWithoutComputeApis,
+    {"slurm-node", kLayoutOnly,
      [](const Document& document, const Config& config) {
        return slurm_node_line(describe_slurm_node(document.inventory, config.slurm));
      },
