@@ -6,7 +6,7 @@ namespace gpuinv {
 
 Action declare_topology(CLI::App&) {
   return [](Session& session) {
-    session.print(render_topology(session.document(kWithoutComputeApis).inventory));
+    session.print(render_topology(session.document(kAllSources).inventory));
     return 0;
   };
 }

@@ -14,10 +14,8 @@ inline constexpr int kCompatibilityNotSupported = 804;
 
 namespace gpuinv::nvml {
 
-inline constexpr int kInvalidArgument = 2;
 inline constexpr int kNotSupported = 3;
 inline constexpr int kNoPermission = 4;
-inline constexpr int kNotFound = 6;
 inline constexpr int kGpuIsLost = 15;
 inline constexpr int kVersionMismatch = 18;
 

@@ -94,6 +94,14 @@ void describe_from_kfd(Record& record) {
   }
 }
 
+// Older kernels have 64 render nodes, so the last of eight MI300Xs goes without a partition.
+bool lacks_partitions(const Record& record, const Records& records) {
+  return std::ranges::any_of(records, [&](const Record& other) {
+    return other.kfd.size() > record.kfd.size() &&
+           compute_units_of(*other.kfd.front()) == compute_units_of(*record.kfd.front());
+  });
+}
+
 }  // namespace
 
 void add_kfd(const KfdReport& report, Records& records) {
@@ -105,8 +113,10 @@ void add_kfd(const KfdReport& report, Records& records) {
     Device& device = record.device;
     if (!record.kfd.empty()) describe_from_kfd(record);
     // A job may be shown only some partitions, and their sum is not the GPU's.
-    if (!record.kfd.empty() && !sees_all && !device.partitions.empty())
+    if (!record.kfd.empty() && !device.partitions.empty() &&
+        (!sees_all || lacks_partitions(record, records))) {
       device.compute_units.reset();
+    }
     // ROCm's spelling, which ROCR_VISIBLE_DEVICES takes.
     if (device.amd && device.amd->unique_id) device.uuid = "GPU-" + *device.amd->unique_id;
   }

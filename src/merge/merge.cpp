@@ -1,5 +1,7 @@
 #include "merge/merge.h"
 
+#include <fmt/core.h>
+
 #include "base/find.h"
 #include "base/text.h"
 #include "merge/records.h"
@@ -61,6 +63,7 @@ Inventory merge(const Capture& capture) {
                       .probes = probes_in(capture)};
   if (capture.host) inventory.node = capture.host->report.node;
   if (inventory.node.hostname.empty()) inventory.node.hostname = capture.hostname;
+  inventory.node.hostname = fmt::format("{:.255}", inventory.node.hostname);  // The schema's limit.
 
   Records records;
   if (capture.pci) add_pci(capture.pci->report, records, inventory);

@@ -144,6 +144,7 @@ void probe_opencl(Progress<OpenClReport>& progress) {
   for (cl_platform_id id : platforms_of(loader.find(kGetPlatforms), kGetPlatforms.name)) {
     add_platform(progress, api, id);
   }
+  if (progress.report.platforms.empty()) progress.probe.detail = "the loader has no platform";
   progress.report.icds_without_platform = icds_without_platform(progress.report);
 }
 

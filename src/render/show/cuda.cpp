@@ -51,7 +51,8 @@ class CudaSheet {
 
   const Cuda& cuda_;
   Sheet& sheet_;
-  std::set<std::string, std::less<>> shown_;
+  std::set<std::string, std::less<>> shown_{"compute_capability_major", "compute_capability_minor",
+                                            "multiprocessor_count"};
 };
 
 Text cores_in_words(const Cuda& cuda) {

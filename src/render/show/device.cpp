@@ -63,8 +63,8 @@ void show_readings(const Readings& readings, Sheet& sheet) {
   rows.optional_row("Power", readings.power_watts, " W");
   rows.optional_row("Fan", readings.fan_percent, " %");
   if (readings.memory_used_bytes) rows.size("Memory in use", readings.memory_used_bytes);
-  rows.optional_row("Clock", readings.clock_mhz, " MHz");
-  rows.optional_row("Memory clock", readings.memory_clock_mhz, " MHz");
+  rows.optional_row("Clock now", readings.clock_mhz, " MHz");
+  rows.optional_row("Memory clock now", readings.memory_clock_mhz, " MHz");
   rows.optional_row("PCIe generation", readings.pcie_generation);
   rows.optional_row("Corrected errors", readings.corrected_errors);
   rows.optional_row("Uncorrected errors", readings.uncorrected_errors);

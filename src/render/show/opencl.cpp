@@ -26,10 +26,18 @@ void show_float_features(const OpenClProperty& row, const Names& features, Sheet
   }
 }
 
+bool has_precision(std::string_view config, const OpenClProperties& properties) {
+  if (config == "single_fp_config") return true;
+  return lists(properties, "extensions",
+               config == "half_fp_config" ? "cl_khr_fp16" : "cl_khr_fp64");
+}
+
 void show_property(const OpenClProperty& row, const OpenClProperties& properties, Sheet& sheet) {
   const auto names = property<Names>(properties, row.name);
   const auto number = property<std::uint64_t>(properties, row.name);
   if (row.name.ends_with("_fp_config")) {
+    if (!names && has_precision(row.name, properties))
+      return sheet.row(row.label, "features unknown");
     show_float_features(row, names.value_or(Names()), sheet);
   } else if (names) {
     sheet.list(row.label, *names);
