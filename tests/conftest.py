@@ -1,6 +1,8 @@
 import pytest
 
-from support.machine import Machine
+pytest.register_assert_rewrite("support")
+
+from support.machine import Machine  # noqa: E402
 
 
 @pytest.fixture

@@ -126,10 +126,13 @@ def cuda_order(gpus, nvidia):
 
 
 def install(fakes, lib, fake, name, *links):
-    (lib / name).parent.mkdir(exist_ok=True)
-    shutil.copy(fakes / f"{fake}.so", lib / name)
-    for link in links:
-        (lib / link).symlink_to(name)
+    """The file outlives a change to the machine, so that its resolved path stays the same."""
+    file = lib.parent.parent / fake / name
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(fakes / f"{fake}.so", file)
+    for link in (file.name, *links):
+        (lib / link).symlink_to(file)
 
 
 def write(description, folder, fakes, public_lib):

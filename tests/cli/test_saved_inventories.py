@@ -1,0 +1,102 @@
+"""--from, validate and --yaml."""
+
+import json
+
+import pytest
+import yaml
+from ruamel.yaml import YAML
+
+from support.programs import ROOT, gpuinv
+
+EXAMPLES = sorted((ROOT / "schema/examples").glob("*.json"))
+READERS = ["list", "show", "best", "topology", "labels", "metrics"]
+
+
+@pytest.fixture
+def inventory():
+    return json.loads((ROOT / "schema/examples/h100.json").read_text())
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_the_examples_open_whole(example):
+    assert gpuinv("validate", example).stdout == f"{example}: valid\n"
+    assert json.loads(gpuinv("--json", "--from", example).stdout) == json.loads(example.read_text())
+
+
+def test_a_newer_minor_version_passes_through(inventory):
+    inventory |= {"schema_version": "1.7", "cooling": {"loops": [1, 2.5, None]}}
+    inventory["devices"][0] |= {"colour": "green", "presence": "levitating"}
+    inventory["devices"][0]["cuda"]["attributes"]["new_attribute"] = 1
+    inventory["probes"].append(inventory["probes"][0] | {"name": "vulkan", "status": "dreaming"})
+    text = json.dumps(inventory)
+    assert json.loads(gpuinv("--json", "--from", "-", input=text).stdout) == inventory
+    assert yaml.safe_load(gpuinv("--yaml", "--from", "-", input=text).stdout) == inventory
+    assert json.loads(gpuinv("show", "0", "--json", "--from", "-", input=text).stdout)["colour"]
+    for command in READERS:
+        assert gpuinv(command, "--from", "-", input=text).stdout
+
+
+def test_a_byte_order_mark_and_crlf_read_like_a_clean_file(inventory, tmp_path):
+    text = json.dumps(inventory, indent=1)
+    (tmp_path / "saved.json").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+    clean = gpuinv("--json", "--from", "-", input=text).stdout
+    assert gpuinv("--json", "--from", tmp_path / "saved.json").stdout == clean
+
+
+BAD = {
+    'major version 1, not "2.0"': lambda good: json.dumps({"schema_version": "2.0"}),
+    "not valid UTF-8 JSON": lambda good: json.dumps(good)[:5000],
+    "empty": lambda good: "",
+    "not a valid inventory": lambda good: "[1, 2]",
+    "devices": lambda good: json.dumps(good | {"devices": {}}),
+    "16 MiB": lambda good: json.dumps(good | {"padding": "x" * 2**24}),
+    "64 levels": lambda good: json.dumps(good)[:-1] + ', "x": ' + "[" * 64 + "]" * 64 + "}",
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_a_bad_file_gets_one_line_with_file_and_cause(inventory, tmp_path, cause):
+    file = tmp_path / "bad.json"
+    file.write_text(BAD[cause](inventory))
+    result = gpuinv("--json", "--from", file, status=1)
+    assert result.stdout == "" and result.stderr.count("\n") == 1
+    assert cause in result.stderr.partition(str(file))[2]
+    assert cause.removeprefix("not a valid inventory") in gpuinv("validate", file, status=1).stdout
+
+
+def test_64_levels_are_allowed(inventory):
+    gpuinv(
+        "validate", "-", input=json.dumps(inventory)[:-1] + ', "x": ' + "[" * 63 + "]" * 63 + "}"
+    )
+
+
+@pytest.mark.parametrize(
+    "path, cause", [("/dev/zero", "16 MiB"), ("/", "directory"), ("/no", "No such")]
+)
+def test_what_is_no_file(path, cause):
+    assert cause in gpuinv("--from", path, status=1).stderr
+
+
+def test_validate_names_the_path_of_each_fault(inventory, tmp_path):
+    inventory["devices"][0]["memory_bytes"] = "80 GB"
+    inventory["devices"][1]["state"] = "tired"
+    del inventory["node"]["hostname"]
+    (tmp_path / "bad.json").write_text(json.dumps(inventory))
+    lines = gpuinv("validate", tmp_path / "bad.json", EXAMPLES[0], status=1).stdout.splitlines()
+    paths = [line.split(": ")[1] for line in lines]
+    assert paths == ["$.devices[0].memory_bytes", "$.devices[1].state", "$.node", "valid"]
+
+
+LOOK_ALIKES = """9.0 10de 0000:00:06.0 1e10 2026-01-31 2026-01-31T12:00:00Z 0x1F 0o17 017 1_000 12:30 .inf
+    .nan yes No on OFF y ~ null true = << - ? * &a !t | > # % @ ` ' " {} [a] a:""".split()
+
+
+@pytest.mark.parametrize(
+    "load", [yaml.safe_load, YAML(typ="safe", pure=True).load], ids=["1.1", "1.2"]
+)
+def test_yaml_holds_the_same_data(inventory, load):
+    texts = [*LOOK_ALIKES, "", " a ", "a\nb", "a: b", "a #b", "é漢😀", "\x00\x7f\x85\u2028\ufeff"]
+    inventory["node"]["labels"] = {text: text for text in texts}
+    inventory["numbers"] = [1e20, 1e-7, 700.0, -0.5, 2**64 - 1, -(2**63), {}, [], [[]]]
+    read = load(gpuinv("--yaml", "--from", "-", input=json.dumps(inventory)).stdout)
+    assert json.dumps(read, sort_keys=True) == json.dumps(inventory, sort_keys=True)
