@@ -14,7 +14,35 @@ function(gpuinv_unit_tests folder)
 endfunction()
 
 add_subdirectory(fakes)
+gpuinv_unit_tests(base gpuinv_base)
 gpuinv_unit_tests(inventory gpuinv_inventory)
+gpuinv_unit_tests(merge gpuinv_merge)
+
+add_library(fuzz_targets STATIC fuzz/targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(fuzz_targets PRIVATE GPUINV_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz_targets PUBLIC gpuinv_survey gpuinv_probe gpuinv_render)
+gpuinv_unit_tests(fuzz fuzz_targets)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer)
+  add_executable(fuzzer fuzz/main.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+endif()
+
+# NVIDIA's headers: conda-forge's, as scripts/setup installs them, or a CUDA Toolkit's.
+find_path(NVIDIA_INCLUDE_DIR nvml.h HINTS
+  ${PROJECT_SOURCE_DIR}/build/tools/targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include
+  /usr/local/cuda/include)
+gpuinv_unit_tests(probe gpuinv_probe)
+if(NVIDIA_INCLUDE_DIR AND EXISTS ${NVIDIA_INCLUDE_DIR}/cuda.h)
+  target_include_directories(probe_tests SYSTEM PRIVATE ${NVIDIA_INCLUDE_DIR})
+  target_compile_definitions(probe_tests PRIVATE GPUINV_CUDA_HEADER="${NVIDIA_INCLUDE_DIR}/cuda.h")
+endif()
+
+find_package(CUDAToolkit QUIET)
+if(TARGET CUDA::cudart_static)
+  add_executable(runtime_values gpu/runtime_values.cpp)
+  target_link_libraries(runtime_values PRIVATE CUDA::cudart_static)
+endif()
 
 # Each test_*.py runs the real programs, and is one CTest test labelled with its folder.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)

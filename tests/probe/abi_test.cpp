@@ -1,0 +1,193 @@
+// Holds gpuinv's own declarations against NVIDIA's headers.
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#ifdef GPUINV_CUDA_HEADER
+
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#include <cuda.h>
+#include <nvml.h>
+
+#include "base/find.h"
+#include "base/text.h"
+#include "inventory/cuda_attributes.h"
+#include "inventory/vendor_codes.h"
+#include "probe/cuda_abi.h"
+#include "probe/nvml_abi.h"
+
+namespace gpuinv {
+namespace {
+
+// Two types pass alike if they have one size, and as pointers lead to such types.
+template <class Ours, class Theirs>
+constexpr bool passes_alike() {
+  using OurTarget = std::remove_pointer_t<Ours>;
+  using TheirTarget = std::remove_pointer_t<Theirs>;
+  if constexpr (std::is_same_v<Ours, nvml::Handle>) {
+    return std::is_same_v<Theirs, nvmlDevice_t>;
+  } else if constexpr (std::is_pointer_v<Ours>) {
+    return std::is_pointer_v<Theirs> && passes_alike<OurTarget, TheirTarget>();
+  } else {
+    return !std::is_pointer_v<Theirs> && sizeof(Ours) == sizeof(Theirs);
+  }
+}
+
+template <class OurResult, class... Ours, class TheirResult, class... Theirs>
+bool calls_alike(Symbol<OurResult(Ours...)>, TheirResult (*)(Theirs...)) {
+  return passes_alike<OurResult, TheirResult>() && (passes_alike<Ours, Theirs>() && ...);
+}
+
+#define EXPECT_FUNCTION(symbol, function)              \
+  EXPECT_TRUE(symbol.name == std::string(#function) && \
+              calls_alike(symbol, static_cast<decltype(&function)>(nullptr)))
+#define EXPECT_MEMBER(Ours, ours, Theirs, theirs)                   \
+  static_assert(sizeof(Ours) == sizeof(Theirs) &&                   \
+                offsetof(Ours, ours) == offsetof(Theirs, theirs) && \
+                sizeof(Ours::ours) == sizeof(Theirs::theirs))
+
+TEST(Abi, HasEveryCudaAttributeUnderItsName) {
+  std::map<int, std::string> theirs;
+  for (const std::string& line : split(read_file(GPUINV_CUDA_HEADER, 16 * kMiB), "\n")) {
+    constexpr std::string_view kPrefix = "CU_DEVICE_ATTRIBUTE_";
+    const auto words = split(line, " =,");
+    if (!line.starts_with(kPrefix) || words.size() < 2 || !parse_number<int>(words[1])) continue;
+    theirs.emplace(*parse_number<int>(words[1]), to_lower(words[0].substr(kPrefix.size())));
+  }
+  const auto ours = cuda_attributes();
+  ASSERT_GT(theirs.size(), 100U);
+  for (const auto& [id, name] : theirs) {
+    const CudaAttribute* row = find_by(ours, &CudaAttribute::id, id);
+    if (row == nullptr && CUDA_VERSION > 13020) continue;  // Newer than the table.
+    ASSERT_NE(row, nullptr) << name;
+    // CUDA 12 renamed three when it replaced them.
+    EXPECT_TRUE(row->name == name || row->name == name + "_v1") << name;
+  }
+}
+
+TEST(Abi, CudaFunctionsAndCodes) {
+  EXPECT_FUNCTION(cuda::kInit, cuInit);
+  EXPECT_FUNCTION(cuda::kDriverGetVersion, cuDriverGetVersion);
+  EXPECT_FUNCTION(cuda::kGetErrorName, cuGetErrorName);
+  EXPECT_FUNCTION(cuda::kGetCount, cuDeviceGetCount);
+  EXPECT_FUNCTION(cuda::kGet, cuDeviceGet);
+  EXPECT_FUNCTION(cuda::kGetName, cuDeviceGetName);
+  EXPECT_FUNCTION(cuda::kGetPciBusId, cuDeviceGetPCIBusId);
+  EXPECT_FUNCTION(cuda::kTotalMem, cuDeviceTotalMem_v2);
+  EXPECT_FUNCTION(cuda::kGetAttribute, cuDeviceGetAttribute);
+  EXPECT_FUNCTION(cuda::kGetUuid, cuDeviceGetUuid);
+  EXPECT_FUNCTION(cuda::kGetInstanceUuid, cuDeviceGetUuid_v2);
+  EXPECT_EQ(cuda::kStubLibrary, CUDA_ERROR_STUB_LIBRARY);
+  EXPECT_EQ(cuda::kNoDevice, CUDA_ERROR_NO_DEVICE);
+  EXPECT_EQ(cuda::kSystemNotReady, CUDA_ERROR_SYSTEM_NOT_READY);
+  EXPECT_EQ(cuda::kDriverMismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+  EXPECT_EQ(cuda::kCompatibilityNotSupported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE);
+}
+
+TEST(Abi, NvmlFunctions) {
+  EXPECT_FUNCTION(nvml::kInit, nvmlInit_v2);
+  EXPECT_FUNCTION(nvml::kErrorString, nvmlErrorString);
+  EXPECT_FUNCTION(nvml::kDriverVersion, nvmlSystemGetDriverVersion);
+  EXPECT_FUNCTION(nvml::kCudaVersion, nvmlSystemGetCudaDriverVersion);
+  EXPECT_FUNCTION(nvml::kCount, nvmlDeviceGetCount_v2);
+  EXPECT_FUNCTION(nvml::kHandleByIndex, nvmlDeviceGetHandleByIndex_v2);
+  EXPECT_FUNCTION(nvml::kHandleByAddress, nvmlDeviceGetHandleByPciBusId_v2);
+  EXPECT_FUNCTION(nvml::kName, nvmlDeviceGetName);
+  EXPECT_FUNCTION(nvml::kUuid, nvmlDeviceGetUUID);
+  EXPECT_FUNCTION(nvml::kSerial, nvmlDeviceGetSerial);
+  EXPECT_FUNCTION(nvml::kPartNumber, nvmlDeviceGetBoardPartNumber);
+  EXPECT_FUNCTION(nvml::kVbios, nvmlDeviceGetVbiosVersion);
+  EXPECT_FUNCTION(nvml::kMinorNumber, nvmlDeviceGetMinorNumber);
+  EXPECT_FUNCTION(nvml::kModuleId, nvmlDeviceGetModuleId);
+  EXPECT_FUNCTION(nvml::kCores, nvmlDeviceGetNumGpuCores);
+  EXPECT_FUNCTION(nvml::kComputeMode, nvmlDeviceGetComputeMode);
+  EXPECT_FUNCTION(nvml::kPersistenceMode, nvmlDeviceGetPersistenceMode);
+  EXPECT_FUNCTION(nvml::kVirtualizationMode, nvmlDeviceGetVirtualizationMode);
+  EXPECT_FUNCTION(nvml::kPowerLimit, nvmlDeviceGetEnforcedPowerLimit);
+  EXPECT_FUNCTION(nvml::kPowerUsage, nvmlDeviceGetPowerUsage);
+  EXPECT_FUNCTION(nvml::kFanSpeed, nvmlDeviceGetFanSpeed);
+  EXPECT_FUNCTION(nvml::kLinkWidth, nvmlDeviceGetCurrPcieLinkWidth);
+  EXPECT_FUNCTION(nvml::kMaxLinkWidth, nvmlDeviceGetMaxPcieLinkWidth);
+  EXPECT_FUNCTION(nvml::kLinkGeneration, nvmlDeviceGetCurrPcieLinkGeneration);
+  EXPECT_FUNCTION(nvml::kCardGeneration, nvmlDeviceGetGpuMaxPcieLinkGeneration);
+  EXPECT_FUNCTION(nvml::kRetirementPending, nvmlDeviceGetRetiredPagesPendingStatus);
+  EXPECT_FUNCTION(nvml::kMigSlots, nvmlDeviceGetMaxMigDeviceCount);
+  EXPECT_FUNCTION(nvml::kGpuInstance, nvmlDeviceGetGpuInstanceId);
+  EXPECT_FUNCTION(nvml::kComputeInstance, nvmlDeviceGetComputeInstanceId);
+  EXPECT_FUNCTION(nvml::kClock, nvmlDeviceGetClockInfo);
+  EXPECT_FUNCTION(nvml::kMaxClock, nvmlDeviceGetMaxClockInfo);
+  EXPECT_FUNCTION(nvml::kTemperature, nvmlDeviceGetTemperature);
+  EXPECT_FUNCTION(nvml::kNvLinkState, nvmlDeviceGetNvLinkState);
+  EXPECT_FUNCTION(nvml::kNvLinkRemoteType, nvmlDeviceGetNvLinkRemoteDeviceType);
+  EXPECT_FUNCTION(nvml::kEccMode, nvmlDeviceGetEccMode);
+  EXPECT_FUNCTION(nvml::kMigMode, nvmlDeviceGetMigMode);
+  EXPECT_FUNCTION(nvml::kPciInfo, nvmlDeviceGetPciInfo_v3);
+  EXPECT_FUNCTION(nvml::kMemory, nvmlDeviceGetMemoryInfo);
+  EXPECT_FUNCTION(nvml::kMemoryV2, nvmlDeviceGetMemoryInfo_v2);
+  EXPECT_FUNCTION(nvml::kAttributes, nvmlDeviceGetAttributes_v2);
+  EXPECT_FUNCTION(nvml::kFabricInfo, nvmlDeviceGetGpuFabricInfo);
+  EXPECT_FUNCTION(nvml::kCapability, nvmlDeviceGetCudaComputeCapability);
+  EXPECT_FUNCTION(nvml::kMigHandle, nvmlDeviceGetMigDeviceHandleByIndex);
+  EXPECT_FUNCTION(nvml::kNvLinkRemote, nvmlDeviceGetNvLinkRemotePciInfo_v2);
+  EXPECT_FUNCTION(nvml::kEccErrors, nvmlDeviceGetTotalEccErrors);
+  EXPECT_FUNCTION(nvml::kRemappedRows, nvmlDeviceGetRemappedRows);
+}
+
+TEST(Abi, NvmlStructsAndConstants) {
+  EXPECT_MEMBER(nvml::PciInfo, device_and_vendor_id, nvmlPciInfo_t, pciDeviceId);
+  EXPECT_MEMBER(nvml::PciInfo, subsystem_and_vendor_id, nvmlPciInfo_t, pciSubSystemId);
+  EXPECT_MEMBER(nvml::PciInfo, bus_id, nvmlPciInfo_t, busId);
+  EXPECT_MEMBER(nvml::Memory, total, nvmlMemory_t, total);
+  EXPECT_MEMBER(nvml::Memory, used, nvmlMemory_t, used);
+  EXPECT_MEMBER(nvml::MemoryV2, total, nvmlMemory_v2_t, total);
+  EXPECT_MEMBER(nvml::MemoryV2, used, nvmlMemory_v2_t, used);
+  EXPECT_MEMBER(nvml::Attributes, multiprocessors, nvmlDeviceAttributes_t, multiprocessorCount);
+  EXPECT_MEMBER(nvml::Attributes, copy_engines, nvmlDeviceAttributes_t, sharedCopyEngineCount);
+  EXPECT_MEMBER(nvml::Attributes, decoders, nvmlDeviceAttributes_t, sharedDecoderCount);
+  EXPECT_MEMBER(nvml::Attributes, encoders, nvmlDeviceAttributes_t, sharedEncoderCount);
+  EXPECT_MEMBER(nvml::Attributes, jpeg_engines, nvmlDeviceAttributes_t, sharedJpegCount);
+  EXPECT_MEMBER(nvml::Attributes, optical_flow_engines, nvmlDeviceAttributes_t, sharedOfaCount);
+  EXPECT_MEMBER(nvml::Attributes, gpu_slices, nvmlDeviceAttributes_t, gpuInstanceSliceCount);
+  EXPECT_MEMBER(nvml::Attributes, compute_slices, nvmlDeviceAttributes_t,
+                computeInstanceSliceCount);
+  EXPECT_MEMBER(nvml::Attributes, memory_mib, nvmlDeviceAttributes_t, memorySizeMB);
+  EXPECT_MEMBER(nvml::FabricInfo, cluster_uuid, nvmlGpuFabricInfo_t, clusterUuid);
+  EXPECT_MEMBER(nvml::FabricInfo, status, nvmlGpuFabricInfo_t, status);
+  EXPECT_MEMBER(nvml::FabricInfo, clique_id, nvmlGpuFabricInfo_t, cliqueId);
+  EXPECT_MEMBER(nvml::FabricInfo, state, nvmlGpuFabricInfo_t, state);
+  EXPECT_EQ(nvml::MemoryV2{}.version, nvmlMemory_v2);
+  EXPECT_EQ(nvml::kGraphicsClock, NVML_CLOCK_GRAPHICS);
+  EXPECT_EQ(nvml::kMemoryClock, NVML_CLOCK_MEM);
+  EXPECT_EQ(nvml::kDieTemperature, NVML_TEMPERATURE_GPU);
+  EXPECT_EQ(nvml::kCorrected, NVML_MEMORY_ERROR_TYPE_CORRECTED);
+  EXPECT_EQ(nvml::kUncorrected, NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
+  EXPECT_EQ(nvml::kVolatile, NVML_VOLATILE_ECC);
+  EXPECT_EQ(nvml::kRemoteSwitch, NVML_NVLINK_DEVICE_TYPE_SWITCH);
+  EXPECT_EQ(nvml::kFabricCompleted, unsigned{NVML_GPU_FABRIC_STATE_COMPLETED});
+  EXPECT_EQ(nvml::kNotSupported, NVML_ERROR_NOT_SUPPORTED);
+  EXPECT_EQ(nvml::kNoPermission, NVML_ERROR_NO_PERMISSION);
+  EXPECT_EQ(nvml::kGpuIsLost, NVML_ERROR_GPU_IS_LOST);
+  EXPECT_EQ(nvml::kVersionMismatch, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
+  EXPECT_EQ(nvml::kComputeModes[NVML_COMPUTEMODE_DEFAULT], "default");
+  EXPECT_EQ(nvml::kComputeModes[NVML_COMPUTEMODE_PROHIBITED], "prohibited");
+  EXPECT_EQ(nvml::kComputeModes[NVML_COMPUTEMODE_EXCLUSIVE_PROCESS], "exclusive_process");
+  EXPECT_EQ(nvml::kVirtualizationModes[NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH], "passthrough");
+  EXPECT_EQ(nvml::kVirtualizationModes[NVML_GPU_VIRTUALIZATION_MODE_VGPU], "vgpu");
+  EXPECT_EQ(nvml::kVirtualizationModes[NVML_GPU_VIRTUALIZATION_MODE_HOST_VGPU], "vgpu_host");
+  EXPECT_EQ(nvml::kFabricStates[NVML_GPU_FABRIC_STATE_NOT_STARTED], "not_started");
+  EXPECT_EQ(nvml::kFabricStates[NVML_GPU_FABRIC_STATE_IN_PROGRESS], "in_progress");
+}
+
+}  // namespace
+}  // namespace gpuinv
+
+#else
+
+TEST(Abi, MatchesTheHeaders) {
+  ASSERT_EQ(std::getenv("GPUINV_REQUIRE_TOOLS"), nullptr) << "cuda.h and nvml.h were not found";
+  GTEST_SKIP() << "needs cuda.h and nvml.h";
+}
+
+#endif
