@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -27,6 +28,11 @@ void check_depth(std::string_view text) {
   }
 }
 
+void make_numbers_whole(Json& value) {
+  if (value.is_number_float()) value = json_number(value);
+  if (value.is_structured()) std::for_each(value.begin(), value.end(), make_numbers_whole);
+}
+
 nlohmann::ordered_json in_reading_order(const Json& value) {
   if (value.is_primitive()) return value;
   nlohmann::ordered_json ordered(value.type());
@@ -45,6 +51,12 @@ nlohmann::ordered_json in_reading_order(const Json& value) {
 
 }  // namespace
 
+Json json_number(double number) {
+  if (std::trunc(number) != number || std::abs(number) > 0x1p53) return number;
+  return number < 0 ? Json(static_cast<std::int64_t>(number))
+                    : Json(static_cast<std::uint64_t>(number));
+}
+
 Json parse_json(std::string_view text) {
   if (std::ssize(text) > kMaxJsonBytes) {
     throw Error("larger than the limit of {}", format_size(kMaxJsonBytes));
@@ -52,7 +64,9 @@ Json parse_json(std::string_view text) {
   if (trim(text).empty()) throw Error("empty, where JSON was expected");
   check_depth(text);
   try {
-    return Json::parse(text);
+    Json json = Json::parse(text);
+    make_numbers_whole(json);
+    return json;
   } catch (const Json::exception& error) {
     constexpr std::size_t kLongestCause = 200;  // The cause quotes input, which can be huge.
     const std::string_view cause = error.what();

@@ -14,6 +14,9 @@ using Json = nlohmann::json;
 inline constexpr Bytes kMaxJsonBytes = 16 * kMiB;
 inline constexpr int kMaxJsonDepth = 64;
 
+// An integer if it is whole: JSON Schema counts 132.0 as one, and some tools write it so.
+Json json_number(double number);
+
 // Throws Error for broken JSON and past the limits above. A byte order mark is skipped.
 Json parse_json(std::string_view text);
 

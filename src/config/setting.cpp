@@ -14,6 +14,18 @@ Setting::Setting(const YAML::Node& node, Path file, int line, std::string key)
       line_(line),
       key_(std::move(key)) {}
 
+namespace {
+
+// The parser stumbles over these without naming them, and an editor does not show them.
+std::string invisible_cause(const std::string& text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  if (has("\n\t")) return "; indent with spaces, not tabs";
+  if (has("\u00a0")) return "; the file has no-break spaces, as from a web page";
+  return has("\r") && !has("\n") ? "; its lines end in CR alone" : "";
+}
+
+}  // namespace
+
 Setting Setting::load(const Path& file) {
   const std::string text = read_file(file, kMiB);
   try {
@@ -25,7 +37,7 @@ Setting Setting::load(const Path& file) {
     return {documents.empty() ? YAML::Node() : documents.front(), file, 1, ""};
   } catch (const YAML::Exception& error) {
     throw Error("{}:{}: not valid YAML: {}", input_name(file), error.mark.line + 1,
-                one_line(error.msg));
+                one_line(error.msg) + invisible_cause(text));
   }
 }
 

@@ -14,4 +14,15 @@ OpenClValue decode_opencl_value(const Json& json) {
   return {};
 }
 
+void rethrow_under(std::string_view key) {
+  try {
+    throw;
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();
+    throw Error("{}: {}", key, one_line(cause.substr(cause.find("] ") + 2)));
+  } catch (const Error& error) {
+    throw Error("{}: {}", key, error.what());
+  }
+}
+
 }  // namespace gpuinv

@@ -27,7 +27,9 @@ concept JsonScalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
 
 template <class T>
 Json encode(const T& value) {
-  if constexpr (JsonScalar<T>) {
+  if constexpr (std::floating_point<T>) {
+    return json_number(value);
+  } else if constexpr (JsonScalar<T>) {
     return Json(value);
   } else if constexpr (NamedEnum<T>) {
     return Json(name_of(value));
@@ -58,6 +60,9 @@ Json encode(const T& value) {
 
 // A property of a shape that this release does not know reads as unknown.
 OpenClValue decode_opencl_value(const Json& json);
+
+// Throws the exception that is being handled again, as Error("KEY: CAUSE").
+[[noreturn]] void rethrow_under(std::string_view key);
 
 // Missing and unknown keys are passed over. Throws Json::exception or Error for a wrong type.
 template <class T>
@@ -95,7 +100,12 @@ void decode(const Json& json, T& value) {
   } else {
     const auto& object = json.get_ref<const Json::object_t&>();
     fields(value, [&](const char* key, auto& member, const char* = nullptr, Rule = {}) {
-      if (const auto found = object.find(key); found != object.end()) decode(found->second, member);
+      const auto found = object.find(key);
+      try {
+        if (found != object.end()) decode(found->second, member);
+      } catch (const std::exception&) {
+        rethrow_under(key);
+      }
     });
   }
 }
@@ -106,8 +116,8 @@ T decode_as(const Json& json, std::string_view what) {
   T value;
   try {
     decode(json, value);
-  } catch (const Json::exception& error) {
-    throw Error("not a valid {}: {}", what, one_line(error.what()));
+  } catch (const std::exception&) {
+    rethrow_under(fmt::format("not a valid {}", what));
   }
   return value;
 }

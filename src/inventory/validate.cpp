@@ -14,10 +14,8 @@ namespace {
 using Adapter = valijson::adapters::NlohmannJsonAdapter;
 
 struct CompiledSchema : valijson::Schema {
-  CompiledSchema() {
-    const Json json = Json::parse(schema_text());
-    valijson::SchemaParser().populateSchema(Adapter(json), *this);
-  }
+  CompiledSchema() { valijson::SchemaParser().populateSchema(Adapter(json), *this); }
+  const Json json = Json::parse(schema_text());
 };
 
 std::string brief(const Json& value) {
@@ -51,16 +49,38 @@ Json beginning_of(const Json& json, std::int64_t& budget) {
   return copy;
 }
 
-SchemaFault describe(const valijson::ValidationResults::Error& error, const Json& root) {
+const Json& rule_below(const Json& rule, const std::string& key, const Json& schema) {
+  const Json& below = rule.contains("items")        ? rule["items"]
+                      : rule.contains("properties") ? rule["properties"].at(key)
+                                                    : rule.at("additionalProperties");
+  if (!below.contains("$ref")) return below;
+  return schema.at(Json::json_pointer(below["$ref"].get<std::string>().substr(1)));
+}
+
+std::string alternatives(const Json& names) {
+  return names.is_array() ? join(names.get<std::vector<std::string>>(), " or ")
+                          : names.get<std::string>();
+}
+
+// valijson says which constraint failed, but not what it would have taken.
+SchemaFault describe(const valijson::ValidationResults::Error& error, const Json& root,
+                     const Json& schema) {
   std::string path = "$";
   const Json* value = &root;
+  const Json* rule = &schema;
   for (auto step = error.context.begin() + 1; step != error.context.end(); ++step) {
     const std::string key = step->substr(1, step->size() - 2);  // Each step is "[KEY]".
     path += value->is_array() ? *step : "." + one_line(key);
     value = value->is_array() ? &value->at(std::stoul(key)) : &value->at(key);
+    rule = &rule_below(*rule, key, schema);
   }
   const std::string& cause = error.description;
   if (cause.starts_with("Missing required")) return {path, cause};
+  for (const auto& [hint, keyword] : {std::pair("'type'", "type"), std::pair("enum", "enum")}) {
+    if (cause.find(hint) == std::string::npos) continue;
+    return {path,
+            fmt::format("must be {}, not {}", alternatives(rule->at(keyword)), brief(*value))};
+  }
   return {path,
           fmt::format("{} Found {}.", cause.ends_with('.') ? cause : cause + '.', brief(*value))};
 }
@@ -92,7 +112,7 @@ std::vector<SchemaFault> find_faults(const Json& json, std::size_t most) {
   for (const auto& error : results) {
     // Each fault is repeated for every level above it.
     if (error.description.starts_with("Failed to validate")) continue;
-    if (faults.size() < most) faults.push_back(describe(error, json));
+    if (faults.size() < most) faults.push_back(describe(error, json, kSchema.json));
   }
   return faults;
 }

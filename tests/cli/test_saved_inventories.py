@@ -43,6 +43,13 @@ def test_a_byte_order_mark_and_crlf_read_like_a_clean_file(inventory, tmp_path):
     assert gpuinv("--json", "--from", tmp_path / "saved.json").stdout == clean
 
 
+def test_whole_numbers_with_a_point_are_integers(inventory):
+    text = json.dumps(inventory)
+    pointed = json.dumps(json.loads(text, parse_int=float))
+    shown = [gpuinv("show", "--from", "-", input=saved).stdout for saved in (text, pointed)]
+    assert "132.0" in pointed and shown[0] == shown[1]
+
+
 BAD = {
     'major version 1, not "2.0"': lambda good: json.dumps({"schema_version": "2.0"}),
     "not valid UTF-8 JSON": lambda good: json.dumps(good)[:5000],
@@ -85,10 +92,12 @@ def test_validate_names_the_path_of_each_fault(inventory, tmp_path):
     lines = gpuinv("validate", tmp_path / "bad.json", EXAMPLES[0], status=1).stdout.splitlines()
     paths = [line.split(": ")[1] for line in lines]
     assert paths == ["$.devices[0].memory_bytes", "$.devices[1].state", "$.node", "valid"]
+    assert lines[0].endswith('must be integer or null, not "80 GB"')
+    assert lines[1].endswith('must be ok or degraded or unavailable or unknown, not "tired"')
 
 
-LOOK_ALIKES = """9.0 10de 0000:00:06.0 1e10 2026-01-31 2026-01-31T12:00:00Z 0x1F 0o17 017 1_000 12:30 .inf
-    .nan yes No on OFF y ~ null true = << - ? * &a !t | > # % @ ` ' " {} [a] a:""".split()
+LOOK_ALIKES = """9.0 10de 0000:00:06.0 1e10 2026-01-31 2026-01-31T12:00:00Z 0x1F 0o17 017 1_000
+    12:30 .inf .nan yes No on OFF y ~ null true = << - ? * &a !t | > # % @ ` ' " {} [a] a:""".split()
 
 
 @pytest.mark.parametrize(
@@ -97,6 +106,6 @@ LOOK_ALIKES = """9.0 10de 0000:00:06.0 1e10 2026-01-31 2026-01-31T12:00:00Z 0x1F
 def test_yaml_holds_the_same_data(inventory, load):
     texts = [*LOOK_ALIKES, "", " a ", "a\nb", "a: b", "a #b", "é漢😀", "\x00\x7f\x85\u2028\ufeff"]
     inventory["node"]["labels"] = {text: text for text in texts}
-    inventory["numbers"] = [1e20, 1e-7, 700.0, -0.5, 2**64 - 1, -(2**63), {}, [], [[]]]
+    inventory["numbers"] = [1e20, 1e-7, -0.5, 2**64 - 1, -(2**63), {}, [], [[]]]
     read = load(gpuinv("--yaml", "--from", "-", input=json.dumps(inventory)).stdout)
     assert json.dumps(read, sort_keys=True) == json.dumps(inventory, sort_keys=True)

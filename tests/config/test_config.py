@@ -21,7 +21,8 @@ def test_name_and_labels_from_a_file_as_windows_saves_it(machine, tmp_path):
         ("labels: [a]", "labels"),
         ("node_name: again", "node_name"),
         ("wake: maybe", "wake"),
-        ("labels: {a: b}}", ""),
+        ("labels: {a: b}}", "not valid YAML"),
+        ("\twake: true", "not tabs"),
     ],
 )
 def test_a_fault_is_refused_with_file_line_and_key(machine, tmp_path, line, cause):

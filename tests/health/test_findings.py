@@ -218,7 +218,7 @@ FINE = {
     "a guest's made-up slot": ("mixed", "[host] | virtual = yes | [gpus] | width = 8"),
     "unsupported queries": (
         "h100",
-        "[gpu0] | nvml.EccMode = error 3 | nvml.RemappedRows = error 3 | nvml.TotalEccErrors.1 = error 3",
+        "[gpu0] | nvml.EccMode = error 3 | nvml.RemappedRows = error 3",
     ),
     "corrected errors": (
         "h100",

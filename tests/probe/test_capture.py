@@ -69,7 +69,7 @@ def test_anonymizing_hides_identifiers_and_keeps_their_relations(machine, name):
     [
         ('{"schema_version": "1.0"}', "read it with --from"),
         ('{"capture_version": "2.0"}', "major version 1"),
-        ('{"capture_version": "1.0", "pci": 7}', "capture"),
+        ('{"capture_version": "1.0", "pci": {"report": 7}}', "capture: pci: report: "),
         ("[]", "not a capture"),
     ],
 )

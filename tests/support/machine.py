@@ -34,7 +34,7 @@ def without_removed(section):
 
 
 class Description:
-    """A machine's file, with models and defaults filled in. tests/machines/README.md has the keys."""
+    """A machine's file, with models and defaults filled in; see tests/machines/README.md."""
 
     def __init__(self, lines):
         self.sections = read_sections(lines)
