@@ -42,13 +42,13 @@ Example:
   gpuinv condor -extra --timeout 20s
 )";
 
-// OpenCL is slow to start, so it is asked only once the node has shown no other GPU.
+// OpenCL is slow to start, so it is asked only once the node has shown that it must be.
 Document document_for_condor(Session& session, const CondorSettings& settings) {
-  const bool only_opencl = settings.opencl && !settings.cuda && !settings.hip;
-  Sources sources = kCondorSources;
-  sources.opencl = only_opencl;
+  Sources sources{.cuda = settings.cuda || (!settings.hip && !settings.opencl),
+                  .opencl = settings.opencl && !settings.cuda && !settings.hip,
+                  .sensors = settings.extra || settings.dynamic};
   Document document = session.document(sources);
-  if (!session.is_live() || only_opencl || !condor_needs_opencl(document.inventory, settings)) {
+  if (!session.is_live() || sources.opencl || !condor_needs_opencl(document.inventory, settings)) {
     return document;
   }
   sources.opencl = true;

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/global_flags.h"
 #include "cli/rendered.h"
+#include "render/offer.h"
 #include "render/slurm/files.h"
 
 namespace gpuinv {
@@ -63,6 +64,13 @@ Rendered render_slurm_fleet(Session& session, const SlurmFile& file,
   return file.for_fleet(fleet);
 }
 
+// The compute APIs are slow to start, and most GPUs are described without them.
+Document document_for_slurm(Session& session) {
+  Document document = session.document(kLayoutOnly);
+  if (!session.is_live() || !depends_on_opencl(document.inventory)) return document;
+  return session.document({.cuda = false});
+}
+
 int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) {
   const SlurmSettings settings = settings_with(session.config().slurm, flags);
   const auto& from = session.options().from;
@@ -70,7 +78,7 @@ int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) 
   if (from.size() > 1 || (!from.empty() && std::filesystem::is_directory(from.front(), ignored))) {
     print_rendered(session, render_slurm_fleet(session, file, settings));
   } else {
-    const Document document = session.document(kLayoutOnly);
+    const Document document = document_for_slurm(session);
     print_rendered(session, file.for_node(describe_slurm_node(document.inventory, settings)));
   }
   return 0;

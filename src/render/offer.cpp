@@ -38,6 +38,15 @@ std::vector<const Partition*> offered_partitions(const Device& device) {
   return partitions;
 }
 
+bool depends_on_opencl(const Inventory& inventory) {
+  return std::ranges::any_of(inventory.devices, [&](const Device& gpu) {
+    // amdgpu knows the names of those cards alone whose EEPROM also holds a part number.
+    const bool is_named = gpu.vendor == "nvidia" || (gpu.amd && gpu.part_number);
+    return (gpu.type == DeviceType::gpu || gpu.amd) && !is_named &&
+           !why_passed_over(inventory, gpu);
+  });
+}
+
 std::string model_of(const Device& device) {
   if (device.name) return *device.name;
   const std::string vendor = device.vendor.value_or("unknown");

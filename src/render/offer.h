@@ -16,6 +16,10 @@ std::string why_not_usable(const Inventory& inventory, const Device& device);
 // The partitions that jobs get in the device's place: MIG instances, or an MI300's parts.
 std::vector<const Partition*> offered_partitions(const Device& device);
 
+// Whether a GPU that jobs could get may owe its name, or its state, to OpenCL. An inventory that
+// was made without OpenCL can already tell.
+bool depends_on_opencl(const Inventory& inventory);
+
 // The device's name, else its PCI ids.
 std::string model_of(const Device& device);
 

@@ -47,9 +47,9 @@ std::string id_list(std::vector<std::string> ids, const CondorSettings& settings
 void divide_memory(CondorGpu& gpu, int shares) {
   const auto memory = gpu.properties.extract("GlobalMemoryMb");
   if (!memory) return;
-  gpu.readings["DeviceMemoryMb"] = memory.mapped();
+  if (shares > 0) gpu.readings["DeviceMemoryMb"] = memory.mapped();
   gpu.readings["GlobalMemoryMb"] =
-      std::to_string(parse_number<Bytes>(memory.mapped()).value_or(0) / shares);
+      std::to_string(parse_number<Bytes>(memory.mapped()).value_or(0) / std::max(shares, 1));
 }
 
 // Moves out what all have alike.
@@ -82,7 +82,7 @@ std::string print_ads(std::map<std::string, CondorGpu> gpus, std::string_view pr
   // From here on `readings` holds all that is never common.
   for (auto& [id, gpu] : gpus) {
     if (!settings.dynamic) gpu.readings.clear();
-    if (settings.divide && settings.repeat > 0) divide_memory(gpu, settings.repeat);
+    if (settings.divide) divide_memory(gpu, settings.repeat);
   }
   std::string text;
   if (const CondorAd common = settings.with_common ? take_common(gpus) : CondorAd();

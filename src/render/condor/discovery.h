@@ -4,8 +4,6 @@
 
 namespace gpuinv {
 
-inline constexpr Sources kCondorSources{.host = false, .opencl = false};
-
 struct CondorDiscovery {
   Rendered output;
   Text why_blind;  // The output then starts with condor_gpu_discovery_error.

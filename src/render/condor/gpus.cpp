@@ -175,7 +175,8 @@ CondorGpus choose_condor_gpus(const Inventory& inventory, const CondorSettings& 
 }
 
 bool condor_needs_opencl(const Inventory& inventory, const CondorSettings& settings) {
-  return choose_back_ends(inventory, settings).opencl;
+  const CondorBackEnds back_ends = choose_back_ends(inventory, settings);
+  return back_ends.opencl || (back_ends.hip && depends_on_opencl(inventory));
 }
 
 }  // namespace gpuinv

@@ -26,7 +26,7 @@ struct CondorGpus {
 // The usable GPUs of the back ends that the settings choose, in the original's order.
 CondorGpus choose_condor_gpus(const Inventory& inventory, const CondorSettings& settings);
 
-// Whether the choice falls on OpenCL, which an inventory made without it can already tell.
+// Whether the choice needs OpenCL's answers, which an inventory made without it can already tell.
 bool condor_needs_opencl(const Inventory& inventory, const CondorSettings& settings);
 
 }  // namespace gpuinv

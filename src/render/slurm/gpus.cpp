@@ -56,23 +56,35 @@ std::vector<SlurmGpu> slurm_gpus_of(const Device& device, const SlurmSettings& s
   return gpus;
 }
 
-// ROCR_VISIBLE_DEVICES counts in KFD's order, which need not be that of the bus.
-void follow_rocm_order(const Inventory& inventory, SlurmGpus& gpus) {
-  const auto has_node = [](const Device& device) { return device.amd && device.amd->kfd_node; };
-  auto& offered = gpus.offered;
-  if (offered.empty() ||
-      !std::ranges::all_of(offered, [&](auto& gpu) { return has_node(*gpu.device); })) {
-    return;
-  }
-  std::ranges::stable_sort(offered, {}, [](auto& gpu) { return *gpu.device->amd->kfd_node; });
+// Where its runtime numbers it. For ROCm that is KFD's order, which need not be that of the bus.
+std::optional<int> runtime_position(const Device& device) {
+  if (device.amd) return device.amd->kfd_node;
+  return device.nvidia ? device.nvidia->index : std::nullopt;
+}
+
+void follow_rocm_order(std::vector<SlurmGpu>& gpus) {
+  const auto is_in_kfd = [](auto& gpu) { return gpu.device->amd && gpu.device->amd->kfd_node; };
+  if (!std::ranges::all_of(gpus, is_in_kfd)) return;
+  std::ranges::stable_sort(gpus, {}, [](auto& gpu) { return runtime_position(*gpu.device); });
+}
+
+// Slurm hands a job the position of a line, which the runtime then counts off in its own list.
+void warn_of_gaps(const Inventory& inventory, SlurmGpus& gpus) {
   for (const Device& device : inventory.devices) {
-    if (has_node(device) && device.amd->kfd_node < offered.back().device->amd->kfd_node &&
-        find_by(offered, &SlurmGpu::device, &device) == nullptr) {
-      gpus.warnings.push_back(
-          fmt::format("ROCm counts {}, which is left out: jobs get the right GPU only with "
-                      "ConstrainDevices=yes",
-                      one_line(place_of(device))));
+    const auto position = runtime_position(device);
+    if (!position || device.presence != Presence::answering ||
+        find_by(gpus.offered, &SlurmGpu::device, &device) != nullptr) {
+      continue;
     }
+    const bool shifts_another = std::ranges::any_of(gpus.offered, [&](const SlurmGpu& gpu) {
+      return gpu.device->vendor == device.vendor && runtime_position(*gpu.device) > position &&
+             !has_mig_enabled(*gpu.device);
+    });
+    if (!shifts_another) continue;
+    gpus.warnings.push_back(
+        fmt::format("the driver still counts {}, which is left out: jobs get the right GPU only "
+                    "under ConstrainDevices=yes",
+                    one_line(place_of(device))));
   }
 }
 
@@ -91,7 +103,10 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
       faults.push_back(one_line(place_of(device) + ": " + cause));
     };
     const bool has_runtime = device.vendor == "nvidia" || device.vendor == "amd";
-    if (device.type != DeviceType::gpu && !device.amd) {
+    if (!device.pci && !device.nvidia) {
+      // No comment: the file is the same whether or not the compute APIs were asked.
+      gpus.warnings.push_back(one_line(device.id + " is left out: only a compute API shows it"));
+    } else if (device.type != DeviceType::gpu && !device.amd) {
       leave_out("it is no GPU");
     } else if (const Text cause = why_passed_over(inventory, device)) {
       leave_out(*cause);
@@ -118,7 +133,8 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
         faults.front(), faults.size() > 1 ? fmt::format(" (and {} more)", faults.size() - 1) : "");
   }
   for (const std::string& fault : faults) gpus.warnings.push_back("skipped: " + fault);
-  follow_rocm_order(inventory, gpus);
+  follow_rocm_order(gpus.offered);
+  if (!settings.constrained_devices) warn_of_gaps(inventory, gpus);
   return gpus;
 }
 

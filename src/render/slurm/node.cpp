@@ -156,6 +156,22 @@ void require_detectable_types(const SlurmGpuList& gpus) {
   }
 }
 
+void warn_of_models(const SlurmGpuList& gpus, bool positions_matter, SlurmNode& node) {
+  std::set<std::string> cuda_models;
+  for (const SlurmGpu& gpu : gpus) {
+    if (gpu.device->nvidia) cuda_models.insert(model_of(*gpu.device));
+    if (gpu.device->name || gpu.type.from_settings) continue;
+    add_once(node.warnings,
+             fmt::format("no source names the model \"{}\"; slurm.types gives it a lasting Type",
+                         gpu.type.model));
+  }
+  if (positions_matter && cuda_models.size() > 1) {
+    node.warnings.emplace_back(
+        "CUDA puts the fastest model first, so jobs need CUDA_DEVICE_ORDER=PCI_BUS_ID, or "
+        "ConstrainDevices=yes (then set slurm.constrained_devices)");
+  }
+}
+
 void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& settings,
                    SlurmNode& node) {
   const bool has_mig =
@@ -171,16 +187,17 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
                     has_mig ? "static MIG lines" : "GPUs of several vendors"));
   }
 
-  const bool typed =
-      group_by_type(gpus, !settings.constrained_devices && !has_mig && has_one_vendor);
+  const bool positions_matter = !settings.constrained_devices && !has_mig && has_one_vendor;
+  warn_of_models(gpus, positions_matter, node);
+  const bool typed = group_by_type(gpus, positions_matter);
   if (typed) {
     for (const SlurmGpu& gpu : gpus) {
       if (!find_by(node.types, &SlurmType::model, gpu.type.model)) node.types.push_back(gpu.type);
     }
   } else {
     node.warnings.emplace_back(
-        "its GPU models alternate, and with Types Slurm would hand jobs the wrong GPU, so they are "
-        "left out; under ConstrainDevices=yes, slurm.constrained_devices keeps them");
+        "its GPU models alternate, and with Types Slurm would hand jobs the wrong GPU, so the "
+        "Types are left out; under ConstrainDevices=yes, slurm.constrained_devices keeps them");
   }
   node.gres = typed ? typed_gres(gpus) : fmt::format("gpu:{}", gpus.size());
   if (node.autodetect) {
