@@ -195,4 +195,25 @@ int nvmlDeviceGetGpuFabricInfo(Gpu gpu, unsigned* info) {
   return reply.fill(info + 4, info + 5, reinterpret_cast<unsigned char*>(info + 6));
 }
 #endif
+
+// Slurm's AutoDetect plugin does not load without these.
+int nvmlSystemGetNVMLVersion(char* text, unsigned size) {
+  return nvmlSystemGetDriverVersion(text, size);
+}
+int nvmlDeviceGetCpuAffinity(Gpu, unsigned words, unsigned long* cpus) {
+  std::memset(cpus, 0, words * sizeof *cpus);
+  cpus[0] = 0xffffffff;
+  return 0;
+}
+int nvmlDeviceGetSupportedMemoryClocks(Gpu, unsigned* count, unsigned*) {
+  *count = 0;
+  return 0;
+}
+int nvmlDeviceGetApplicationsClock() { return kNotSupported; }
+int nvmlDeviceGetComputeRunningProcesses_v3() { return kNotSupported; }
+int nvmlDeviceGetGraphicsRunningProcesses_v3() { return kNotSupported; }
+int nvmlDeviceGetProcessUtilization() { return kNotSupported; }
+int nvmlDeviceGetSupportedGraphicsClocks() { return kNotSupported; }
+int nvmlDeviceResetApplicationsClocks() { return kNotSupported; }
+int nvmlDeviceSetApplicationsClocks() { return kNotSupported; }
 }
