@@ -12,7 +12,7 @@
 namespace gpuinv {
 namespace {
 
-// It holds the boot id and the milliseconds after that boot at which the pause ends.
+// It holds the boot id and the pause's end, twice: in milliseconds after that boot, and as a date.
 Path pause_file(const Path& run_dir) { return run_dir / "paused"; }
 
 std::string text_or_empty(const Path& path) {
@@ -38,8 +38,10 @@ void start_pause(const Path& run_dir, Duration length) {
   // Renamed into place: the folder is the agent's, and root must not follow a symlink left in it.
   const Path draft = run_dir / ("." + random_uuid());
   const auto end = time_since_boot() + length;
+  const Time date = current_time() + std::chrono::ceil<std::chrono::seconds>(length);
   try {
-    write_atomically(draft, fmt::format("{} {}\n", this_boot(), end.count()), 0644);
+    write_atomically(draft, fmt::format("{} {} {}\n", this_boot(), end.count(), format_time(date)),
+                     0644);
     if (rename(draft.c_str(), pause_file(run_dir).c_str()) != 0) {
       throw FileError("write", draft, errno);
     }
@@ -57,8 +59,10 @@ void end_pause(const Path& run_dir) {
 
 bool is_paused(const Path& run_dir) {
   const auto words = split(text_or_empty(pause_file(run_dir)), " ");
-  return words.size() >= 2 && words[0] == this_boot() &&
-         time_since_boot().count() < parse_number<Duration::rep>(words[1]).value_or(0);
+  if (words.size() < 3) return false;
+  // Another boot id need not mean a reboot: in a container, a unit's sandbox shows the host's.
+  if (words[0] != this_boot()) return current_time() < parse_time(words[2]).value_or(Time{});
+  return time_since_boot().count() < parse_number<Duration::rep>(words[1]).value_or(0);
 }
 
 bool is_running_probe(pid_t pid) {

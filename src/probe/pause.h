@@ -10,7 +10,7 @@
 
 namespace gpuinv {
 
-// It also ends with a reboot, and the wall clock has no say in it. Both throw FileError.
+// A reboot ends it too, by emptying /run. Both throw FileError.
 void start_pause(const Path& run_dir, Duration length);
 void end_pause(const Path& run_dir);
 

@@ -3,6 +3,8 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.agent import wait_for
 
 
@@ -22,14 +24,28 @@ def test_no_program_opens_a_driver_until_resume(make_agent):
     assert agent.gpuinv("resume").stdout == "Not paused.\n"
 
 
-def test_a_pause_ends_by_itself_and_with_a_reboot(make_agent):
+def test_a_pause_ends_by_itself(make_agent):
     agent = make_agent()
     agent.gpuinv("pause", "--for", "100ms")
     wait_for(lambda: agent.gpuinv("check", status=None).returncode == 0)
+
+
+@pytest.mark.parametrize(
+    "text, status",
+    [
+        ("{boot} {end} 2001-01-01T00:00:00Z", 3),
+        ("{boot} 1 {date}", 0),
+        ("boot:another 1 {date}", 3),
+        ("boot:another {end} 2001-01-01T00:00:00Z", 0),
+    ],
+)
+def test_the_wall_clock_counts_only_under_another_boot_id(make_agent, text, status):
+    agent = make_agent()
     agent.gpuinv("pause")
     file = agent.folder / "run/paused"
-    file.write_text("boot:another " + file.read_text().split()[1])
-    agent.gpuinv("check")
+    boot, end, date = file.read_text().split()
+    file.write_text(text.format(boot=boot, end=end, date=date))
+    agent.gpuinv("check", status=status)
 
 
 def test_pause_returns_only_once_the_probes_have_left(make_agent, machine):
