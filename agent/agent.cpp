@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/storage.h"
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "survey/survey.h"
@@ -8,15 +9,19 @@ namespace gpuinv {
 
 std::vector<Output> outputs_of(const AgentSettings& settings) {
   std::vector<Output> outputs;
-  outputs.emplace_back(FileSettings{.path = settings.last_inventory()}, *find_format("json"));
+  outputs.reserve(settings.files.size());
   for (const FileSettings& file : settings.files) outputs.emplace_back(file, settings.state_dir);
   return outputs;
 }
 
 void Agent::configure(Config config) {
   std::vector<Output> outputs = outputs_of(config.agent);
+  keep_root_out_of(config.agent.state_dir);
+  keep_root_out_of(config.agent.run_dir);
   outbox_.configure(config.agent);
   outputs_ = std::move(outputs);
+  last_inventory_.emplace(FileSettings{.path = config.agent.last_inventory()},
+                          *find_format("json"));
   config_ = std::move(config);
   scanner_.forget();
 }
@@ -27,6 +32,7 @@ bool Agent::scan_and_publish() {
   log_news(document->inventory);
   // First, so that whatever a file has shown is also on its way to the collectors.
   outbox_.enqueue(*document);
+  last_inventory_->write(*document, config_);  // No failure: without it, --max-age just scans.
   files_behind_ = 0;
   for (Output& output : outputs_) files_behind_ += output.write(*document, config_) ? 0 : 1;
   bool succeeded = files_behind_ == 0;

@@ -6,7 +6,7 @@
 
 namespace gpuinv {
 
-// The files that a configuration asks for, the last inventory first. Throws Error.
+// The files that a configuration asks for. Throws Error.
 std::vector<Output> outputs_of(const AgentSettings& settings);
 
 // One round of work: scan, queue the report, write the files, run their commands.
@@ -41,6 +41,7 @@ class Agent {
   Config config_;
   FrugalScanner scanner_;
   Outbox outbox_;
+  std::optional<Output> last_inventory_;
   std::vector<Output> outputs_;
   CommandRunner commands_;
   Trouble scanning_;

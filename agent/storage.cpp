@@ -11,16 +11,16 @@
 namespace gpuinv {
 namespace {
 
-std::string own_user_name() {
+std::string name_of_user(uid_t user) {
   passwd entry{};
   passwd* found = nullptr;
   std::array<char, 4096> strings;
-  getpwuid_r(geteuid(), &entry, strings.data(), strings.size(), &found);
-  return found != nullptr ? found->pw_name : std::to_string(geteuid());
+  getpwuid_r(user, &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(user);
 }
 
 std::string remedy_for(int error_number, const std::string& folder) {
-  const std::string ownership = fmt::format("install -d -o {} {}", own_user_name(), folder);
+  const std::string ownership = fmt::format("install -d -o {} {}", name_of_user(geteuid()), folder);
   switch (error_number) {
     case EACCES:
     case EPERM:
@@ -46,6 +46,13 @@ void store(const Path& path, std::string_view text, mode_t mode) {
   } catch (const FileError& error) {
     throw Error("{}{}", error.what(), remedy_for(error.error_number(), one_line(folder.string())));
   }
+}
+
+void keep_root_out_of(const Path& folder) {
+  struct stat status {};
+  if (geteuid() != 0 || stat(folder.c_str(), &status) != 0 || status.st_uid == 0) return;
+  throw Error("{0} belongs to {1}, who could not use what root leaves there; run this as {1}",
+              one_line(folder.string()), name_of_user(status.st_uid));
 }
 
 void sweep_temporaries(const Path& folder, Duration age) {

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import stat
 from pathlib import Path
 
@@ -129,6 +130,23 @@ def test_says_which_ownership_it_needs(make_agent):
         agent.command[:0] = ["setpriv", "--bounding-set=-dac_override"]
     log = agent.once(status=1).stderr
     assert "install -d -o " in log and f" {agent.folder}/closed`" in log
+
+
+def test_once_succeeds_without_the_last_inventory(make_agent):
+    agent = make_agent(run_dir="config.yaml/below", files=[GRES])
+    assert "inventory.json as it is" in agent.once().stderr
+    assert (agent.folder / "gres.conf").exists()
+
+
+@pytest.mark.parametrize("name", ["state", "run"])
+def test_root_keeps_out_of_the_services_folders(reporter, name):
+    if os.geteuid() != 0:
+        lacking("root")
+    agent = reporter()
+    (agent.folder / name).mkdir()
+    shutil.chown(agent.folder / name, "nobody")
+    assert "run this as nobody" in agent.once(status=1).stderr
+    assert list((agent.folder / name).iterdir()) == []
 
 
 def on_its_own_disk(agent, options):
