@@ -21,9 +21,16 @@ def wait_for(condition, seconds=30, pause=0.005):
     return result
 
 
-def parent_of(pid):
-    with contextlib.suppress(OSError):
-        return int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
+def children_of(parent):
+    """Their names, by process id."""
+    children = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            stat = Path(f"/proc/{pid}/stat").read_text(errors="replace")
+            name, _, fields = stat.partition("(")[2].rpartition(")")
+            if int(fields.split()[1]) == parent:
+                children[int(pid)] = name
+    return children
 
 
 class Agent:
@@ -113,8 +120,7 @@ class Agent:
         return sorted(self.folder.glob("state/spool-1/*/refused/*.json.gz"))
 
     def children(self):
-        pids = map(int, filter(str.isdigit, os.listdir("/proc")))
-        return [pid for pid in pids if parent_of(pid) == self.process.pid]
+        return list(children_of(self.process.pid))
 
     def gpuinv(self, *arguments, **options):
         """The command-line program, with the agent's configuration."""
