@@ -1,0 +1,17 @@
+# Read by gpuinv, gpuinv-agent and gpuinv-collector. Every key is optional.
+# The manual is in /usr/share/doc/gpuinv. Keep secrets in files of their own: all users read this one.
+# After a change: systemctl reload gpuinv-agent
+
+#labels: {rack: b12}
+#expect_gpus: 8
+#ignore: [persistence_off]
+
+#interval: 5m
+#collectors:
+#  - url: https://inventory.example.org/api/v1/inventories
+#    token_file: /etc/gpuinv/token
+#files:
+#  - {format: slurm-gres, path: /var/lib/gpuinv/gres.conf}
+#  - {format: metrics, path: /var/lib/gpuinv/textfiles/gpuinv.prom}
+
+#server: {listen: "127.0.0.1:8790"}
