@@ -1,8 +1,11 @@
 #include "config/setting.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "base/text.h"
 
@@ -24,12 +27,41 @@ std::string invisible_cause(const std::string& text) {
   return has("\r") && !has("\n") ? "; its lines end in CR alone" : "";
 }
 
+// On a comma where a document should start, yaml-cpp finds empty documents until memory runs out.
+class StallGuard : public YAML::EventHandler {
+  using Mark = const YAML::Mark&;
+  using Name = const std::string&;
+
+  void OnDocumentStart(Mark mark) override {
+    if (std::exchange(last_start_, mark.pos) == mark.pos)
+      throw YAML::Exception(mark, "stray comma");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(Mark, YAML::anchor_t) override {}
+  void OnAlias(Mark, YAML::anchor_t) override {}
+  void OnScalar(Mark, Name, YAML::anchor_t, Name) override {}
+  void OnSequenceStart(Mark, Name, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(Mark, Name, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+  int last_start_ = -1;
+};
+
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  for (StallGuard guard; parser.HandleNextDocument(guard);) {
+  }
+  return YAML::LoadAll(text);
+}
+
 }  // namespace
 
 Setting Setting::load(const Path& file) {
   const std::string text = read_file(file, kMiB);
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = load_documents(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       throw YAML::Exception(documents[1].Mark(), "a second document starts here; keep to one");

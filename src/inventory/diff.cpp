@@ -124,16 +124,16 @@ std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& a
   for (const Device& device : after.devices) pairs.push_back({nullptr, &device});
   std::set<const Device*> paired;
   for (const Key key_of : kKeys) {
-    std::map<Text, const Device*> waiting;
+    std::multimap<Text, const Device*> waiting;  // A file may repeat a key; those pair in order.
     for (const Device& device : before.devices) {
       if (!paired.contains(&device) && key_of(device)) waiting.emplace(key_of(device), &device);
     }
     for (DevicePair& pair : pairs) {
       if (pair.before != nullptr) continue;
-      if (const auto match = waiting.extract(key_of(*pair.after))) {
-        pair.before = match.mapped();
-        paired.insert(pair.before);
-      }
+      const auto [first, end] = waiting.equal_range(key_of(*pair.after));
+      if (first == end) continue;
+      pair.before = waiting.extract(first).mapped();
+      paired.insert(pair.before);
     }
   }
   for (const Device& device : before.devices) {

@@ -106,7 +106,7 @@ void derive_nvidia_facts(Device& device) {
   Cuda& cuda = *device.cuda;
   cuda.cores = counted_cores;
   if (known != nullptr) cuda.cores_per_multiprocessor = known->cores_per_multiprocessor;
-  if (!cuda.multiprocessors) return;
+  if (cuda.multiprocessors <= 0) return;
   if (known != nullptr) {
     const auto cores = std::int64_t{*cuda.multiprocessors} * known->cores_per_multiprocessor;
     if (std::in_range<int>(cores)) cuda.cores = static_cast<int>(cores);

@@ -30,3 +30,9 @@ def test_a_fault_is_refused_with_file_line_and_key(machine, tmp_path, line, caus
     config.write_text(f"node_name: gpu017\n{line}\n")
     result = machine("no-gpu").run("--config", config, status=1)
     assert f"{config}:2: " in result.stderr and cause in result.stderr
+
+
+@pytest.mark.parametrize("text", [",wake: true", "{wake: true},"])
+def test_a_stray_comma_is_refused(machine, tmp_path, text):
+    (tmp_path / "config.yaml").write_text(text)
+    assert "comma" in machine("no-gpu").run("--config", tmp_path / "config.yaml", status=1).stderr
