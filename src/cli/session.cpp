@@ -31,8 +31,12 @@ Capture Session::capture(Sources sources) {
   // Only OpenCL shows CPUs, and says which device is the default.
   if (options_.type == TypeFilter::cpu || options_.type == TypeFilter::platform_default)
     sources.opencl = true;
-  return Scanner().scan(
-      {sources, config().timeout, options_.sysroot, config().wake, config().agent.run_dir});
+  const auto now = Clock::now();
+  if (!last_scan_) deadline_ = now + config().timeout;
+  if (last_scan_ && now >= deadline_) return *last_scan_;
+  const auto left = std::chrono::ceil<Duration>(deadline_ - now);
+  return last_scan_.emplace(
+      Scanner().scan({sources, left, options_.sysroot, config().wake, config().agent.run_dir}));
 }
 
 Document Session::document(Sources sources) {

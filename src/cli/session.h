@@ -47,7 +47,7 @@ class Session {
   // By --type.
   Document filtered(const Document& document) const;
 
-  // From --replay, else from a scan.
+  // From --replay, else from a scan. A command that scans again shares its one deadline.
   Capture capture(Sources sources);
 
   // From --from, else from the capture; filtered by --type.
@@ -67,6 +67,8 @@ class Session {
  private:
   GlobalOptions options_;
   std::optional<Config> config_;
+  std::optional<Capture> last_scan_;
+  std::chrono::steady_clock::time_point deadline_;
 };
 
 // "gpuinv: MESSAGE" on standard error.

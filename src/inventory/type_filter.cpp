@@ -10,7 +10,8 @@ namespace {
 
 bool passes(const Device& device, TypeFilter filter) {
   if (filter != TypeFilter::platform_default) return name_of(device.type) == name_of(filter);
-  return std::ranges::any_of(device.opencl, [](auto& view) { return view.is_default == true; });
+  return std::ranges::any_of(device.opencl,
+                             [](const OpenClView& view) { return view.is_default == true; });
 }
 
 }  // namespace

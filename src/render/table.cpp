@@ -80,7 +80,7 @@ std::string render_table(const Inventory& inventory, TypeFilter type, bool colou
     add_device_rows(inventory.devices[position], position, colour, rows);
   }
   if (!inventory.devices.empty()) text += '\n' + align_columns(rows, kTableWidth, 1);
-  if (std::ranges::any_of(inventory.devices, [](auto& device) {
+  if (std::ranges::any_of(inventory.devices, [](const Device& device) {
         return device.memory_bytes && device.memory_shared_with_host == true;
       })) {
     text += "* shared with the host\n";

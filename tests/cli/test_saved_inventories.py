@@ -97,14 +97,24 @@ def test_validate_names_the_path_of_each_fault(inventory, tmp_path):
 
 
 LOOK_ALIKES = """9.0 10de 0000:00:06.0 1e10 2026-01-31 2026-01-31T12:00:00Z 0x1F 0o17 017 1_000
-    12:30 .inf .nan yes No on OFF y ~ null true = << - ? * &a !t | > # % @ ` ' " {} [a] a:""".split()
+    12:30 .inf .nan yes No on OFF y ~ null true = << - ? * &a !t | > # % @ ` ' " {} [a]""".split()
 
 
 @pytest.mark.parametrize(
     "load", [yaml.safe_load, YAML(typ="safe", pure=True).load], ids=["1.1", "1.2"]
 )
 def test_yaml_holds_the_same_data(inventory, load):
-    texts = [*LOOK_ALIKES, "", " a ", "a\nb", "a: b", "a #b", "é漢😀", "\x00\x7f\x85\u2028\ufeff"]
+    texts = [
+        *LOOK_ALIKES,
+        "",
+        " a ",
+        "a\nb",
+        "a:",
+        "a: b",
+        "a #b",
+        "é漢😀",
+        "\x00\x7f\x85\u2028\ufeff",
+    ]
     inventory["node"]["labels"] = {text: text for text in texts}
     inventory["numbers"] = [1e20, 1e-7, -0.5, 2**64 - 1, -(2**63), {}, [], [[]]]
     read = load(gpuinv("--yaml", "--from", "-", input=json.dumps(inventory)).stdout)

@@ -111,7 +111,7 @@ Schema schema_of(Rule rule = {}) {
 
 // A field without members of its own takes one line, which keeps the file readable.
 inline std::string print_schema(const Schema& schema, const std::string& indent = "") {
-  const std::string line = schema.dump();
+  std::string line = schema.dump();
   const bool lists_fields =
       !schema.contains("description") && line.find("\"description\":") != line.npos;
   if (!lists_fields && line.find("\"properties\":") == line.npos) return line;

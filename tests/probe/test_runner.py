@@ -63,6 +63,14 @@ def test_a_hung_driver_holds_neither_a_pipe_nor_a_process(machine):
     assert processes_of(node) == []
 
 
+@pytest.mark.parametrize("command", ["slurm gres", "condor"])
+def test_a_command_that_scans_twice_has_one_deadline(machine, command):
+    arc = ["[gpu1]", "model = arc-a380", "address = 0000:03:00.0", "render = 129"]
+    node = machine("h100", *arc, "[nvidia]", "nvml.init = hang")
+    node.run(*command.split(), *DEADLINE, status=1)
+    assert node.started().count("nvml") == 1
+
+
 def test_what_was_reported_before_a_hang_is_kept(machine):
     inventory = machine("mixed", "[gpu2]", "nvml.Serial = hang").inventory(*DEADLINE)
     assert "nvmlDeviceGetSerial" in probes_of(inventory)["nvml"]["detail"]
