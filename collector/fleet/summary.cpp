@@ -68,8 +68,12 @@ void judge(NodeSummary& node, const Inventory& latest) {
   };
   for (const Finding& finding : latest.findings) {
     if (finding.severity == Severity::info) continue;
-    worsen(finding.severity == Severity::critical ? NodeState::critical : NodeState::warning,
-           finding.message);
+    const auto state =
+        finding.severity == Severity::critical ? NodeState::critical : NodeState::warning;
+    if (state > node.reported_state) {
+      const Device* device = find_device(latest, finding.device.value_or(""));
+      worsen(state, (device != nullptr ? place_of(*device) + ": " : "") + finding.message);
+    }
     if (node.findings.size() < kMostNames && !contains(node.findings, clip(finding.code))) {
       node.findings.push_back(clip(finding.code));
     }

@@ -1,0 +1,43 @@
+// Values as people read them. What is unknown stays null, and the widgets show it as a dash.
+
+const NUMBER = new Intl.NumberFormat("en");
+
+/** @param {number} value */
+export const number = (value) => NUMBER.format(value);
+
+/** @param {number} count @param {string} noun */
+export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * "device_lost" as "Device lost".
+ * @param {string} name
+ */
+export function sentence(name) {
+  const words = name.replace(/_/g, " ").replace(/\b(vbios|ecc|mig|cuda)\b/, (w) => w.toUpperCase());
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** @param {Maybe<number>} bytes */
+export function size(bytes) {
+  if (bytes == null) return null;
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+  const step = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);
+  return `${Number((bytes / 1024 ** step).toFixed(1))} ${units[step]}`;
+}
+
+/** @param {number} milliseconds */
+export function duration(milliseconds) {
+  const minutes = Math.floor(milliseconds / 60_000);
+  if (minutes < 1) return "under a minute";
+  if (minutes < 120) return `${minutes} min`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} days`;
+}
+
+/** @param {string} time */
+export function age(time) {
+  const milliseconds = Date.now() - Date.parse(time);
+  return milliseconds < 60_000 ? "just now" : `${duration(milliseconds)} ago`;
+}
+
+/** @param {string} time */
+export const moment = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;

@@ -1,0 +1,83 @@
+// Every value of an inventory: as a tree that is built as it opens, or as the matches of a search.
+
+import { append, fill, h } from "./dom.js";
+import { number } from "./format.js";
+import { card, known, note } from "./widgets.js";
+
+const MOST_MATCHES = 500;
+
+/**
+ * A list of plain values counts as one value.
+ * @param {unknown} value
+ * @returns {value is object}
+ */
+function isBranch(value) {
+  if (Array.isArray(value)) return value.some(isBranch);
+  return typeof value === "object" && value !== null && Object.keys(value).length > 0;
+}
+
+/** @param {unknown} value */
+function textOf(value) {
+  if (value === null || typeof value !== "object") return value === null ? null : String(value);
+  return Object.values(value).join(", ") || "none";
+}
+
+/** @param {[string, unknown][]} entries */
+const valueList = (entries) =>
+  h(
+    "dl.values",
+    {},
+    entries.map(([key, value]) => [h("dt", {}, key), h("dd", {}, known(textOf(value)))]),
+  );
+
+/** @param {object} branch @returns {Child} */
+function tree(branch) {
+  const entries = Object.entries(branch);
+  const fold = (/** @type {[string, any]} */ [key, value]) => {
+    const name = textOf(value.name ?? value.code ?? null);
+    const details = h(
+      "details",
+      {},
+      h("summary", {}, key, name && h("span.quiet", {}, ` ${name}`)),
+    );
+    details.addEventListener("toggle", () => append(details, tree(value)), { once: true });
+    return details;
+  };
+  return [
+    valueList(entries.filter(([, value]) => !isBranch(value))),
+    entries.filter(([, value]) => isBranch(value)).map(fold),
+  ];
+}
+
+/** @param {unknown} value @param {string} path @returns {[string, unknown][]} */
+function leaves(value, path = "") {
+  if (!isBranch(value)) return [[path, value]];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    leaves(inner, path ? `${path}.${key}` : key),
+  );
+}
+
+/** @param {Inventory} inventory @param {string} wanted */
+function matches(inventory, wanted) {
+  const found = leaves(inventory).filter(([path, value]) =>
+    `${path} ${textOf(value) ?? ""}`.toLowerCase().includes(wanted),
+  );
+  if (found.length === 0) return note("No property matches.");
+  const rest = found.length - MOST_MATCHES;
+  return [valueList(found.slice(0, MOST_MATCHES)), rest > 0 && note(`and ${number(rest)} more`)];
+}
+
+/** @param {Inventory} inventory */
+export function properties(inventory) {
+  const input = h("input", {
+    type: "search",
+    placeholder: "Name or value",
+    "aria-label": "Search properties",
+  });
+  const body = h("div.properties", {}, tree(inventory));
+  input.oninput = () => {
+    const wanted = input.value.trim().toLowerCase();
+    fill(body, wanted ? matches(inventory, wanted) : tree(inventory));
+  };
+  return card("All properties", body, input);
+}
