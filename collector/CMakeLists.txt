@@ -16,6 +16,12 @@ file(CONFIGURE OUTPUT embedded/assets.inc CONTENT "${rows}")
 
 add_executable(gpuinv-collector main.cpp)
 target_link_libraries(gpuinv-collector PRIVATE gpuinv_collector CLI11::CLI11)
+# A third of the time for a report goes to glibc's allocator otherwise. The sanitizers bring their own.
+if(NOT GPUINV_SANITIZE)
+  find_package(mimalloc REQUIRED)
+  target_link_libraries(gpuinv-collector PRIVATE mimalloc)
+endif()
+
 install(TARGETS gpuinv-collector COMPONENT collector)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/openapi.yaml
   DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuinv COMPONENT collector)

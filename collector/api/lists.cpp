@@ -35,8 +35,8 @@ class HostPage {
 
   template <class Row>
   Response of(const std::vector<Row>& rows, const auto& host_of, const auto& view) const {
-    const auto own = std::ranges::equal_range(rows, host_, {}, host_of);
-    auto row = own.begin() + std::min(given_, std::ssize(own));
+    auto row = std::ranges::lower_bound(rows, host_, {}, host_of);
+    row += std::min(given_, std::ranges::upper_bound(rows, host_, {}, host_of) - row);
     Json::array_t items;
     while (row != rows.end() && std::ssize(items) < limit_) items.push_back(view(*row++));
     Text next;

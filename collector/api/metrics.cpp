@@ -4,6 +4,10 @@
 namespace gpuinv::collector {
 namespace {
 
+void add_count(MetricsText& metrics, const MetricsText::Labels& labels, std::int64_t count) {
+  metrics.sample(labels, static_cast<double>(count));
+}
+
 void add_gpu_groups(MetricsText& metrics, const char* label,
                     const std::map<Totals::VendorAnd, Tally<State>>& groups) {
   // To Prometheus an unknown label is an empty one, and two equal series spoil the whole scrape.
@@ -14,21 +18,22 @@ void add_gpu_groups(MetricsText& metrics, const char* label,
     }
   }
   for (const auto& [key, count] : series) {
-    metrics.sample({{"vendor", std::get<0>(key)},
-                    {label, std::get<1>(key)},
-                    {"state", std::string(names_of(State{})[std::get<2>(key)])}},
-                   count);
+    add_count(metrics,
+              {{"vendor", std::get<0>(key)},
+               {label, std::get<1>(key)},
+               {"state", std::string(names_of(State{})[std::get<2>(key)])}},
+              count);
   }
 }
 
 void add_report_counts(MetricsText& metrics, const ReportCounts& counts) {
   metrics.counter("gpuinv_collector_reports_total", "Reports that were posted, by their outcome.");
   for (std::size_t index = 0; index < counts.accepted.size(); ++index) {
-    metrics.sample({{"outcome", std::string(names_of(Outcome{})[index])}},
-                   counts.accepted[index].load());
+    add_count(metrics, {{"outcome", std::string(names_of(Outcome{})[index])}},
+              counts.accepted[index].load());
   }
-  metrics.sample({{"outcome", "refused"}}, counts.refused.load());
-  metrics.sample({{"outcome", "failed"}}, counts.failed.load());
+  add_count(metrics, {{"outcome", "refused"}}, counts.refused.load());
+  add_count(metrics, {{"outcome", "failed"}}, counts.failed.load());
 }
 
 }  // namespace
@@ -39,21 +44,22 @@ Response get_metrics(const Call& call) {
   MetricsText metrics;
   metrics.gauge("gpuinv_fleet_nodes", "Nodes in each state.");
   for (std::size_t index = 0; index < totals.nodes.size(); ++index) {
-    metrics.sample({{"state", std::string(names_of(NodeState{})[index])}}, totals.nodes[index]);
+    add_count(metrics, {{"state", std::string(names_of(NodeState{})[index])}}, totals.nodes[index]);
   }
   metrics.gauge("gpuinv_fleet_gpus", "GPUs and accelerators, by model and state.");
   add_gpu_groups(metrics, "model", totals.models);
   metrics.gauge("gpuinv_fleet_driver_gpus", "GPUs and accelerators, by driver and state.");
   add_gpu_groups(metrics, "driver", totals.drivers);
   metrics.gauge("gpuinv_fleet_memory_bytes", "GPU memory that is not shared with a host.");
-  metrics.sample({}, totals.memory_bytes);
+  add_count(metrics, {}, totals.memory_bytes);
   metrics.gauge("gpuinv_fleet_finding_nodes", "Nodes that have a warning or critical finding.");
-  for (const auto& [code, count] : totals.nodes_by_finding) metrics.sample({{"code", code}}, count);
+  for (const auto& [code, count] : totals.nodes_by_finding)
+    add_count(metrics, {{"code", code}}, count);
   metrics.gauge("gpuinv_fleet_node_attention", "1 for each node whose state is not ok.");
   for (const auto& node : fleet.nodes) {
     const NodeState state = fleet.state_of(*node);
     if (state == NodeState::ok) continue;
-    metrics.sample({{"node", node->hostname}, {"state", std::string(name_of(state))}}, 1);
+    add_count(metrics, {{"node", node->hostname}, {"state", std::string(name_of(state))}}, 1);
   }
   add_report_counts(metrics, call.service.counts);
   return {200, "text/plain; version=0.0.4; charset=utf-8", metrics.text()};

@@ -17,8 +17,13 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 // Their product is the memory for connections. Further ones wait in the kernel's queue.
-constexpr rlim_t kMostConnections = 4096;
+constexpr rlim_t kMostConnections = 3000;
 constexpr std::size_t kConnectionMemory = 16 * kKiB;
+
+// The handshake is much of a report's cost, and it is cheapest with AES-128 and its SHA-256.
+constexpr const char* kTlsPriorities =
+    "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-CIPHER-ALL:+AES-128-GCM:+CHACHA20-POLY1305:"
+    "+AES-256-GCM:%SERVER_PRECEDENCE:-GROUP-ALL:+GROUP-X25519:+GROUP-SECP256R1:+GROUP-SECP384R1";
 
 // A connection takes two descriptors while its body is in a file.
 unsigned raise_connection_limit() {
@@ -104,8 +109,7 @@ class HttpServer {
       flags |= MHD_USE_TLS;
       items.push_back({MHD_OPTION_HTTPS_MEM_CERT, 0, tls.certificate.data()});
       items.push_back({MHD_OPTION_HTTPS_MEM_KEY, 0, tls.key.data()});
-      items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0,
-                       const_cast<char*>("NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2")});
+      items.push_back({MHD_OPTION_HTTPS_PRIORITIES, 0, const_cast<char*>(kTlsPriorities)});
     }
     if (!tls.client_ca.empty()) {
       items.push_back({MHD_OPTION_HTTPS_MEM_TRUST, 0, tls.client_ca.data()});

@@ -4,6 +4,7 @@
 
 #include "collector/fleet/history.h"
 #include "collector/http/message.h"
+#include "collector/ingest/properties.h"
 #include "gzip/gzip.h"
 #include "inventory/document.h"
 #include "inventory/validate.h"
@@ -21,30 +22,18 @@ void check_counts(const Json& json) {
   }
 }
 
-// Most of a document, and only the stored body needs them.
-void drop_properties(Json& json) {
-  for (Json& device : json["devices"]) {
-    if (device["cuda"].is_object()) device["cuda"].erase("attributes");
-    if (!device.contains("opencl")) continue;
-    for (Json& view : device["opencl"]) {
-      Json& all = view["properties"];
-      all = {{"extensions", std::move(all["extensions"])},
-             {"driver_version", std::move(all["driver_version"])}};
-    }
-  }
-}
-
 Inventory read_inventory(std::string_view text) {
   if (std::ssize(text) > kMaxJsonBytes) throw body_too_large();
   if (std::ssize(text) > kMostObjects && std::ranges::count(text, '{') > kMostObjects) {
     throw Refusal(413, "more than the limit of {} JSON objects", kMostObjects);
   }
   Json json = parse_json(text);
+  drop_repeated_properties(json);
   if (const auto faults = find_faults(json, 1); !faults.empty()) {
     throw Refusal(422, "not a valid inventory: {}", to_string(faults.front()));
   }
   check_counts(json);
-  drop_properties(json);
+  drop_unused_properties(json);
   return decode_inventory(json);
 }
 

@@ -6,7 +6,9 @@
 namespace gpuinv::collector {
 namespace {
 
-constexpr std::size_t kLargestGroup = 64;
+constexpr std::size_t kLargestGroup = 128;
+// Each commit waits for the disk and wakes the network's thread, so a crowd shares fewer of them.
+constexpr std::chrono::milliseconds kGatheringTime(40);
 
 }  // namespace
 
@@ -22,6 +24,9 @@ void Writer::run() {
   auto next_pruning = steady_clock::now();
   while (const auto writes = queue_.pop(kLargestGroup, kPause)) {
     if (!writes->empty()) commit(*writes);
+    if (writes->size() > 1 && writes->size() < kLargestGroup / 2) {
+      std::this_thread::sleep_for(kGatheringTime);
+    }
     if (keep_inventories_ && steady_clock::now() >= next_pruning) {
       const Duration rest = std::min<Duration>(*keep_inventories_, std::chrono::minutes(1));
       next_pruning = steady_clock::now() + (prune() ? Duration() : rest);

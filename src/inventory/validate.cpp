@@ -98,7 +98,7 @@ std::string to_string(const SchemaFault& fault) { return fault.path + ": " + fau
 std::vector<SchemaFault> find_faults(const Json& json, std::size_t most) {
   if (const auto fault = other_major_version(json)) return {*fault};
   static const CompiledSchema kSchema;
-  valijson::Validator validator;
+  thread_local valijson::Validator validator;  // It keeps the patterns that it has compiled.
   if (validator.validate(kSchema, Adapter(json), nullptr)) return {};
 
   // valijson lists all faults or none, and millions would exhaust memory: so look at ever more.
