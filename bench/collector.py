@@ -1,0 +1,188 @@
+#!/usr/bin/env python3
+"""Holds gpuinv-collector to its targets, with fleets of full-size inventories of eight H100s.
+
+Needs a release build of the collector. The inventory comes from the dev build's fake machines,
+unless one is given. The senders run in this process, so they share the collector's cores.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import resource
+import socket
+import ssl
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from collector_load import Client, Fleet, Server
+
+ROOT = Path(__file__).resolve().parents[1]
+MIB = 2**20
+QUERIES = [
+    "/",
+    "/api/v1/summary",
+    "/api/v1/map",
+    "/api/v1/outliers",
+    "/api/v1/nodes",
+    "/api/v1/nodes?state=critical",
+    "/api/v1/nodes/{node}",
+    "/api/v1/nodes/{node}/summary",
+    "/api/v1/devices?limit=1000",
+    "/api/v1/devices?q={serial}",
+    "/api/v1/devices?model=h100&min_memory=40GiB&extension=cl_khr_fp64",
+    "/api/v1/devices/{serial}",
+    "/api/v1/events",
+    "/api/v1/events?since=1h&kind=node_first_seen",
+    "/api/v1/slurm/nodes.conf",
+    "/api/v1/slurm/gres.conf",
+    "/metrics",
+]
+
+
+class Table:
+    def __init__(self) -> None:
+        self.missed = False
+        print("| Measure | Result | Target |\n|---|---|---|")
+
+    def add(self, name: str, value: float, unit: str, most: float | None = None) -> None:
+        missed = most is not None and value > most
+        self.missed |= missed
+        target = "" if most is None else f"{most} {unit}".strip() + (", MISSED" if missed else "")
+        print(f"| {name} | {f'{value:.4g} {unit}'.strip()} | {target} |", flush=True)
+
+
+async def burst(client: Client, fleet: Fleet, acknowledged: set[int], round_number: int) -> float:
+    """Every node connects at the same moment, and tries again where its connection fails."""
+
+    async def send(number: int) -> None:
+        while number not in acknowledged:
+            try:
+                await client.post(lambda: fleet.report(number, round_number))
+                acknowledged.add(number)
+            except (ConnectionError, TimeoutError):
+                await asyncio.sleep(1)
+
+    started = time.monotonic()
+    await asyncio.gather(*map(send, range(fleet.size)))
+    return time.monotonic() - started
+
+
+async def p95_ms(client: Client, fleet: Fleet, query: str, runs: int = 60) -> float:
+    times = []
+    for run in range(runs):
+        number = run * 7919 % fleet.size
+        started = time.monotonic()
+        await client.get(query.format(node=fleet.hostname(number), serial=fleet.serial(number)))
+        times.append(1000 * (time.monotonic() - started))
+    return sorted(times)[int(0.95 * runs)]
+
+
+async def measure_ingest(table: Table, server: Server, client: Client, fleet: Fleet) -> float:
+    seconds = await burst(client, fleet, set(), 0)
+    table.add(f"{fleet.size:,} new nodes at once", seconds, "s", 60)
+    table.add("The collector's CPU time for each", 1000 * server.cpu_seconds() / fleet.size, "ms")
+    stored = json.loads(await client.get("/api/v1/summary"))["nodes"]["total"]
+    table.add("Nodes missing afterwards", fleet.size - stored, "", 0)
+    return seconds / fleet.size
+
+
+async def measure_queries(table: Table, client: Client, fleet: Fleet) -> None:
+    for query in QUERIES:
+        table.add(f"p95 of `{query}`", await p95_ms(client, fleet, query), "ms", 100)
+    table.add("p95 of all devices as CSV", await p95_ms(client, fleet, "/api/v1/devices.csv"), "ms")
+    with ExitStack() as idle:
+        for _ in range(2000):
+            idle.enter_context(socket.create_connection(("127.0.0.1", client.port)))
+        time_ms = await p95_ms(client, fleet, "/api/v1/nodes")
+        table.add("p95 of `/api/v1/nodes` beside 2,000 idle connections", time_ms, "ms", 100)
+
+
+async def measure_busy_queries(table: Table, client: Client, fleet: Fleet) -> None:
+    async def keep_sending(first: int) -> None:
+        for number in range(first, fleet.size, 16):
+            await client.post(lambda: fleet.report(number, 3))
+
+    senders = [asyncio.create_task(keep_sending(first)) for first in range(16)]
+    worst = max([await p95_ms(client, fleet, query, runs=21) for query in QUERIES])
+    table.add("The worst p95 while 16 senders report without a pause", worst, "ms")
+    for sender in senders:
+        sender.cancel()
+    await asyncio.wait(senders)
+
+
+async def measure_kill(table: Table, server: Server, client: Client, fleet: Fleet) -> None:
+    acknowledged: set[int] = set()
+    load = asyncio.create_task(burst(client, fleet, acknowledged, 2))
+    while len(acknowledged) < fleet.size // 4:
+        await asyncio.sleep(0.01)
+    server.kill()
+    await asyncio.sleep(1)  # Answers that are still on their way count too.
+    load.cancel()
+    with suppress(asyncio.CancelledError):
+        await load
+    table.add("Start after kill -9", server.start(), "s")
+    client.port = server.port
+    lost = 0
+    for number in acknowledged:
+        latest = await client.get(f"/api/v1/nodes/{fleet.hostname(number)}")
+        lost += fleet.report_id(number, 2) not in latest
+    table.add(f"Lost of {len(acknowledged):,} reports acknowledged before kill -9", lost, "", 0)
+
+
+def make_certificate(folder: Path) -> tuple[list[str], ssl.SSLContext]:
+    chain, key = f"{folder}/cert.pem", f"{folder}/key.pem"
+    kind = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", chain, "-keyout", key]
+    subprocess.run(["openssl", *kind.split(), *names], check=True, capture_output=True)
+    return ["--cert-file", chain, "--key-file", key], ssl.create_default_context(cafile=chain)
+
+
+async def measure(options: argparse.Namespace, inventory: bytes, folder: Path) -> bool:
+    table = Table()
+    flags, tls = make_certificate(folder) if options.tls else ([], None)
+    with Server(options.bin, folder / "small", flags) as server:
+        fleet = Fleet(inventory, options.nodes // 10)
+        small = await measure_ingest(table, server, Client(server.port, tls), fleet)
+    with Server(options.bin, folder / "large", flags) as server:
+        fleet, client = Fleet(inventory, options.nodes), Client(server.port, tls)
+        large = await measure_ingest(table, server, client, fleet)
+        table.add("Time for each node, against the smaller fleet", large / small, "times", 1.5)
+        table.add("All report again at once", await burst(client, fleet, set(), 1), "s", 60)
+        await measure_queries(table, client, fleet)
+        await measure_busy_queries(table, client, fleet)
+        table.add("Peak resident memory", server.peak_resident_bytes() / MIB, "MiB", 200)
+        table.add("On disk", server.disk_bytes() / 1e6, "MB", 400)
+        await measure_kill(table, server, client, fleet)
+    return not table.missed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bin", type=Path, default=ROOT / "build/release/bin")
+    parser.add_argument("--nodes", type=int, default=10_000)
+    parser.add_argument("--inventory", type=Path, help="a saved `gpuinv --json` of NVIDIA GPUs")
+    parser.add_argument("--tls", action="store_true", help="a full handshake for every request")
+    options = parser.parse_args()
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    if most < options.nodes + 100:
+        sys.exit(f"{options.nodes} senders need as many descriptors, but the limit is {most}")
+    if options.inventory:
+        inventory = options.inventory.read_bytes()
+    else:
+        command = ["/usr/bin/python3", "-B", "-m", "support.simulated_fleet", "--print"]
+        inventory = subprocess.check_output(command, cwd=ROOT / "tests")
+    size = len(Fleet(inventory, 1).report(0, 0))
+    print(f"{len(os.sched_getaffinity(0))} cores, {size} bytes a report\n")
+    # Not in /tmp, which may be memory.
+    with tempfile.TemporaryDirectory(dir=options.bin.parent) as folder:
+        sys.exit(0 if asyncio.run(measure(options, inventory, Path(folder))) else 1)
+
+
+if __name__ == "__main__":
+    main()
