@@ -67,7 +67,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Page"
+                allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/Node"}}}
         "400": &badParameter {$ref: "#/components/responses/Error", description: A parameter is unknown or makes no sense.}
         "401": &noToken {$ref: "#/components/responses/Error", description: No valid read token.}
@@ -112,7 +112,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Node"
+                allOf: [{$ref: "#/components/schemas/Node"}]
                 required: [devices]
                 properties: {devices: {type: array, items: {$ref: "#/components/schemas/Device"}}}
         "404": *missing
@@ -133,7 +133,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Page"
+                allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/StoredInventory"}}}
         "404": *missing
         "400": *badParameter
@@ -159,7 +159,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Page"
+                allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/Device"}}}
         "400": *badParameter
         "401": *noToken
@@ -236,7 +236,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Page"
+                allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/Event"}}}
         "400": *badParameter
         "401": *noToken
@@ -255,7 +255,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: "#/components/schemas/Page"
+                allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/Outlier"}}}
         "400": *badParameter
         "401": *noToken

@@ -1,9 +1,12 @@
 """Input past a limit gets a 4xx that names the cause, and harms nobody else."""
 
 import contextlib
+import functools
 import gzip
 import http.client
 import json
+import operator
+import random
 import resource
 import select
 import socket
@@ -11,7 +14,7 @@ import struct
 
 import pytest
 
-from support.collector import Answer, cloned
+from support.collector import Answer, cloned, reissued
 
 MIB = 2**20
 GZIP = {"Content-Encoding": "gzip"}
@@ -46,6 +49,39 @@ def test_bad_bodies_are_refused_by_name(collector, scan):
     ]:
         assert cause in collector.send(body, headers=headers, status=status).error
     assert collector.hostnames() == []
+
+
+@pytest.mark.parametrize("devices", [[0], [2], [0, 1, 2]])
+def test_a_bad_property_is_found_in_any_device(collector, scan, devices):
+    cuda, opencl = scan("mixed"), scan("mixed")
+    for index in devices:
+        cuda["devices"][index]["cuda"]["attributes"]["warp_size"] = "32"
+        opencl["devices"][index]["opencl"][0]["properties"]["address_bits"] = True
+    place = f"$.devices[{devices[0]}]"
+    assert f"{place}.cuda.attributes.warp_size" in collector.send(cuda, status=422).error
+    assert f"{place}.opencl[0].properties.address_bits" in collector.send(opencl, status=422).error
+
+
+def test_any_part_may_be_missing_or_of_another_type(collector, scan):
+    def paths(value, path):
+        keys = value if isinstance(value, dict) else range(len(value))
+        for key in keys if len(keys) < 100 else ["extensions", "warp_size"]:
+            yield [*path, key]
+            if path[-1:] != ["properties"] and key in keys and isinstance(value[key], (dict, list)):
+                yield from paths(value[key], [*path, key])
+
+    chance = random.Random(1)
+    collector.post(scan("mig"))
+    statuses = set()
+    for *parents, last in chance.sample(list(paths(scan("mig"), [])), 60):
+        report = reissued(scan("mig"))
+        parent = functools.reduce(operator.getitem, parents, report)
+        parent[last] = chance.choice([None, [], {}, "", -1, 2**63, 1e300])
+        if chance.random() < 0.3:
+            del parent[last]
+        statuses.add(collector.send(report, status=None).status)
+    assert statuses == {200, 422}
+    assert collector.stop().start().items("devices")
 
 
 def test_a_body_of_the_largest_size_is_taken(collector, scan):
