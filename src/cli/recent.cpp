@@ -10,9 +10,10 @@ namespace {
 
 // The wall clock may have been set back since, so the kernel's must agree where it is known.
 bool is_young(const Inventory& inventory, Duration max_age, const Path& sysroot) {
-  const auto within_limit = [&](auto age) { return age >= Duration{} && age <= max_age; };
+  const auto within_limit = [&](Duration age) { return age >= Duration{} && age <= max_age; };
   const auto collected = parse_time(inventory.collected_at);
-  if (!collected || !within_limit(std::chrono::system_clock::now() - *collected)) return false;
+  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  if (!collected || !within_limit(now - *collected)) return false;
   const Node& node = inventory.node;
   if (!node.boot_id || !node.uptime_ms) return true;
   const std::string uptime = read_file(sysroot / "proc/uptime", kKiB);
