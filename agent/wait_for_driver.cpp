@@ -43,6 +43,7 @@ int wait_for_driver(const AgentOptions& options, Duration limit) {
     waiting.report("waiting for the driver: " + one_line(*cause));
     wait_for_any({signals.stop_descriptor()}, std::min(deadline, Steady::now() + Duration(2000)));
   } while (!signals.stopping() && Steady::now() < deadline);
+  if (signals.stopping()) throw Error("stopped while waiting for the driver");
   throw Error("the driver was not ready within {}", format_duration(limit));
 }
 

@@ -112,3 +112,10 @@ def test_waiting_for_the_driver_at_boot(make_agent, machine):
     assert agent.process.wait(30) == 0
     assert not (agent.folder / "run").exists()  # Root leaves nothing that the agent cannot replace.
     make_agent(machine("no-gpu")).run("--wait-for-driver", "1h")
+
+
+def test_a_wait_that_is_stopped_does_not_blame_the_driver(make_agent, machine):
+    agent = make_agent(machine("h100", "[nvidia]", "cuda.init = error 802"))
+    agent.launch("--wait-for-driver", "1h").wait_for_log("waiting for the driver")
+    agent.process.terminate()
+    assert agent.process.wait(30) == 1 and "stopped while waiting" in agent.log()

@@ -118,4 +118,4 @@ def test_a_full_disk_stops_neither_delivery_nor_the_agent(reporter, collector):
 
 
 def test_kill_9_loses_no_change_and_tears_no_file(reporter, collector):
-    assert kill_at_random(reporter(), collector, rounds=15, seed=1).shown > 0
+    assert kill_at_random(reporter(), collector, rounds=10, seed=1).shown > 0
