@@ -98,3 +98,12 @@ def test_the_agent_loads_drivers_and_uses_this_systems_libcurl(unpacked, machine
         agent.once()
     (report,) = collector.reports()
     assert [gpu["cuda"]["compute_capability"] for gpu in report["devices"]] == ["9.0"] * 8
+
+
+def test_the_tarball_installs_as_the_manual_says(debian):
+    debian.install("libcurl4 systemd")
+    manual = (ROOT / "docs/install.md").read_text()
+    debian.sh("cd /dist\n" + re.findall(r"^sudo (tar .*)", manual, re.MULTILINE)[0])
+    debian.sh("systemd-sysusers; systemctl enable gpuinv-agent; id gpuinv")
+    debian.sh("systemd-analyze verify --man=no gpuinv-agent.service gpuinv-boot.service")
+    assert "valid" in debian.sh("gpuinv-agent --check-config")

@@ -56,8 +56,10 @@ def add_fake_node(root):
     node = Machine(folder, "h100x8")
     for icd in folder.glob("vendors/*.icd"):
         icd.write_text(icd.read_text().removeprefix(str(root.path)))
-    (folder / "state").unlink()
-    (folder / "state").symlink_to("state1")
+    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
+        target = str(link.readlink()).removeprefix(str(root.path))
+        link.unlink()
+        link.symlink_to(target)
     variables = ["LD_LIBRARY_PATH=/srv/node/lib"]
     for name in "OCL_ICD_VENDORS", "GPUINV_FAKE_SCRIPT":
         variables += [f"{name}={node.env[name].removeprefix(str(root.path))}"]
