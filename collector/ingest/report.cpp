@@ -1,6 +1,7 @@
 #include "collector/ingest/report.h"
 
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "collector/fleet/history.h"
 #include "collector/http/message.h"
@@ -13,7 +14,17 @@ namespace gpuinv::collector {
 namespace {
 
 // Three bytes of JSON can become a struct of hundreds, so the size alone does not bound memory.
-constexpr std::ptrdiff_t kMostObjects = 200'000;
+// Signs within strings count too, which is far quicker than parsing and spares any real inventory.
+void check_density(std::string_view text) {
+  if (std::ssize(text) > kMaxJsonBytes) throw body_too_large();
+  for (const auto& [sign, what, most] : {std::tuple('{', "objects", 200'000),
+                                         {'[', "arrays", 200'000},
+                                         {',', "values", 1'000'000}}) {
+    if (std::ssize(text) > most && std::ranges::count(text, sign) > most) {
+      throw Refusal(413, "more than the limit of {} JSON {}", most, what);
+    }
+  }
+}
 
 void check_counts(const Json& json) {
   for (const auto& [list, most] :
@@ -23,10 +34,7 @@ void check_counts(const Json& json) {
 }
 
 Inventory read_inventory(std::string_view text) {
-  if (std::ssize(text) > kMaxJsonBytes) throw body_too_large();
-  if (std::ssize(text) > kMostObjects && std::ranges::count(text, '{') > kMostObjects) {
-    throw Refusal(413, "more than the limit of {} JSON objects", kMostObjects);
-  }
+  check_density(text);
   Json json = parse_json(text);
   drop_repeated_properties(json);
   if (const auto faults = find_faults(json, 1); !faults.empty()) {

@@ -105,7 +105,7 @@ function totals({ nodes, gpus, memory_bytes, models }, outliers) {
     tile(
       "GPUs",
       number(gpus.total),
-      `${countOf(models.length, "model")}, ${size(memory_bytes)}`,
+      [countOf(models.length, "model"), memory_bytes > 0 && `, ${size(memory_bytes)}`],
       href(["devices"]),
     ),
     tile(

@@ -41,6 +41,8 @@ def test_bad_bodies_are_refused_by_name(collector, scan):
         (good | {"node": {"hostname": ""}}, {}, 422, "$.node.hostname"),
         (good | {"devices": crowd}, {}, 413, "4096 devices"),
         (b"[" + b"{}," * 200_000 + b"{}]", {}, 413, "JSON objects"),
+        (b"[" + b"[]," * 200_000 + b"0]", {}, 413, "JSON arrays"),
+        (b"[" + b"0," * 1_000_001 + b"0]", {}, 413, "JSON values"),
         (zipped[:-9], GZIP, 400, "not valid gzip"),
         (zipped, {"Content-Encoding": "br"}, 415, "gzip"),
         (gzip.compress(b" " * MIB) * 4096, GZIP, 413, "16 MiB"),
