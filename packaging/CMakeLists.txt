@@ -36,7 +36,7 @@ endfunction()
 gpuinv_install_manual(gpuinv 1 gpuinv)
 install(FILES config.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/gpuinv COMPONENT gpuinv)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT gpuinv)
-install(FILES ../README.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT gpuinv OPTIONAL)
+install(FILES ../README.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT gpuinv)
 add_subdirectory(snippets)
 gpuinv_relocate(${CMAKE_INSTALL_DATADIR}/gpuinv/htcondor.conf gpuinv)
 
