@@ -14,5 +14,6 @@ def machine(tmp_path_factory):
 def pytest_sessionfinish(session, exitstatus):
     """Lets CTest show a file as skipped when all its tests were."""
     stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    if exitstatus == 0 and "skipped" in stats and "passed" not in stats:
+    fine = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
+    if fine and "skipped" in stats and "passed" not in stats:
         session.exitstatus = 77

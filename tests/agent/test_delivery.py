@@ -108,7 +108,7 @@ def test_retry_after_holds_even_against_new_reports(reporter, collector, as_date
     collector.answer = answer
     reporter().start().scan()
     wait_for(collector.reports)
-    assert collector.requests[1].time - collector.requests[0].time >= 0.99
+    assert collector.requests[1].arrived - collector.requests[0].arrived >= 0.99
 
 
 def test_gzip_on_request_and_plain_where_that_is_refused(reporter, collector):

@@ -13,7 +13,7 @@ class Request:
     path: str
     headers: object
     report: dict
-    time: float = field(default_factory=time.monotonic)
+    arrived: float = field(default_factory=time.monotonic)
 
 
 @dataclass
