@@ -16,11 +16,6 @@ constexpr std::pair<const char*, const char*> kHeadersOfAll[] = {
     {"X-Content-Type-Options", "nosniff"},
 };
 
-gnutls_session_t session_of(MHD_Connection* connection) {
-  const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
-  return info == nullptr ? nullptr : static_cast<gnutls_session_t>(info->tls_session);
-}
-
 MHD_Result add_value(void* context, MHD_ValueKind kind, const char* key, std::size_t key_size,
                      const char* value, std::size_t value_size) {
   Request& request = *static_cast<Request*>(context);
@@ -44,6 +39,11 @@ ssize_t next_piece(void* context, std::uint64_t, char* buffer, std::size_t room)
 }
 
 }  // namespace
+
+gnutls_session_t session_of(MHD_Connection* connection) {
+  const auto* info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
+  return info == nullptr ? nullptr : static_cast<gnutls_session_t>(info->tls_session);
+}
 
 int socket_of(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;

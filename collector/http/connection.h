@@ -2,6 +2,7 @@
 
 // Between libmicrohttpd's connections and our messages.
 
+#include <gnutls/gnutls.h>
 #include <microhttpd.h>
 
 #include "collector/http/message.h"
@@ -9,6 +10,9 @@
 namespace gpuinv::collector {
 
 int socket_of(MHD_Connection* connection);
+
+// Null without TLS.
+gnutls_session_t session_of(MHD_Connection* connection);
 
 // `target` is the undecoded one, in which an encoded slash can be told from a real one.
 Request read_request(MHD_Connection* connection, std::string method, std::string_view target);

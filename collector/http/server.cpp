@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "collector/http/connection.h"
 #include "collector/http/doorbell.h"
+#include "collector/http/handshakes.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -80,6 +81,7 @@ class HttpServer {
       cut_off_slow_clients();
       stopping_ = stopping_ || options_.should_stop();
     }
+    handshakes_.resume_all();
     MHD_run(daemon.get());  // Sends the last answers.
   }
 
@@ -123,21 +125,27 @@ class HttpServer {
     unsigned long long due_ms = patience_ms;
     MHD_get_timeout(daemon, &due_ms);
     pollfd watched[] = {{MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN},
-                        {replies_.descriptor(), POLLIN}};
+                        {replies_.descriptor(), POLLIN},
+                        {handshakes_.descriptor(), POLLIN}};
     poll(watched, std::size(watched), static_cast<int>(std::min(due_ms, patience_ms)));
     for (auto& [connection, response] : replies_.take()) {
       clients_[connection].exchange->response = std::move(response);
       MHD_resume_connection(connection);
       --working_;
     }
+    handshakes_.resume_ready();
     MHD_run(daemon);
+    handshakes_.suspend_unfinished();
   }
 
   Client waiting_client() const { return {Clock::now() + options_.request_timeout}; }
 
   void on_connection(MHD_Connection* connection, void**, MHD_ConnectionNotificationCode code) {
     clients_.erase(connection);
-    if (code == MHD_CONNECTION_NOTIFY_STARTED) clients_[connection] = waiting_client();
+    handshakes_.remove(connection);
+    if (code != MHD_CONNECTION_NOTIFY_STARTED) return;
+    clients_[connection] = waiting_client();
+    handshakes_.add(connection);
   }
 
   void* on_first_line(const char* target, MHD_Connection* connection) {
@@ -224,6 +232,7 @@ class HttpServer {
   unsigned most_connections_ = raise_connection_limit();
   std::unordered_map<MHD_Connection*, Client> clients_;
   Doorbell<std::pair<MHD_Connection*, Response>> replies_;
+  Handshakes handshakes_;
   std::list<Lingering> lingering_;
   int working_ = 0;
   bool stopping_ = false;

@@ -3,6 +3,7 @@
 import csv
 import io
 import ssl
+from pathlib import Path
 
 import pytest
 
@@ -83,6 +84,30 @@ def test_tls_and_client_certificates(start, scan, tmp_path):
     assert collector.post(scan("h100")) == "stored"
     collector.send(cloned(scan("h100"), "gpu002"), status=403)
     assert collector.hostnames() == ["gpu001"]
+
+
+def test_a_stalled_handshake_is_waited_for_without_spinning(start, tmp_path):
+    authority, _ = issue(tmp_path, "ca")
+    chain, key = issue(tmp_path, "localhost", "ca")
+    collector = start("--cert-file", chain, "--key-file", key, "--request-timeout", "3s")
+    collector.tls = ssl.create_default_context(cafile=authority)
+
+    def stalled():
+        client = collector.connect()
+        client.sendall(b"\x16\x03\x01\x02\x00\x01")  # The start of a ClientHello.
+        return client
+
+    def kernel_ticks():
+        return int(Path(f"/proc/{collector.process.pid}/stat").read_text().split()[14])
+
+    with stalled() as client:
+        assert collector.hostnames() == []
+        before = kernel_ticks()
+        assert client.recv(1) == b""
+        assert kernel_ticks() - before < 30
+    with stalled():
+        collector.hostnames()
+        collector.stop()
 
 
 @pytest.mark.parametrize(
