@@ -63,6 +63,9 @@ inline constexpr OpenClName kAffinity[] = {
 // The rest belong to extensions that were provisional, so headers differ in which names they have.
 inline constexpr OpenClName kTerminate[] = {{1, "context"}};
 inline constexpr OpenClName kDotProduct[] = {{1, "input_4x8bit_packed"}, {2, "input_4x8bit"}};
+inline constexpr OpenClName kFloatAtomics[] = {
+    {1, "global_load_store"},      {2, "global_add"},      {4, "global_min_max"},
+    {1 << 16, "local_load_store"}, {1 << 17, "local_add"}, {1 << 18, "local_min_max"}};
 inline constexpr OpenClName kCommandBuffer[] = {
     {1, "kernel_printf"}, {2, "device_side_enqueue"}, {4, "simultaneous_use"}, {8, "out_of_order"}};
 inline constexpr OpenClName kMutableDispatch[] = {{1, "global_offset"},

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.agent import wait_for
-from support.programs import lacking
+from support.programs import lacking, require_namespaces
 
 GRES = {"format": "slurm-gres", "path": "gres.conf"}
 
@@ -151,8 +151,7 @@ def test_root_keeps_out_of_the_services_folders(reporter, name):
 
 def on_its_own_disk(agent, options):
     """Runs the agent where its folder `disk` is a small file system that nobody else sees."""
-    if os.geteuid() != 0:
-        lacking("root, to mount a file system")
+    require_namespaces("to mount a file system")
     (agent.folder / "disk").mkdir()
     script = f'mount -t tmpfs -o {options} none "$0" && exec "$@"'
     agent.command[:0] = ["unshare", "--mount", "sh", "-c", script, agent.folder / "disk"]

@@ -10,11 +10,10 @@ from pathlib import Path
 import pytest
 
 from support.machine import Machine
-from support.programs import GPUINV, ROOT, lacking, require_tool, run
+from support.programs import GPUINV, ROOT, require_namespaces, require_tool, run
 
 require_tool("apt-get")
-if os.geteuid() != 0:
-    lacking("root, to start HTCondor")
+require_namespaces("to start HTCondor")
 
 
 @pytest.fixture

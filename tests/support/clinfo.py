@@ -8,6 +8,10 @@ from support.programs import require_tool, run
 NOT_COMPARED = {"kernel_preferred_work_group_size_multiple", "luid_khr"}
 
 
+# clinfo prints these in forms of its own.
+GARBLED = ("_amd", "_fp_atomic_capabilities_ext")
+
+
 def clinfo_devices():
     """{(ICD suffix, index): {property: text}}"""
     devices = {}
@@ -40,11 +44,12 @@ def agrees(name, ours, theirs):
             ours = [word for word in ours if word != "correctly_rounded_divide_sqrt"]
         names = [
             word.removesuffix("_KHR").removesuffix("_INTEL")
-            for word in re.findall(r"CL_\w+", theirs)
+            for word in re.findall(r"CL_\w+|0x\w+", theirs)
         ]
         ours = [ours] if isinstance(ours, str) else ours or ["none"]
         return len(names) == len(ours) and all(
-            any(constant.endswith("_" + word.upper()) for constant in names) for word in ours
+            word in names or any(constant.endswith("_" + word.upper()) for constant in names)
+            for word in ours
         )
     if isinstance(ours, list):
         return [str(item) for item in ours] == theirs.replace(";", " ").split()
@@ -65,6 +70,6 @@ def differences_from_clinfo(inventory):
         (device, name, ours[device].get(name, "missing"), value)
         for device, properties in theirs.items()
         for name, value in properties.items()
-        if name not in NOT_COMPARED and not name.endswith("_amd")
+        if name not in NOT_COMPARED and not name.endswith(GARBLED)
     ]
     return [row for row in compared if row[2] == "missing" or not agrees(*row[1:])], len(compared)

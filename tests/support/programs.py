@@ -39,5 +39,11 @@ def run(*command, status=0, env=None, timeout=60, **options):
     return result
 
 
+def require_namespaces(purpose):
+    """Root in an ordinary container may not make them either."""
+    if run("unshare", "--mount", "true", status=None).returncode != 0:
+        lacking(f"root and a mount namespace, {purpose}")
+
+
 def gpuinv(*arguments, **options):
     return run(GPUINV, *arguments, **options)

@@ -1,18 +1,16 @@
 """Runs shell commands on a real, throw-away Slurm that gpuinv has configured."""
 
-import os
 import re
 from pathlib import Path
 
-from support.programs import ROOT, lacking, require_tool, run
+from support.programs import ROOT, require_namespaces, require_tool, run
 
 RIGS = ROOT / "tests/rigs"
 
 
 def require_slurm():
     require_tool("slurmctld")
-    if os.geteuid() != 0:
-        lacking("root, to start Slurm")
+    require_namespaces("to start Slurm")
 
 
 def as_large_as_this_host():
