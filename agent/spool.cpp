@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "agent/storage.h"
 #include "base/json.h"
 #include "base/text.h"
