@@ -111,10 +111,8 @@ std::optional<std::string> read_token(const CollectorSettings& collector) {
     file = Path(folder) / *collector.token_credential;
   }
   if (!file) return std::nullopt;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  std::string text = read_file(*file, kMiB);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  const std::string_view token = trim(text);
+  const std::string text = read_file(*file, kMiB);
+  const std::string_view token = trim(without_byte_order_mark(text));
   if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw Error("{} must hold one token, without spaces", input_name(*file));
   }

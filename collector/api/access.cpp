@@ -35,11 +35,10 @@ Access::Access(const ServerSettings& settings)
 
 std::vector<Access::Token> Access::read_tokens(const std::optional<Path>& file, bool may_be_bound) {
   if (!file) return {};
-  std::string text = read_file(*file, 16 * kMiB);
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  const std::string text = read_file(*file, 16 * kMiB);
   std::vector<Token> tokens;
   std::set<std::string> seen;
-  for (const std::string& line : split(text, "\n")) {
+  for (const std::string& line : split(without_byte_order_mark(text), "\n")) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string> words = split(line, " \t");
     if (!seen.insert(words.front()).second) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "base/text.h"
 #include "collector/fleet/history.h"
 #include "collector/http/message.h"
 #include "collector/ingest/properties.h"
@@ -57,9 +58,7 @@ Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm
   } catch (const Error& error) {
     throw Refusal(400, "the body is {}", error.what());
   }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  if (body.starts_with(kByteOrderMark)) body.erase(0, kByteOrderMark.size());
-  report.body = gzip(body);
+  report.body = gzip(without_byte_order_mark(body));
   try {
     report.slurm = describe_slurm_node(report.inventory, slurm);
   } catch (const Error& error) {

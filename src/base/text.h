@@ -12,6 +12,9 @@ namespace gpuinv {
 
 std::string_view trim(std::string_view text);
 
+// Some editors put one at the start of a file.
+std::string_view without_byte_order_mark(std::string_view text);
+
 // The trimmed, non-empty pieces between any of the separators.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
 
