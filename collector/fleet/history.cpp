@@ -12,14 +12,6 @@
 namespace gpuinv::collector {
 namespace {
 
-bool is_another_card(const Device& before, const Device& after) {
-  const auto differ = [](const Text& one, const Text& other) {
-    return one && other && to_lower(*one) != to_lower(*other);
-  };
-  return differ(before.uuid, after.uuid) ||
-         (before.pci && after.pci && differ(before.pci->device_id, after.pci->device_id));
-}
-
 Device recall_device(const Device& before, Device device) {
   if (is_another_card(before, device)) return device;
   if (!device.uuid && before.uuid) device.id = before.id;

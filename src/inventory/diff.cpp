@@ -83,13 +83,12 @@ Change change_of(ChangeKind kind, const Device& device, Text before, Text after,
 }
 
 void compare_pair(const Device& before, const Device& after, std::vector<Change>& changes) {
-  const bool other_model =
-      before.pci && after.pci && differs(before.pci->device_id, after.pci->device_id);
+  const bool same_card = !is_another_card(before, after);
   if (differs(before.uuid, after.uuid)) {
     changes.push_back(
         change_of(ChangeKind::device_replaced, after, before.id, after.id,
                   fmt::format("replaced {} with {}", identity_of(before), identity_of(after))));
-  } else if (other_model) {  // "Replaced" takes two UUIDs, but this is plainly another card.
+  } else if (!same_card) {  // "Replaced" takes two UUIDs, but this is plainly another card.
     changes.push_back(change_of(ChangeKind::device_removed, before, before.id, {},
                                 "removed " + identity_of(before)));
     changes.push_back(
@@ -99,7 +98,6 @@ void compare_pair(const Device& before, const Device& after, std::vector<Change>
         change_of(ChangeKind::device_moved, after, place_of(before), place_of(after),
                   fmt::format("{} moved here from {}", identity_of(after), place_of(before))));
   }
-  const bool same_card = !differs(before.uuid, after.uuid) && !other_model;
   for (const Watched& watched : kWatched) {
     if (!same_card && watched.kind != ChangeKind::state_changed) continue;
     const Text was = watched.read(before);
@@ -111,6 +109,11 @@ void compare_pair(const Device& before, const Device& after, std::vector<Change>
 }
 
 }  // namespace
+
+bool is_another_card(const Device& before, const Device& after) {
+  return differs(before.uuid, after.uuid) ||
+         (before.pci && after.pci && differs(before.pci->device_id, after.pci->device_id));
+}
 
 std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& after) {
   using Key = Text (*)(const Device&);

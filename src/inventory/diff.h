@@ -37,6 +37,9 @@ struct DevicePair {
   const Device* after;
 };
 
+// Whether their UUIDs, or their PCI device ids, are both known and differ.
+bool is_another_card(const Device& before, const Device& after);
+
 // By UUID, then by PCI address, then by id.
 std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& after);
 
