@@ -21,16 +21,6 @@ std::optional<double> score_of(const Candidate& candidate, std::string_view meas
   return candidate.compute_units();
 }
 
-// A job cannot use a partitioned GPU as a whole, so its partitions stand for it.
-std::vector<Candidate> candidates_in(const Device& device) {
-  if (!is_partitioned(device)) return {{&device, nullptr}};
-  std::vector<Candidate> candidates;
-  for (const Partition& partition : device.partitions) {
-    if (partition.kind != "sriov") candidates.push_back({&device, &partition});
-  }
-  return candidates;
-}
-
 int run_best(Session& session, const BestFlags& flags) {
   const GlobalOptions& options = session.options();
   if (flags.id && (options.json || options.yaml))
@@ -45,7 +35,7 @@ int run_best(Session& session, const BestFlags& flags) {
     if (!is_usable(device) || (!options.type && device.type != DeviceType::gpu)) continue;
     for (const Candidate& candidate : candidates_in(device)) {
       ++usable;
-      if (session.is_live() && !is_visible(inventory, device, candidate.partition)) continue;
+      if (session.is_live() && !is_visible(inventory, candidate)) continue;
       ++visible;
       const auto score = score_of(candidate, flags.by);
       if (score && (!best || score > score_of(*best, flags.by))) best = candidate;

@@ -4,18 +4,11 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "inventory/queries.h"
 
 namespace gpuinv {
 namespace {
 
-// What a runtime numbers: a whole device or a partition.
-struct Visible {
-  const Device* device;
-  const Partition* partition;
-  bool operator==(const Visible&) const = default;
-};
-using VisibleList = std::vector<Visible>;
+using VisibleList = std::vector<Candidate>;
 
 // As the runtimes read it: positions or starts of UUIDs, up to the first that names nothing.
 VisibleList narrow(const VisibleList& all, const char* variable, bool takes_positions = true) {
@@ -26,7 +19,7 @@ VisibleList narrow(const VisibleList& all, const char* variable, bool takes_posi
     const auto position = parse_number<std::size_t>(entry);
     VisibleList named;
     for (std::size_t index = 0; index < all.size(); ++index) {
-      const Visible& unit = all[index];
+      const Candidate& unit = all[index];
       const bool by_id = unit.device->id.starts_with(entry) ||
                          (unit.partition != nullptr && unit.partition->id.starts_with(entry));
       if (position ? takes_positions && position == index : by_id) named.push_back(unit);
@@ -43,10 +36,7 @@ VisibleList units_of(const Inventory& inventory, const Text& vendor) {
     if (device.vendor != vendor || device.type != DeviceType::gpu ||
         device.presence != Presence::answering)
       continue;
-    if (!is_partitioned(device)) units.push_back({&device, nullptr});
-    for (const Partition& partition : device.partitions) {
-      if (partition.kind != "sriov") units.push_back({&device, &partition});
-    }
+    for (const Candidate& unit : candidates_in(device)) units.push_back(unit);
   }
   return units;
 }
@@ -54,12 +44,12 @@ VisibleList units_of(const Inventory& inventory, const Text& vendor) {
 VisibleList visible_to_cuda(VisibleList units) {
   const char* order = std::getenv("CUDA_DEVICE_ORDER");
   const bool by_address = order != nullptr && std::string_view(order) == "PCI_BUS_ID";
-  const auto ordinal = [](const Visible& unit) {
+  const auto ordinal = [](const Candidate& unit) {
     return unit.device->cuda ? unit.device->cuda->ordinal : std::nullopt;
   };
   if (!by_address) std::ranges::stable_sort(units, {}, ordinal);
   // Under MIG, or without CUDA's answer, nothing tells which device a position means.
-  const bool numbered = std::ranges::all_of(units, [&](const Visible& unit) {
+  const bool numbered = std::ranges::all_of(units, [&](const Candidate& unit) {
     return unit.partition == nullptr && (by_address || ordinal(unit));
   });
   return narrow(units, "CUDA_VISIBLE_DEVICES", numbered);
@@ -67,7 +57,7 @@ VisibleList visible_to_cuda(VisibleList units) {
 
 // HIP and OpenCL number what ROCr has left them.
 VisibleList visible_to_rocm(VisibleList units) {
-  std::ranges::stable_sort(units, {}, [](const Visible& unit) {
+  std::ranges::stable_sort(units, {}, [](const Candidate& unit) {
     return unit.device->amd ? unit.device->amd->kfd_node : std::nullopt;
   });
   const char* rocr = std::getenv("ROCR_VISIBLE_DEVICES");
@@ -84,9 +74,9 @@ VisibleList visible_to_rocm(VisibleList units) {
 
 }  // namespace
 
-bool is_visible(const Inventory& inventory, const Device& device, const Partition* partition) {
+bool is_visible(const Inventory& inventory, const Candidate& unit) {
+  const Device& device = *unit.device;
   const VisibleList units = units_of(inventory, device.vendor);
-  const Visible unit{&device, partition};
   if (device.type != DeviceType::gpu) return true;
   if (device.vendor == "nvidia") return contains(visible_to_cuda(units), unit);
   if (device.vendor == "amd") return contains(visible_to_rocm(units), unit);

@@ -1,9 +1,19 @@
 #include "render/best.h"
 
 #include "inventory/opencl_properties.h"
+#include "inventory/queries.h"
 #include "render/show/sheet.h"
 
 namespace gpuinv {
+
+std::vector<Candidate> candidates_in(const Device& device) {
+  if (!is_partitioned(device)) return {{&device, nullptr}};
+  std::vector<Candidate> candidates;
+  for (const Partition& partition : device.partitions) {
+    if (partition.kind != "sriov") candidates.push_back({&device, &partition});
+  }
+  return candidates;
+}
 
 std::optional<double> peak_fp32_flops(const Candidate& candidate) {
   const Device& device = *candidate.device;

@@ -9,6 +9,7 @@ struct Candidate {
   const Device* device;
   const Partition* partition;
 
+  bool operator==(const Candidate&) const = default;
   const std::string& id() const { return partition != nullptr ? partition->id : device->id; }
   std::optional<int> compute_units() const {
     return partition != nullptr ? partition->compute_units : device->compute_units;
@@ -17,6 +18,9 @@ struct Candidate {
     return partition != nullptr ? partition->memory_bytes : device->memory_bytes;
   }
 };
+
+// A job cannot use a partitioned GPU as a whole, so its partitions stand for it.
+std::vector<Candidate> candidates_in(const Device& device);
 
 // Cores x clock x 2 (a fused multiply-add). Known only where the cores of a unit are: with CUDA.
 std::optional<double> peak_fp32_flops(const Candidate& candidate);
