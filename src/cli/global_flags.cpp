@@ -24,12 +24,6 @@ TypeFilter as_type(const std::string& text) {
   return *type;
 }
 
-Duration as_timeout(const std::string& text) {
-  const Duration timeout = parse_duration(text);
-  if (timeout == Duration::zero()) throw Error("it must be longer than 0");
-  return timeout;
-}
-
 int as_gpu_count(const std::string& text) {
   const auto count = parse_number<std::uint16_t>(text);
   if (!count) throw Error("'{}' is not a number of GPUs", one_line(text));
@@ -37,6 +31,12 @@ int as_gpu_count(const std::string& text) {
 }
 
 }  // namespace
+
+Duration as_time_span(const std::string& text) {
+  const Duration span = parse_duration(text);
+  if (span == Duration::zero()) throw Error("it must be longer than 0");
+  return span;
+}
 
 void declare_global_flags(CLI::App& app, GlobalOptions& options) {
   const auto add = [&](const char* name, const char* kind, auto& value, auto parse,
@@ -57,7 +57,7 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
       ->excludes(from);
   add("--max-age", "DURATION", options.max_age, parse_duration,
       "Take the agent's last inventory if it is this young");
-  add("--timeout", "DURATION", options.timeout, as_timeout,
+  add("--timeout", "DURATION", options.timeout, as_time_span,
       "Give up on drivers after this long (30s)");
   app.add_flag("--wake", options.wake, "Ask sleeping GPUs too, which wakes them");
   add("--expect-gpus", "N", options.expect_gpus, as_gpu_count, "Fewer GPUs are a critical finding");

@@ -8,6 +8,9 @@ namespace gpuinv {
 
 void declare_global_flags(CLI::App& app, GlobalOptions& options);
 
+// A duration that is longer than 0. Throws Error.
+Duration as_time_span(const std::string& text);
+
 // A flag whose value is read by `parse`, which throws Error for a bad one.
 template <class Value, class Parse>
 CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Value& value, Parse parse,

@@ -8,12 +8,6 @@
 namespace gpuinv {
 namespace {
 
-Duration as_pause_length(const std::string& text) {
-  const Duration length = parse_duration(text);
-  if (length == Duration::zero()) throw Error("it must be longer than 0");
-  return length;
-}
-
 // Only those of this moment matter: any later one sees the pause. Gives those that have not left.
 std::vector<pid_t> wait_for_running_probes(Duration limit) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
@@ -46,8 +40,7 @@ int pause_probes(Session& session, Duration length) {
 
 Action declare_pause(CLI::App& command) {
   auto length = std::make_shared<Duration>(std::chrono::minutes(30));
-  add_parsed_option(command, "--for", *length, as_pause_length,
-                    "How long (30m); a reboot ends it too")
+  add_parsed_option(command, "--for", *length, as_time_span, "How long (30m); a reboot ends it too")
       ->type_name("DURATION");
   return [length](Session& session) { return pause_probes(session, *length); };
 }

@@ -5,6 +5,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
+#include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
 #include "merge/architectures.h"
 
@@ -55,13 +56,6 @@ void put_version(CondorAd& ad, const char* key, const Text& text) {
 
 std::optional<int> cuda_attribute(const Device& device, std::string_view name) {
   return device.cuda ? attribute(*device.cuda, name) : std::nullopt;
-}
-
-template <class T>
-std::optional<T> opencl_property(const OpenClView& view, std::string_view name) {
-  const auto found = view.properties.find(name);
-  const T* value = found == view.properties.end() ? nullptr : std::get_if<T>(&found->second);
-  return value == nullptr ? std::nullopt : std::optional(*value);
 }
 
 // HIP reads gfx90a as 9.0, gfx942 as 9.4 and gfx1100 as 11.0.
@@ -143,14 +137,14 @@ CondorAd amd_ad(const Software& software, const Device& device, const Partition*
 
 CondorAd opencl_ad(const OpenClView& view, bool extra) {
   CondorAd ad;
-  put(ad, "DeviceName", opencl_property<std::string>(view, "name"));
-  put_memory(ad, opencl_property<std::uint64_t>(view, "global_mem_size"));
-  put(ad, "ECCEnabled", opencl_property<bool>(view, "error_correction_support"));
-  const auto words = split(opencl_property<std::string>(view, "version").value_or(""), " ");
+  put(ad, "DeviceName", property<std::string>(view.properties, "name"));
+  put_memory(ad, property<std::uint64_t>(view.properties, "global_mem_size"));
+  put(ad, "ECCEnabled", property<bool>(view.properties, "error_correction_support"));
+  const auto words = split(property<std::string>(view.properties, "version").value_or(""), " ");
   if (words.size() > 1) put_version(ad, "OpenCLVersion", words[1]);
   if (extra) {
-    put(ad, "ComputeUnits", opencl_property<std::uint64_t>(view, "max_compute_units"));
-    put(ad, "ClockMhz", opencl_property<std::uint64_t>(view, "max_clock_frequency"));
+    put(ad, "ComputeUnits", property<std::uint64_t>(view.properties, "max_compute_units"));
+    put(ad, "ClockMhz", property<std::uint64_t>(view.properties, "max_clock_frequency"));
   }
   return ad;
 }
