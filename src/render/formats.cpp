@@ -11,27 +11,25 @@ namespace gpuinv {
 namespace {
 
 constexpr Format kFormats[] = {
-    {"json", kAllSources,
+    {"json",
      [](const Document& document, const Config&) { return Rendered{print_json(*document.json)}; }},
-    {"yaml", kAllSources,
+    {"yaml",
      [](const Document& document, const Config&) { return Rendered{print_yaml(*document.json)}; }},
-    {"slurm-gres", kLayoutOnly,
+    {"slurm-gres",
      [](const Document& document, const Config& config) {
        return slurm_gres_conf(describe_slurm_node(document.inventory, config.slurm));
      },
      true},
-    {"slurm-node", kLayoutOnly,
+    {"slurm-node",
      [](const Document& document, const Config& config) {
        return slurm_node_line(describe_slurm_node(document.inventory, config.slurm));
      },
      true},
-    {"condor", kAllSources, render_condor, true},
+    {"condor", render_condor, true},
     // Not held back by a blind scan: its health label has to say so.
-    {"labels", kAllSources, render_labels},
-    {"metrics", kAllSources,
-     [](const Document& document, const Config&) {
-       return Rendered{print_metrics(document.inventory)};
-     }},
+    {"labels", render_labels},
+    {"metrics", [](const Document& document,
+                   const Config&) { return Rendered{print_metrics(document.inventory)}; }},
 };
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include "config/config.h"
 #include "inventory/document.h"
-#include "inventory/sources.h"
 
 namespace gpuinv {
 
@@ -16,7 +15,6 @@ struct Rendered {
 // A file format that the CLI prints and the agent writes.
 struct Format {
   std::string_view name;
-  Sources sources;
   // A pure function. Throws Error where the node cannot be described in this format.
   Rendered (*render)(const Document&, const Config&);
   // A scheduler acts on it, so a blind scan must not replace it.
