@@ -57,7 +57,7 @@ std::optional<Document> Agent::scan() {
 }
 
 void Agent::log_news(const Inventory& inventory) {
-  const Text blind = why_blind(inventory);
+  const OptionalText blind = why_blind(inventory);
   summary_ = fmt::format("{}, {}{}", count_of(inventory.devices.size(), "device"),
                          count_of(inventory.findings.size(), "finding"), blind ? ", blind" : "");
   const bool changed = std::exchange(fingerprint_, inventory.fingerprint) != inventory.fingerprint;

@@ -1,6 +1,6 @@
 #include "agent/frugal_scanner.h"
 
-#include "probe/icds.h"
+#include "sources/opencl/icds.h"
 
 namespace gpuinv {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "agent/waiting.h"
 #include "config/config.h"
-#include "probe/scanner.h"
+#include "scan/scanner.h"
 
 namespace gpuinv {
 

@@ -3,7 +3,7 @@
 #include "agent/http.h"
 #include "agent/log.h"
 #include "agent/modes.h"
-#include "probe/child.h"
+#include "scan/child.h"
 
 namespace gpuinv {
 namespace {

@@ -9,8 +9,8 @@
 namespace gpuinv {
 namespace {
 
-Text why_not_ready(const Inventory& inventory) {
-  if (Text blind = why_blind(inventory)) return blind;
+OptionalText why_not_ready(const Inventory& inventory) {
+  if (OptionalText blind = why_blind(inventory)) return blind;
   for (const Device& device : inventory.devices) {
     if (device.presence == Presence::unclaimed) return "no driver has claimed " + place_of(device);
   }
@@ -35,7 +35,7 @@ int wait_for_driver(const AgentOptions& options, Duration limit) {
   do {
     const auto left = std::chrono::ceil<Duration>(deadline - Steady::now());
     config.timeout = std::min(config.timeout, std::max(left, Duration(5000)));
-    const Text cause = why_not_ready(survey(scanner.scan(config), config).inventory);
+    const OptionalText cause = why_not_ready(survey(scanner.scan(config), config).inventory);
     if (!cause) {
       waiting.clear("the driver answers");
       return EXIT_SUCCESS;

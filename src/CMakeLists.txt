@@ -16,11 +16,12 @@ set_source_files_properties(inventory/validate.cpp PROPERTIES SKIP_UNITY_BUILD_I
 
 gpuinv_library(config config gpuinv_inventory yaml-cpp::yaml-cpp)
 gpuinv_library(render render gpuinv_inventory gpuinv_config)
-gpuinv_library(probe probe gpuinv_inventory ${CMAKE_DL_LIBS})
+gpuinv_library(scan scan gpuinv_inventory gpuinv_sources ${CMAKE_DL_LIBS})
+gpuinv_library(sources sources gpuinv_scan)
 gpuinv_library(merge merge gpuinv_inventory)
 gpuinv_library(health health gpuinv_inventory)
 gpuinv_library(survey survey gpuinv_merge gpuinv_health gpuinv_config)
-gpuinv_library(cli cli gpuinv_survey gpuinv_probe gpuinv_render CLI11::CLI11)
+gpuinv_library(cli cli gpuinv_survey gpuinv_sources gpuinv_render CLI11::CLI11)
 
 add_executable(gpuinv cli/main.cpp)
 target_link_libraries(gpuinv PRIVATE gpuinv_cli)

@@ -31,7 +31,7 @@ class CsvText {
     row.append(text).append("\",");
   }
 
-  void known(std::string& row, const Text& text) const {
+  void known(std::string& row, const OptionalText& text) const {
     if (text) return (*this)(row, *text);
     row += ',';
   }

@@ -9,7 +9,7 @@
 namespace gpuinv::collector {
 namespace {
 
-Response list_response(Json::array_t items, std::int64_t total, const Text& next) {
+Response list_response(Json::array_t items, std::int64_t total, const OptionalText& next) {
   return json_response(
       {{"items", std::move(items)}, {"total", total}, {"next", next ? Json(*next) : Json()}});
 }
@@ -19,7 +19,7 @@ Response list_response(Json::array_t items, std::int64_t total, const Text& next
 class HostPage {
  public:
   explicit HostPage(Parameters& parameters) : limit_(parameters.limit()) {
-    const Text cursor = parameters.text("cursor");
+    const OptionalText cursor = parameters.text("cursor");
     if (!cursor) return;
     const auto dot = std::min(cursor->find('.'), cursor->size());
     const auto given = parse_number<std::uint32_t>(cursor->substr(0, dot));
@@ -39,7 +39,7 @@ class HostPage {
     row += std::min(given_, std::ranges::upper_bound(rows, host_, {}, host_of) - row);
     Json::array_t items;
     while (row != rows.end() && std::ssize(items) < limit_) items.push_back(view(*row++));
-    Text next;
+    OptionalText next;
     if (row != rows.end()) {
       const std::string& host = host_of(row[-1]);
       next = fmt::format("{}.{}", row - std::ranges::lower_bound(rows, host, {}, host_of),
@@ -110,7 +110,7 @@ Response list_devices(const Call& call) {
 Response list_outliers(const Call& call) {
   Parameters parameters(call.request);
   const HostPage page(parameters);
-  const Text node = parameters.text("node");
+  const OptionalText node = parameters.text("node");
   parameters.finish();
   const Snapshot fleet = call.service.fleet.snapshot();
   std::vector<Outlier> outliers = find_outliers(fleet);

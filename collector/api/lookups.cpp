@@ -37,7 +37,7 @@ Response get_node_summary(const Call& call) {
 Response get_device_history(const Call& call) {
   constexpr std::int64_t kMostRows = 1000;
   Parameters parameters(call.request);
-  const Text node = parameters.text("node");
+  const OptionalText node = parameters.text("node");
   parameters.finish();
   const std::string& name = call.arguments[0];
   return call.service.read([&](Store& store) {

@@ -24,20 +24,20 @@ bool add_named(std::vector<Enum>& list, std::string_view word) {
 
 }  // namespace
 
-Text Parameters::text(const std::string& name) {
+OptionalText Parameters::text(const std::string& name) {
   known_.insert(name);
   if (query_.count(name) > 1) throw Refusal(400, "{}: is given twice", name);
   const auto found = query_.find(name);
-  return found == query_.end() || found->second.empty() ? Text() : found->second;
+  return found == query_.end() || found->second.empty() ? OptionalText() : found->second;
 }
 
-Text Parameters::lower(const std::string& name) {
-  const Text value = text(name);
-  return value ? Text(to_lower(trim(*value))) : value;
+OptionalText Parameters::lower(const std::string& name) {
+  const OptionalText value = text(name);
+  return value ? OptionalText(to_lower(trim(*value))) : value;
 }
 
 std::optional<std::int64_t> Parameters::number(const std::string& name) {
-  const Text value = text(name);
+  const OptionalText value = text(name);
   if (!value) return std::nullopt;
   const auto parsed = parse_number<std::int64_t>(*value);
   if (parsed < 1) throw bad_value(name, *value, "a whole number from 1 up");
@@ -45,7 +45,7 @@ std::optional<std::int64_t> Parameters::number(const std::string& name) {
 }
 
 std::optional<Bytes> Parameters::size(const std::string& name) {
-  const Text value = text(name);
+  const OptionalText value = text(name);
   if (!value) return std::nullopt;
   if (const auto bytes = parse_number<Bytes>(*value); bytes >= 0) return bytes;
   try {
@@ -56,7 +56,7 @@ std::optional<Bytes> Parameters::size(const std::string& name) {
 }
 
 std::optional<Timestamp> Parameters::time(const std::string& name) {
-  const Text value = text(name);
+  const OptionalText value = text(name);
   if (!value) return std::nullopt;
   if (const auto moment = parse_time(*value)) return moment->time_since_epoch().count();
   try {
@@ -72,8 +72,8 @@ bool Parameters::flag(const std::string& name) {
   return value == "true";
 }
 
-Text Parameters::event_kind() {
-  Text kind = text("kind");
+OptionalText Parameters::event_kind() {
+  OptionalText kind = text("kind");
   if (!kind || parse_enum<ChangeKind>(*kind) || parse_enum<FleetChange>(*kind)) return kind;
   throw bad_value("kind", *kind, "a kind of event, such as device_removed");
 }
@@ -93,11 +93,11 @@ Filter Parameters::filter() {
                 .extension = lower("extension"),
                 .min_memory = size("min_memory"),
                 .max_memory = size("max_memory")};
-  if (const Text least = text("min_capability")) {
+  if (const OptionalText least = text("min_capability")) {
     filter.min_capability = parse_capability(*least);
     if (!filter.min_capability) throw bad_value("min_capability", *least, "a version such as 8.0");
   }
-  if (const Text label = text("label")) {
+  if (const OptionalText label = text("label")) {
     const auto equals = label->find('=');
     if (equals == std::string::npos) throw bad_value("label", *label, "KEY=VALUE");
     filter.label.emplace(label->substr(0, equals), label->substr(equals + 1));

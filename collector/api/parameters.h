@@ -13,11 +13,11 @@ class Parameters {
   explicit Parameters(const Request& request) : query_(request.query) {}
 
   // An empty value is none, as forms send it.
-  Text text(const std::string& name);
+  OptionalText text(const std::string& name);
   std::optional<std::int64_t> number(const std::string& name);
   std::optional<Timestamp> time(const std::string& name);  // "2026-01-31T12:00:00Z", or "24h" ago.
   bool flag(const std::string& name);
-  Text event_kind();
+  OptionalText event_kind();
   std::int64_t limit();
   Filter filter();
 
@@ -25,7 +25,7 @@ class Parameters {
   void finish() const;
 
  private:
-  Text lower(const std::string& name);
+  OptionalText lower(const std::string& name);
   std::optional<Bytes> size(const std::string& name);
 
   const std::multimap<std::string, std::string>& query_;

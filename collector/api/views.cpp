@@ -34,10 +34,10 @@ Json groups_view(const std::map<Totals::VendorAnd, Tally<State>>& groups, const 
   return views;
 }
 
-Json distinct_of_gpus(const NodeSummary& node, Text Model::*field) {
+Json distinct_of_gpus(const NodeSummary& node, OptionalText Model::*field) {
   std::vector<std::string> values;
   for (const Model& model : node.models) {
-    const Text& value = model.*field;
+    const OptionalText& value = model.*field;
     if (model.type != DeviceType::cpu && value && !contains(values, *value)) {
       values.push_back(*value);
     }

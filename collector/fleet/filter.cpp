@@ -12,9 +12,11 @@ bool has_part(const std::string& text, const std::string& part) {
   return strcasestr(text.c_str(), part.c_str()) != nullptr;
 }
 
-bool has_part(const Text& text, const std::string& part) { return text && has_part(*text, part); }
+bool has_part(const OptionalText& text, const std::string& part) {
+  return text && has_part(*text, part);
+}
 
-bool is_version(const Text& version, const std::string& wanted) {
+bool is_version(const OptionalText& version, const std::string& wanted) {
   return version && to_lower(*version + '.').starts_with(wanted + '.');
 }
 

@@ -6,19 +6,19 @@ namespace gpuinv::collector {
 
 // Every condition that is set must hold. Texts about devices are in lower case.
 struct Filter {
-  Text node;
-  Text text;  // A part of the host name, or of a device's id or serial.
-  Text finding;
+  OptionalText node;
+  OptionalText text;  // A part of the host name, or of a device's id or serial.
+  OptionalText finding;
   std::optional<std::pair<std::string, std::string>> label;
   // One of these two lists must hold the state, unless both are empty.
   std::vector<NodeState> node_states;
   std::vector<State> device_states;
   std::vector<DeviceType> types;
-  Text vendor;
-  Text model;   // A part of the name.
-  Text driver;  // The version, or its beginning up to a dot.
-  Text capability;
-  Text extension;
+  OptionalText vendor;
+  OptionalText model;   // A part of the name.
+  OptionalText driver;  // The version, or its beginning up to a dot.
+  OptionalText capability;
+  OptionalText extension;
   std::optional<Bytes> min_memory;
   std::optional<Bytes> max_memory;
   std::optional<std::pair<int, int>> min_capability;

@@ -32,7 +32,7 @@ Device recall_device(const Device& before, Device device) {
 }
 
 void recall_devices(const Inventory& before, const Inventory& latest, Inventory& known) {
-  std::set<Text> removed;
+  std::set<OptionalText> removed;
   for (const Change& change : diff(before, latest)) {
     if (change.kind == ChangeKind::device_removed) removed.insert(change.device);
   }
@@ -47,7 +47,7 @@ void recall_devices(const Inventory& before, const Inventory& latest, Inventory&
 }
 
 void recall_findings(const Inventory& before, const Inventory& latest, Inventory& known) {
-  std::map<Text, std::string> known_ids;
+  std::map<OptionalText, std::string> known_ids;
   for (std::size_t index = 0; index < latest.devices.size(); ++index) {
     known_ids[latest.devices[index].id] = known.devices[index].id;
   }
@@ -55,7 +55,7 @@ void recall_findings(const Inventory& before, const Inventory& latest, Inventory
     if (known_ids.contains(finding.device)) finding.device = known_ids[finding.device];
   }
   // What was wrong with a device has not been cleared by nobody looking.
-  std::set<Text> unseen;
+  std::set<OptionalText> unseen;
   for (const Device& device : known.devices) {
     if (device.state == State::unknown) unseen.insert(device.id);
   }
@@ -78,7 +78,7 @@ Inventory recall(const Inventory& before, const Inventory& latest) {
   return known;
 }
 
-using FindingKey = std::pair<std::string, Text>;
+using FindingKey = std::pair<std::string, OptionalText>;
 
 std::set<FindingKey> drop_repeated(std::vector<Finding>& findings) {
   std::set<FindingKey> keys;
@@ -91,7 +91,7 @@ std::set<FindingKey> drop_repeated(std::vector<Finding>& findings) {
 void compare_findings(std::vector<Finding> before, Step& step) {
   const auto had = drop_repeated(before);
   const auto has = drop_repeated(step.known.findings);
-  const auto event = [](const Finding& finding, FleetChange kind, Text Event::*side) {
+  const auto event = [](const Finding& finding, FleetChange kind, OptionalText Event::*side) {
     Event made{.kind = std::string(name_of(kind)),
                .device = finding.device,
                .severity = std::string(name_of(finding.severity)),

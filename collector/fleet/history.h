@@ -19,11 +19,11 @@ struct Event {
   Timestamp time = 0;
   std::string node;
   std::string kind;
-  Text device;
-  Text before;
-  Text after;
-  Text severity;   // A finding's.
-  Text from_node;  // Where a device was before.
+  OptionalText device;
+  OptionalText before;
+  OptionalText after;
+  OptionalText severity;   // A finding's.
+  OptionalText from_node;  // Where a device was before.
   std::string message;
 };
 
@@ -31,9 +31,9 @@ struct Event {
 struct Placement {
   std::string device;
   std::string node;
-  Text name;
-  Text serial;
-  Text address;
+  OptionalText name;
+  OptionalText serial;
+  OptionalText address;
   Timestamp since = 0;
   std::optional<Timestamp> until;
 };

@@ -26,7 +26,7 @@ std::map<Trait, std::set<std::string>> traits_of(const NodeSummary& node) {
 }  // namespace
 
 std::vector<Outlier> find_outliers(const Snapshot& fleet) {
-  std::map<std::pair<Text, Text>, std::map<Trait, Votes>> groups;
+  std::map<std::pair<OptionalText, OptionalText>, std::map<Trait, Votes>> groups;
   std::vector<std::pair<Outlier, const Votes*>> candidates;
   for (const auto& node : fleet.nodes) {
     if (!node->product) continue;

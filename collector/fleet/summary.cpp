@@ -17,7 +17,7 @@ const Value* property_of(const OpenClView& view, std::string_view name) {
   return found == view.properties.end() ? nullptr : std::get_if<Value>(&found->second);
 }
 
-Text driver_of(const Device& device, const Software& software) {
+OptionalText driver_of(const Device& device, const Software& software) {
   if (device.vendor == "nvidia") return software.nvidia_driver;
   if (device.vendor == "amd" && device.type != DeviceType::cpu) return software.amdgpu_driver;
   for (const OpenClView& view : device.opencl) {
@@ -49,7 +49,7 @@ void add_device(NodeSummary& node, const Device& known, const Device& reported,
   if (!contains(node.models, model)) node.models.push_back(model);
   node.devices.push_back(
       {.id = known.id,
-       .reported_id = reported.id == known.id ? Text() : reported.id,
+       .reported_id = reported.id == known.id ? OptionalText() : reported.id,
        .serial = clip_known(known.serial),
        .address = known.pci ? std::optional(known.pci->address) : std::nullopt,
        .state = known.state,
@@ -78,7 +78,7 @@ void judge(NodeSummary& node, const Inventory& latest) {
       node.findings.push_back(clip(finding.code));
     }
   }
-  if (const Text cause = why_blind(latest)) {
+  if (const OptionalText cause = why_blind(latest)) {
     node.blind = true;
     worsen(NodeState::unknown, *cause);
   }
@@ -121,6 +121,8 @@ std::string clip(std::string_view text, std::size_t longest) {
   return text.size() <= longest ? std::string(text) : valid_utf8(text.substr(0, longest)) + "…";
 }
 
-Text clip_known(const Text& text) { return text ? Text(clip(*text)) : std::nullopt; }
+OptionalText clip_known(const OptionalText& text) {
+  return text ? OptionalText(clip(*text)) : std::nullopt;
+}
 
 }  // namespace gpuinv::collector

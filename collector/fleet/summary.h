@@ -19,11 +19,11 @@ constexpr auto names_of(NodeState) {
 // What the equal devices of a node share.
 struct Model {
   DeviceType type = DeviceType::gpu;
-  Text vendor;
-  Text name;
-  Text driver;
-  Text vbios;
-  Text capability;
+  OptionalText vendor;
+  OptionalText name;
+  OptionalText driver;
+  OptionalText vbios;
+  OptionalText capability;
   std::optional<Bytes> memory_bytes;
   bool memory_shared_with_host = false;
   std::string extensions;  // OpenCL's, with a space before and after each.
@@ -32,9 +32,9 @@ struct Model {
 };
 
 struct DeviceSummary {
-  std::string id;    // The last known one.
-  Text reported_id;  // Its id in the latest inventory, where that is another.
-  Text serial;
+  std::string id;            // The last known one.
+  OptionalText reported_id;  // Its id in the latest inventory, where that is another.
+  OptionalText serial;
   std::optional<PciAddress> address;
   State state = State::ok;
   bool has_uuid = false;    // Then the id is that.
@@ -49,16 +49,16 @@ struct NodeSummary {
   Timestamp last_seen = 0;
   std::string collected_at;
   NodeState reported_state = NodeState::ok;
-  Text problem;                       // The worst finding's message.
+  OptionalText problem;               // The worst finding's message.
   std::vector<std::string> findings;  // The codes of those above info, each once.
   bool blind = false;
-  Text make;
-  Text product;
+  OptionalText make;
+  OptionalText product;
   Labels labels;
   std::vector<Model> models;
   std::vector<DeviceSummary> devices;
   std::optional<SlurmNode> slurm;  // From the last inventory that could be described.
-  Text slurm_error;                // Why the latest could not.
+  OptionalText slurm_error;        // Why the latest could not.
 
   const Model& model_of(const DeviceSummary& device) const { return models.at(device.model); }
   int gpu_count() const;
@@ -69,6 +69,6 @@ NodeSummary summarize(const Inventory& latest, const Inventory& known);
 
 // One report must not fill the memory, or every list, with a name of megabytes.
 std::string clip(std::string_view text, std::size_t longest = 255);
-Text clip_known(const Text& text);
+OptionalText clip_known(const OptionalText& text);
 
 }  // namespace gpuinv::collector

@@ -12,7 +12,7 @@ using Tally = std::array<std::int64_t, names_of(Enum{}).size()>;
 
 // GPUs are all devices but processors.
 struct Totals {
-  using VendorAnd = std::pair<Text, Text>;
+  using VendorAnd = std::pair<OptionalText, OptionalText>;
 
   Tally<NodeState> nodes{};
   Tally<State> gpus{};

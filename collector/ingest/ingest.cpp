@@ -43,7 +43,7 @@ void place_devices(Store& store, const std::string& node, const std::optional<In
                          node,
                          clip_known(device.name),
                          clip_known(device.serial),
-                         device.pci ? Text(to_string(device.pci->address)) : std::nullopt,
+                         device.pci ? OptionalText(to_string(device.pci->address)) : std::nullopt,
                          now};
     if (const auto was = left.extract(device.id)) {
       const Placement& old = was.mapped();

@@ -9,7 +9,7 @@ struct Report {
   Inventory inventory;  // Without the CUDA attributes and most OpenCL properties.
   std::string body;     // As posted, gzipped.
   std::optional<SlurmNode> slurm;
-  Text slurm_error;
+  OptionalText slurm_error;
 };
 
 // Throws Refusal for all that is not a valid inventory within the limits.

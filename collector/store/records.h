@@ -8,7 +8,7 @@ namespace gpuinv::collector {
 
 // What the next report is compared with.
 struct Ledger {
-  Text boot_id;
+  OptionalText boot_id;
   std::optional<std::int64_t> uptime_ms;
   std::optional<Inventory> known;
 };

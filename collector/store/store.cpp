@@ -181,7 +181,7 @@ std::vector<Placement> Store::present_placements(const std::string& node) {
       database_.query(fmt::format("{} node = ? AND until IS NULL", kSelectPlacements), node));
 }
 
-std::vector<Placement> Store::placements(const std::string& id_or_serial, const Text& node,
+std::vector<Placement> Store::placements(const std::string& id_or_serial, const OptionalText& node,
                                          std::int64_t limit) {
   return read_placements(
       database_.query(fmt::format("{} (device = ?1 OR serial = ?1) AND node = coalesce(?2, node) "

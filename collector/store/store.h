@@ -9,9 +9,9 @@
 namespace gpuinv::collector {
 
 struct EventFilter {
-  Text node;
-  Text device;
-  Text kind;
+  OptionalText node;
+  OptionalText device;
+  OptionalText kind;
   std::optional<Timestamp> since;
 };
 
@@ -57,7 +57,7 @@ class Store {
   void begin_placement(const Placement& placement);
   void update_placement(const Placement& placement);  // The open one of that device and node.
   std::vector<Placement> present_placements(const std::string& node);
-  std::vector<Placement> placements(const std::string& id_or_serial, const Text& node,
+  std::vector<Placement> placements(const std::string& id_or_serial, const OptionalText& node,
                                     std::int64_t limit);  // Newest first.
 
  private:

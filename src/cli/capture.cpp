@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "probe/anonymize.h"
-#include "probe/capture_file.h"
+#include "scan/anonymize.h"
+#include "scan/capture_file.h"
 
 namespace gpuinv {
 

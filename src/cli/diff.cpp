@@ -18,7 +18,7 @@ Action declare_diff(CLI::App& command) {
     };
     const Inventory before = read(files->first);
     const std::vector<Change> changes = diff(before, read(files->second));
-    const auto or_null = [](const Text& text) { return text ? Json(*text) : Json(); };
+    const auto or_null = [](const OptionalText& text) { return text ? Json(*text) : Json(); };
     Json list = Json::array();
     std::string lines;
     for (const Change& change : changes) {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "cli/command_line.h"
 #include "cli/condor.h"
-#include "probe/child.h"
+#include "scan/child.h"
 
 int main(int argc, char** argv) {
   gpuinv::run_if_probe(argc, argv);

@@ -1,4 +1,4 @@
-#include "probe/pause.h"
+#include "scan/pause.h"
 
 #include <thread>
 

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "cli/recent.h"
-#include "probe/capture_file.h"
-#include "probe/scanner.h"
 #include "render/yaml.h"
+#include "scan/capture_file.h"
+#include "scan/scanner.h"
 #include "survey/survey.h"
 
 namespace gpuinv {

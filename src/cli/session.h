@@ -4,7 +4,7 @@
 #include "inventory/document.h"
 #include "inventory/sources.h"
 #include "inventory/type_filter.h"
-#include "probe/reports.h"
+#include "scan/reports.h"
 
 namespace gpuinv {
 

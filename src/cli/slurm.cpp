@@ -37,7 +37,8 @@ SlurmSettings settings_with(SlurmSettings settings, const SlurmFlags& flags) {
     const auto equals = pair.rfind('=');
     if (equals == pair.npos) throw UsageError("--gpu-type takes MODEL=TYPE, not '{}'", pair);
     const std::string type = pair.substr(equals + 1);
-    if (const Text cause = why_not_a_slurm_type(type)) throw UsageError("--gpu-type: {}", *cause);
+    if (const OptionalText cause = why_not_a_slurm_type(type))
+      throw UsageError("--gpu-type: {}", *cause);
     settings.types[pair.substr(0, equals)] = type;
   }
   return settings;

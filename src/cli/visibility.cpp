@@ -30,7 +30,7 @@ VisibleList narrow(const VisibleList& all, const char* variable, bool takes_posi
   return kept;
 }
 
-VisibleList units_of(const Inventory& inventory, const Text& vendor) {
+VisibleList units_of(const Inventory& inventory, const OptionalText& vendor) {
   VisibleList units;
   for (const Device& device : inventory.devices) {
     if (device.vendor != vendor || device.type != DeviceType::gpu ||

@@ -19,7 +19,7 @@ std::string read_node_name(const Setting& value) {
 
 std::vector<std::string> read_finding_codes(const Setting& value) {
   for (const Setting& code : value.list()) {
-    if (const Text cause = why_not_a_finding_code(code.text())) code.refuse(*cause);
+    if (const OptionalText cause = why_not_a_finding_code(code.text())) code.refuse(*cause);
   }
   return value.texts();
 }

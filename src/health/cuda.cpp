@@ -9,7 +9,7 @@ namespace {
 
 struct Cause {
   std::string message;
-  Text advice;
+  OptionalText advice;
 };
 
 bool waits_for_fabric(const Inventory& inventory) {

@@ -33,8 +33,8 @@ Finding& Findings::add(std::string_view code, const Device* device, std::string 
   const FindingKind* kind = find_by(kinds, &FindingKind::code, code);
   if (kind == nullptr) throw std::logic_error("unknown finding code " + std::string(code));
   return list.emplace_back(Finding{std::string(code), kind->severity,
-                                   device != nullptr ? Text(device->id) : std::nullopt,
-                                   std::move(message), Text(kind->advice)});
+                                   device != nullptr ? OptionalText(device->id) : std::nullopt,
+                                   std::move(message), OptionalText(kind->advice)});
 }
 
 std::vector<Finding> findings_under(const Inventory& inventory, const Policy& policy) {

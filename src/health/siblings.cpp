@@ -9,13 +9,13 @@ namespace {
 
 // Reports a value that is not the commonest. With a tie nothing tells which is right, so all are.
 void check_alike(const Device& device, const std::vector<const Device*>& siblings, const char* code,
-                 const char* label, Text (*read)(const Device&), Findings& findings) {
-  const Text own = read(device);
+                 const char* label, OptionalText (*read)(const Device&), Findings& findings) {
+  const OptionalText own = read(device);
   if (!own) return;
   std::map<std::string, int> others;
   int same = 0;
   for (const Device* sibling : siblings) {
-    if (const Text value = read(*sibling))
+    if (const OptionalText value = read(*sibling))
       ++(to_lower(*value) == to_lower(*own) ? same : others[*value]);
   }
   const auto commonest =
@@ -57,7 +57,7 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     check_alike(
         device, siblings, "ecc_differs", "ECC mode",
         [](const Device& of) {
-          return of.ecc.enabled ? Text(*of.ecc.enabled ? "on" : "off") : std::nullopt;
+          return of.ecc.enabled ? OptionalText(*of.ecc.enabled ? "on" : "off") : std::nullopt;
         },
         findings);
     // On some cards ECC takes memory, which would be the same finding twice.
@@ -66,7 +66,7 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     check_alike(
         device, siblings, "memory_differs", "memory",
         [](const Device& of) {
-          return of.memory_bytes ? Text(fmt::format("{} MiB", *of.memory_bytes / kMiB))
+          return of.memory_bytes ? OptionalText(fmt::format("{} MiB", *of.memory_bytes / kMiB))
                                  : std::nullopt;
         },
         findings);

@@ -14,7 +14,7 @@
 
 namespace gpuinv {
 
-using Text = std::optional<std::string>;
+using OptionalText = std::optional<std::string>;
 
 enum class DeviceType { gpu, accelerator, cpu };
 constexpr auto names_of(DeviceType) { return enum_names("gpu", "accelerator", "cpu"); }
@@ -51,16 +51,16 @@ struct PcieLink {
 
 struct Pci {
   PciAddress address;
-  Text vendor_id;
-  Text device_id;
-  Text subsystem_vendor_id;
-  Text subsystem_device_id;
-  Text revision;
-  Text class_code;
-  Text driver;
-  Text slot;
+  OptionalText vendor_id;
+  OptionalText device_id;
+  OptionalText subsystem_vendor_id;
+  OptionalText subsystem_device_id;
+  OptionalText revision;
+  OptionalText class_code;
+  OptionalText driver;
+  OptionalText slot;
   std::optional<int> numa_node;
-  Text local_cpus;
+  OptionalText local_cpus;
   PcieLink link;
 };
 
@@ -80,36 +80,36 @@ struct Nvidia {
   std::optional<int> index;
   std::optional<int> minor_number;
   std::optional<int> module_id;
-  Text compute_capability;
+  OptionalText compute_capability;
   std::optional<int> cores;
-  Text compute_mode;
+  OptionalText compute_mode;
   std::optional<bool> persistence_mode;
   std::optional<bool> mig_capable;
   Mode mig;
   MemoryRepair memory_repair;
   std::optional<int> nvlinks_up;
   std::optional<int> nvlinks_down;
-  Text fabric_state;
-  Text fabric_clique;
+  OptionalText fabric_state;
+  OptionalText fabric_clique;
 };
 
 struct Amd {
-  Text gfx_target;
-  Text unique_id;
-  Text hive_id;
+  OptionalText gfx_target;
+  OptionalText unique_id;
+  OptionalText hive_id;
   std::optional<int> kfd_node;
   std::optional<int> render_minor;
   std::optional<int> wavefront_size;
-  Text compute_partition;
-  Text memory_partition;
+  OptionalText compute_partition;
+  OptionalText memory_partition;
 };
 
 using CudaAttributes = std::map<std::string, std::optional<int>, std::less<>>;
 
 struct Cuda {
   std::optional<int> ordinal;
-  Text name;
-  Text compute_capability;
+  OptionalText name;
+  OptionalText compute_capability;
   std::optional<int> multiprocessors;
   std::optional<int> cores_per_multiprocessor;
   std::optional<int> cores;
@@ -125,7 +125,7 @@ struct OpenClView {
   int platform = 0;
   std::optional<int> index;
   std::optional<bool> is_default;
-  Text matched_by;
+  OptionalText matched_by;
   OpenClProperties properties;
 };
 
@@ -143,9 +143,9 @@ struct MigInstance {
 
 struct Partition {
   std::string id;
-  Text kind;
-  Text name;
-  Text profile;
+  OptionalText kind;
+  OptionalText name;
+  OptionalText profile;
   std::optional<Bytes> memory_bytes;
   std::optional<int> compute_units;
   std::vector<std::string> device_files;
@@ -174,17 +174,17 @@ struct Readings {
 struct Device {
   std::string id;
   DeviceType type = DeviceType::gpu;
-  Text vendor;
-  Text name;
-  Text uuid;
-  Text serial;
-  Text part_number;
-  Text vbios;
-  Text architecture;
+  OptionalText vendor;
+  OptionalText name;
+  OptionalText uuid;
+  OptionalText serial;
+  OptionalText part_number;
+  OptionalText vbios;
+  OptionalText architecture;
   State state = State::ok;
   std::optional<Presence> presence;
-  Text presence_detail;
-  Text virtualization;
+  OptionalText presence_detail;
+  OptionalText virtualization;
   std::optional<bool> integrated;
   std::optional<Bytes> memory_bytes;
   std::optional<bool> memory_shared_with_host;

@@ -31,7 +31,7 @@ bool answers(const Device& device) {
   return device.presence.value_or(Presence::answering) == Presence::answering;
 }
 
-Text layout_of(const Device& device) {
+OptionalText layout_of(const Device& device) {
   if (!answers(device)) return std::nullopt;
   std::map<std::string, int> counts;
   for (const Partition& partition : device.partitions) {
@@ -48,7 +48,7 @@ Text layout_of(const Device& device) {
 struct Watched {
   ChangeKind kind;
   std::string_view label;
-  Text (*read)(const Device&);
+  OptionalText (*read)(const Device&);
 };
 
 constexpr Watched kWatched[] = {
@@ -56,23 +56,23 @@ constexpr Watched kWatched[] = {
     {ChangeKind::partitions_changed, "MIG or partition layout", layout_of},
     {ChangeKind::ecc_changed, "ECC mode",
      [](const Device& device) {
-       return device.ecc.enabled ? Text(*device.ecc.enabled ? "on" : "off") : std::nullopt;
+       return device.ecc.enabled ? OptionalText(*device.ecc.enabled ? "on" : "off") : std::nullopt;
      }},
     {ChangeKind::memory_changed, "memory in bytes",
      [](const Device& device) {
-       if (!answers(device) || !device.memory_bytes) return Text();
-       return Text(std::to_string(*device.memory_bytes));
+       if (!answers(device) || !device.memory_bytes) return OptionalText();
+       return OptionalText(std::to_string(*device.memory_bytes));
      }},
     {ChangeKind::state_changed, "state",
-     [](const Device& device) { return Text(name_of(device.state)); }},
+     [](const Device& device) { return OptionalText(name_of(device.state)); }},
 };
 
 // Case does not count: NVML writes a VBIOS version in upper case, procfs in lower case.
-bool differs(const Text& before, const Text& after) {
+bool differs(const OptionalText& before, const OptionalText& after) {
   return before && after && to_lower(*before) != to_lower(*after);
 }
 
-Change change_of(ChangeKind kind, const Device& device, Text before, Text after,
+Change change_of(ChangeKind kind, const Device& device, OptionalText before, OptionalText after,
                  std::string_view what) {
   return {kind,
           device.id,
@@ -100,8 +100,8 @@ void compare_pair(const Device& before, const Device& after, std::vector<Change>
   }
   for (const Watched& watched : kWatched) {
     if (!same_card && watched.kind != ChangeKind::state_changed) continue;
-    const Text was = watched.read(before);
-    const Text is = watched.read(after);
+    const OptionalText was = watched.read(before);
+    const OptionalText is = watched.read(after);
     if (!differs(was, is)) continue;
     changes.push_back(change_of(watched.kind, after, was, is,
                                 fmt::format("{} changed from {} to {}", watched.label, *was, *is)));
@@ -116,18 +116,20 @@ bool is_another_card(const Device& before, const Device& after) {
 }
 
 std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& after) {
-  using Key = Text (*)(const Device&);
-  constexpr Key kKeys[] = {
-      [](const Device& device) { return device.uuid; },
-      [](const Device& device) { return device.pci ? Text(place_of(device)) : std::nullopt; },
-      [](const Device& device) { return Text(device.id); }};
+  using Key = OptionalText (*)(const Device&);
+  constexpr Key kKeys[] = {[](const Device& device) { return device.uuid; },
+                           [](const Device& device) {
+                             return device.pci ? OptionalText(place_of(device)) : std::nullopt;
+                           },
+                           [](const Device& device) { return OptionalText(device.id); }};
 
   std::vector<DevicePair> pairs;
   pairs.reserve(after.devices.size());
   for (const Device& device : after.devices) pairs.push_back({nullptr, &device});
   std::set<const Device*> paired;
   for (const Key key_of : kKeys) {
-    std::multimap<Text, const Device*> waiting;  // A file may repeat a key; those pair in order.
+    std::multimap<OptionalText, const Device*>
+        waiting;  // A file may repeat a key; those pair in order.
     for (const Device& device : before.devices) {
       if (!paired.contains(&device) && key_of(device)) waiting.emplace(key_of(device), &device);
     }
@@ -149,8 +151,8 @@ std::vector<Change> diff(const Inventory& before, const Inventory& after) {
   std::vector<Change> changes;
   for (const auto& [label, version] : {std::pair("NVIDIA", &Software::nvidia_driver),
                                        std::pair("amdgpu", &Software::amdgpu_driver)}) {
-    const Text& was = before.software.*version;
-    const Text& is = after.software.*version;
+    const OptionalText& was = before.software.*version;
+    const OptionalText& is = after.software.*version;
     if (!differs(was, is)) continue;
     changes.push_back({ChangeKind::driver_changed,
                        {},

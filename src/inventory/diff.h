@@ -24,10 +24,10 @@ constexpr auto names_of(ChangeKind) {
 
 struct Change {
   ChangeKind kind;
-  Text device;  // Its id in the newer inventory, if it is in that one.
+  OptionalText device;  // Its id in the newer inventory, if it is in that one.
   std::optional<PciAddress> address;
-  Text before;
-  Text after;
+  OptionalText before;
+  OptionalText after;
   std::string message;
 };
 

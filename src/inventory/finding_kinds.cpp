@@ -69,7 +69,7 @@ constexpr FindingKind kFindingKinds[] = {
 
 std::span<const FindingKind> finding_kinds() { return kFindingKinds; }
 
-Text why_not_a_finding_code(std::string_view code) {
+OptionalText why_not_a_finding_code(std::string_view code) {
   if (find_by(kFindingKinds, &FindingKind::code, code) != nullptr) return std::nullopt;
   std::vector<std::string> codes;
   for (const FindingKind& kind : kFindingKinds) codes.emplace_back(kind.code);

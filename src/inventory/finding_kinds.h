@@ -15,6 +15,6 @@ struct FindingKind {
 // Every finding that this release can raise. Codes never change their meaning.
 std::span<const FindingKind> finding_kinds();
 
-Text why_not_a_finding_code(std::string_view code);
+OptionalText why_not_a_finding_code(std::string_view code);
 
 }  // namespace gpuinv

@@ -14,13 +14,13 @@ struct Generator {
 };
 
 struct Dmi {
-  Text vendor;
-  Text product;
-  Text serial;
-  Text board_vendor;
-  Text board;
-  Text bios_version;
-  Text bios_date;
+  OptionalText vendor;
+  OptionalText product;
+  OptionalText serial;
+  OptionalText board_vendor;
+  OptionalText board;
+  OptionalText bios_version;
+  OptionalText bios_date;
 };
 
 struct CpuPackage {
@@ -29,7 +29,7 @@ struct CpuPackage {
 };
 
 struct Cpu {
-  Text model;
+  OptionalText model;
   std::optional<int> sockets;
   std::optional<int> cores_per_socket;
   std::optional<int> threads_per_core;
@@ -39,7 +39,7 @@ struct Cpu {
 
 struct NumaNode {
   int id = 0;
-  Text cpus;
+  OptionalText cpus;
   std::optional<Bytes> memory_bytes;
 };
 
@@ -47,10 +47,10 @@ using Labels = std::map<std::string, std::string, std::less<>>;
 
 struct Node {
   std::string hostname;
-  Text os;
-  Text kernel;
-  Text architecture;
-  Text boot_id;
+  OptionalText os;
+  OptionalText kernel;
+  OptionalText architecture;
+  OptionalText boot_id;
   std::optional<std::int64_t> uptime_ms;
   std::optional<Bytes> memory_bytes;
   std::optional<bool> virtual_machine;
@@ -63,12 +63,12 @@ struct Node {
 };
 
 struct Software {
-  Text nvidia_driver;
-  Text nvml_library;
-  Text cuda_driver;
-  Text cuda_runtime;
-  Text amdgpu_driver;
-  Text rocm;
+  OptionalText nvidia_driver;
+  OptionalText nvml_library;
+  OptionalText cuda_driver;
+  OptionalText cuda_runtime;
+  OptionalText amdgpu_driver;
+  OptionalText rocm;
 };
 
 enum class ProbeStatus { ok, absent, failed, crashed, timeout, skipped, unrecognised };
@@ -81,20 +81,20 @@ struct Probe {
   ProbeStatus status = ProbeStatus::ok;
   std::optional<std::int64_t> duration_ms;
   std::optional<std::int64_t> age_seconds;
-  Text detail;
+  OptionalText detail;
   std::optional<int> error_code;
-  Text library;
-  Text diagnostics;
+  OptionalText library;
+  OptionalText diagnostics;
 };
 
 struct OpenClPlatform {
-  Text name;
-  Text vendor;
-  Text version;
-  Text profile;
-  Text library;
-  Text icd_suffix;
-  Text numeric_version;
+  OptionalText name;
+  OptionalText vendor;
+  OptionalText version;
+  OptionalText profile;
+  OptionalText library;
+  OptionalText icd_suffix;
+  OptionalText numeric_version;
   std::optional<std::int64_t> host_timer_resolution_ns;
   std::vector<std::string> extensions;
   std::vector<std::string> extensions_with_version;
@@ -103,10 +103,10 @@ struct OpenClPlatform {
 struct OtherPciDevice {
   PciAddress address;
   std::string role;
-  Text name;
-  Text vendor_id;
-  Text device_id;
-  Text driver;
+  OptionalText name;
+  OptionalText vendor_id;
+  OptionalText device_id;
+  OptionalText driver;
 };
 
 enum class Severity { info, warning, critical };
@@ -115,9 +115,9 @@ constexpr auto names_of(Severity) { return enum_names("info", "warning", "critic
 struct Finding {
   std::string code;
   Severity severity = Severity::info;
-  Text device;
+  OptionalText device;
   std::string message;
-  Text advice;
+  OptionalText advice;
 };
 
 struct Inventory {

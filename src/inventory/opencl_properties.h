@@ -13,7 +13,7 @@ enum class OpenClShape {
   number,
   bytes,  // A number that is a size.
   text,
-  words,         // Text that is a list, with spaces or semicolons between.
+  words,         // OptionalText that is a list, with spaces or semicolons between.
   sizes,         // An array of size_t.
   numbers,       // An array of cl_uint.
   flags,         // A bit field: the names of the bits that are set.

@@ -57,7 +57,7 @@ bool is_partitioned(const Device& device) {
   return has_mig_enabled(device) || find_by(device.partitions, &Partition::kind, "amd") != nullptr;
 }
 
-Text compute_capability(const Device& device) {
+OptionalText compute_capability(const Device& device) {
   if (device.cuda && device.cuda->compute_capability) return device.cuda->compute_capability;
   return device.nvidia ? device.nvidia->compute_capability : std::nullopt;
 }
@@ -66,7 +66,7 @@ std::string place_of(const Device& device) {
   return device.pci ? to_string(device.pci->address) : device.id;
 }
 
-Text why_blind(const Inventory& inventory) {
+OptionalText why_blind(const Inventory& inventory) {
   if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
     return "the PCI bus could not be read: " + describe(*bus);
   }

@@ -33,14 +33,14 @@ bool has_mig_enabled(const Device& device);
 bool is_partitioned(const Device& device);
 
 // From CUDA, else from NVML.
-Text compute_capability(const Device& device);
+OptionalText compute_capability(const Device& device);
 
 // How messages name a device: by its PCI address, else by its id.
 std::string place_of(const Device& device);
 
 // Why the scan is blind, if it is: the bus could not be read, or GPUs are bound to nvidia or amdgpu
 // and NVML or KFD did not answer.
-Text why_blind(const Inventory& inventory);
+OptionalText why_blind(const Inventory& inventory);
 
 // "nvml: timeout (in nvmlInit_v2)".
 std::string describe(const Probe& probe);

@@ -2,7 +2,7 @@
 
 namespace gpuinv {
 
-Text vendor_name(const Text& vendor_id) {
+OptionalText vendor_name(const OptionalText& vendor_id) {
   constexpr std::pair<std::string_view, std::string_view> kVendors[] = {
       {"1002", "amd"},       {"1022", "amd"},    {"106b", "apple"},       {"10de", "nvidia"},
       {"10ee", "xilinx"},    {"1172", "altera"}, {"13b5", "arm"},         {"17cb", "qualcomm"},
@@ -10,7 +10,7 @@ Text vendor_name(const Text& vendor_id) {
       {"1d95", "graphcore"}, {"1da3", "habana"}, {"1e52", "tenstorrent"}, {"1e60", "hailo"},
       {"5143", "qualcomm"},  {"8086", "intel"}};
   for (const auto& [id, name] : kVendors) {
-    if (vendor_id == id) return Text(name);
+    if (vendor_id == id) return OptionalText(name);
   }
   return std::nullopt;
 }

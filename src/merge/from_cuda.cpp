@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "base/find.h"
+#include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/queries.h"
-#include "merge/architectures.h"
 #include "merge/records.h"
 
 namespace gpuinv {

@@ -26,9 +26,9 @@ std::optional<int> kfd_count(const KfdNode& node, std::string_view key) {
   return value && *value < kImplausible ? std::optional(static_cast<int>(*value)) : std::nullopt;
 }
 
-Text kfd_id(const KfdNode& node, std::string_view key) {
+OptionalText kfd_id(const KfdNode& node, std::string_view key) {
   const auto value = kfd_value(node, key);
-  return value ? Text(fmt::format("{:016x}", *value)) : std::nullopt;
+  return value ? OptionalText(fmt::format("{:016x}", *value)) : std::nullopt;
 }
 
 std::optional<int> compute_units_of(const KfdNode& node) {

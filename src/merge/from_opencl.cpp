@@ -12,7 +12,7 @@
 namespace gpuinv {
 namespace {
 
-Text text_in(const OpenClView& view, std::string_view name) {
+OptionalText text_in(const OpenClView& view, std::string_view name) {
   return property<std::string>(view.properties, name);
 }
 
@@ -35,25 +35,25 @@ DeviceType type_of(const OpenClView& view) {
 }
 
 // For a CPU, the vendor id is often that of whoever wrote the ICD.
-Text vendor_of(const OpenClView& view) {
+OptionalText vendor_of(const OpenClView& view) {
   const std::string text = to_lower(text_in(view, "vendor").value_or(""));
   if (text == "genuineintel") return "intel";
   if (text == "authenticamd") return "amd";
-  const Text known =
+  const OptionalText known =
       vendor_name(fmt::format("{:04x}", positive_in<int>(view, "vendor_id").value_or(0)));
   return known ? known : driver_text(text);
 }
 
 // AMD's device name is only the instruction set, and its board name may be "Device 6860".
-Text product_name_in(const OpenClView& view) {
-  const Text board = text_in(view, "board_name_amd");
+OptionalText product_name_in(const OpenClView& view) {
+  const OptionalText board = text_in(view, "board_name_amd");
   return board && !board->starts_with("Device ") ? board : text_in(view, "name");
 }
 
 // Only NVIDIA's follows the chip. Others are made of the PCI address, or the same on every card.
-Text asset_uuid_in(const OpenClView& view) {
-  const Text uuid = text_in(view, "uuid_khr");
-  return uuid && vendor_of(view) == "nvidia" ? Text("GPU-" + *uuid) : std::nullopt;
+OptionalText asset_uuid_in(const OpenClView& view) {
+  const OptionalText uuid = text_in(view, "uuid_khr");
+  return uuid && vendor_of(view) == "nvidia" ? OptionalText("GPU-" + *uuid) : std::nullopt;
 }
 
 std::optional<PciAddress> full_address_in(const OpenClView& view) {
@@ -99,13 +99,13 @@ Match match_view(const OpenClView& view, Records& records) {
     return {all([](const Device& device) { return device.type == DeviceType::cpu; }), "inferred"};
   }
   if (Record* exact = find_at(records, full_address_in(view))) return {{exact}, "pci_address"};
-  const Text uuid = asset_uuid_in(view);
+  const OptionalText uuid = asset_uuid_in(view);
   const auto by_uuid = all([&](const Device& device) {
     return uuid && (device.uuid == uuid ||
                     find_by(device.partitions, &Partition::id, "MIG" + uuid->substr(3)) != nullptr);
   });
   if (by_uuid.size() == 1) return {by_uuid, "uuid"};
-  const Text vendor = vendor_of(view);
+  const OptionalText vendor = vendor_of(view);
   if (is_at(view, {}).has_value()) {
     return {all([&](const Device& device) {
               return device.vendor == vendor && device.pci &&

@@ -25,7 +25,7 @@ std::string id_without_uuid(const Device& device) {
 }  // namespace
 
 void assign_ids(Records& records) {
-  std::map<Text, int> uuid_counts;
+  std::map<OptionalText, int> uuid_counts;
   for (const Record& record : records) ++uuid_counts[record.device.uuid];
   std::set<std::string> taken;
   for (Record& record : records) {

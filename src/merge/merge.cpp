@@ -11,12 +11,12 @@ namespace {
 
 // NVML's file is libnvidia-ml.so.VERSION, which tells the version when the library refuses to
 // start.
-Text version_in_file_name(const Text& library) {
+OptionalText version_in_file_name(const OptionalText& library) {
   constexpr std::string_view kSuffix = ".so.";
   const auto at = library.value_or("").rfind(kSuffix);
   if (at == std::string::npos) return std::nullopt;
   const std::string version = library->substr(at + kSuffix.size());
-  return version.find('.') != std::string::npos ? Text(version) : std::nullopt;
+  return version.find('.') != std::string::npos ? OptionalText(version) : std::nullopt;
 }
 
 Software software_in(const Capture& capture) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/reports.h"
+#include "scan/reports.h"
 
 namespace gpuinv {
 

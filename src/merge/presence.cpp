@@ -10,7 +10,7 @@ namespace {
 
 struct Standing {
   Presence presence;
-  Text detail;
+  OptionalText detail;
 };
 
 Standing from_nvml_fault(const DriverFault& fault) {
@@ -52,7 +52,7 @@ Standing judge(const Capture& capture, const Record& record) {
   if (record.bus->responding == false) {
     return {Presence::not_responding, "its PCI configuration space reads as all ones"};
   }
-  const Text& driver = device.pci->driver;
+  const OptionalText& driver = device.pci->driver;
   const bool computes = record.in_cuda || !device.opencl.empty();
   if (!computes && driver && is_not_a_compute_driver(*driver)) {
     return {Presence::other_driver, "it is bound to " + *driver};

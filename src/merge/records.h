@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "probe/reports.h"
+#include "scan/reports.h"
 
 namespace gpuinv {
 

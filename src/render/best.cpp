@@ -23,7 +23,8 @@ std::optional<double> peak_fp32_flops(const Candidate& candidate) {
 
 std::string render_best(const Inventory& inventory, const Candidate& candidate) {
   const Device& device = *candidate.device;
-  const Text name = candidate.partition != nullptr ? candidate.partition->name : std::nullopt;
+  const OptionalText name =
+      candidate.partition != nullptr ? candidate.partition->name : std::nullopt;
   Sheet sheet(20);
   sheet.title(name.value_or(device.name.value_or(device.id)));
   sheet.row("Id", candidate.id());

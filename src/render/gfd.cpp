@@ -56,7 +56,7 @@ void add_gfd_node(LabelSet& labels, const Node& node, const GfdGpus& gpus) {
   labels["mig.capable"] = any([](const Device* gpu) { return gpu->nvidia->mig_capable == true; });
   labels["mps.capable"] = "false";
   labels["vgpu.present"] = any([](const Device* gpu) { return gpu->virtualization == "vgpu"; });
-  const Text& clique = gpus.front()->nvidia->fabric_clique;
+  const OptionalText& clique = gpus.front()->nvidia->fabric_clique;
   if (clique && all([&](const Device* gpu) { return gpu->nvidia->fabric_clique == clique; })) {
     labels["gpu.clique"] = *clique;
   }

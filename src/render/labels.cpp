@@ -21,19 +21,19 @@ void count_label(LabelSet& labels, const std::string& name) {
   count = std::to_string(parse_number<int>(count).value_or(0) + 1);
 }
 
-void label_if_known(LabelSet& labels, const std::string& name, const Text& value) {
+void label_if_known(LabelSet& labels, const std::string& name, const OptionalText& value) {
   if (value) labels[name] = *value;
 }
 
 // A label for the whole node holds only what is true of every GPU that a pod could get.
 template <class Read>
-Text agreed(const LabelledDevices& gpus, Read read) {
-  std::set<Text> values;
+OptionalText agreed(const LabelledDevices& gpus, Read read) {
+  std::set<OptionalText> values;
   for (const Device* gpu : gpus) values.insert(std::invoke(read, *gpu));
-  return values.size() == 1 ? *values.begin() : Text();
+  return values.size() == 1 ? *values.begin() : OptionalText();
 }
 
-void label_version(LabelSet& labels, const std::string& name, const Text& version) {
+void label_version(LabelSet& labels, const std::string& name, const OptionalText& version) {
   const auto parts = split(version.value_or(""), ".");
   if (parts.size() < 2) return;
   labels[name] = *version;
@@ -56,7 +56,7 @@ void label_usable_gpus(LabelSet& labels, const LabelledDevices& gpus) {
     }
   }
   if (gpus.empty()) return;
-  const Text model = agreed(gpus, model_of);
+  const OptionalText model = agreed(gpus, model_of);
   labels["mixed"] = model ? "false" : "true";
   label_if_known(labels, "model", model);
   label_if_known(labels, "vendor", agreed(gpus, &Device::vendor));

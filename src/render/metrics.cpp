@@ -101,9 +101,9 @@ void add_state_metrics(MetricsText& out, const MetricDevices& gpus) {
 void add_device_metrics(MetricsText& out, const Software& software, const MetricDevices& gpus) {
   out.gauge("gpuinv_gpu_info", "What the GPU is.");
   for (const Device* gpu : gpus) {
-    const Text driver = is_bound_to(*gpu, "amdgpu") ? software.amdgpu_driver
-                        : gpu->nvidia               ? software.nvidia_driver
-                                                    : Text();
+    const OptionalText driver = is_bound_to(*gpu, "amdgpu") ? software.amdgpu_driver
+                                : gpu->nvidia               ? software.nvidia_driver
+                                                            : OptionalText();
     out.sample(labels_of_gpu(*gpu, {{"uuid", gpu->uuid.value_or("")},
                                     {"pci_address", gpu->pci ? place_of(*gpu) : ""},
                                     {"vendor", gpu->vendor.value_or("")},

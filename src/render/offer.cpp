@@ -7,7 +7,7 @@
 
 namespace gpuinv {
 
-Text why_passed_over(const Inventory& inventory, const Device& gpu) {
+OptionalText why_passed_over(const Inventory& inventory, const Device& gpu) {
   const auto is_card = [](const Device& other) {
     return other.type == DeviceType::gpu && other.pci && other.integrated != true;
   };

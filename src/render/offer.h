@@ -8,7 +8,7 @@ namespace gpuinv {
 
 // Why schedulers pass over a GPU whatever its state, if they do: it is the processor's own beside
 // real cards, or it was set aside.
-Text why_passed_over(const Inventory& inventory, const Device& gpu);
+OptionalText why_passed_over(const Inventory& inventory, const Device& gpu);
 
 // Why a device that is not usable is not, in the words of its first finding.
 std::string why_not_usable(const Inventory& inventory, const Device& device);

@@ -44,7 +44,7 @@ std::string as_reason(std::string_view text) {
 }
 
 // Why the GPUs' health is not known, as while paused. Leaving one asleep is a choice, not that.
-Text why_unknown(const Inventory& inventory) {
+OptionalText why_unknown(const Inventory& inventory) {
   const Probe* bus = find_probe(inventory, "pci");
   if (bus != nullptr && has_broken(*bus)) return describe(*bus);
   const Device* silent = find_by(inventory.devices, &Device::presence, Presence::unanswered);
@@ -62,7 +62,7 @@ Verdict verdict_on(const Inventory& inventory) {
   auto groups = group_findings(inventory);
   std::erase_if(groups, [](auto& group) { return group.finding->severity == Severity::info; });
   const bool critical = !groups.empty() && groups.front().finding->severity == Severity::critical;
-  if (const Text why = why_unknown(inventory); why && !critical) {
+  if (const OptionalText why = why_unknown(inventory); why && !critical) {
     return {NodeStatus::unknown, as_reason("UNKNOWN: " + *why)};
   }
   if (groups.empty()) {

@@ -3,7 +3,7 @@
 #include "config/config.h"
 #include "health/health.h"
 #include "inventory/document.h"
-#include "probe/reports.h"
+#include "scan/reports.h"
 
 namespace gpuinv {
 

@@ -37,7 +37,7 @@ TEST(CpuList, IsEmptyWhenMalformed) {
   }
 }
 
-TEST(Text, FromADriver) {
+TEST(OptionalText, FromADriver) {
   EXPECT_EQ(driver_text("  Xeon \0\0junk"sv), "Xeon");
   EXPECT_EQ(driver_text(" \0Xeon"sv), std::nullopt);
   EXPECT_EQ(driver_text("a\nb\xf8"), "a\\x0ab\uFFFD");

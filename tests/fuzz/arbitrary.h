@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "inventory/codec.h"
-#include "probe/opencl_values.h"
-#include "probe/report_fields.h"
+#include "scan/report_fields.h"
+#include "sources/opencl/values.h"
 
 namespace gpuinv::fuzz {
 

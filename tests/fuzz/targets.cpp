@@ -7,10 +7,6 @@
 #include "fuzz/sysroot.h"
 #include "inventory/diff.h"
 #include "inventory/validate.h"
-#include "probe/anonymize.h"
-#include "probe/capture_file.h"
-#include "probe/opencl_values.h"
-#include "probe/probes.h"
 #include "render/best.h"
 #include "render/condor/discovery.h"
 #include "render/gfd.h"
@@ -19,6 +15,10 @@
 #include "render/table.h"
 #include "render/topology.h"
 #include "render/verdict.h"
+#include "scan/anonymize.h"
+#include "scan/capture_file.h"
+#include "scan/probes.h"
+#include "sources/opencl/values.h"
 #include "survey/survey.h"
 
 namespace gpuinv::fuzz {

@@ -15,8 +15,8 @@
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/vendor_codes.h"
-#include "probe/cuda_abi.h"
-#include "probe/nvml_abi.h"
+#include "sources/nvidia/cuda_abi.h"
+#include "sources/nvidia/nvml_abi.h"
 
 namespace gpuinv {
 namespace {

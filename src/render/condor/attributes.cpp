@@ -4,10 +4,10 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
-#include "merge/architectures.h"
 
 namespace gpuinv {
 namespace {
@@ -39,7 +39,7 @@ std::optional<float> top_clock_khz(const Device& device) {
 }
 
 // Versions are printed without quotes, so nothing but two numbers may pass.
-std::optional<std::pair<int, int>> major_and_minor(const Text& version) {
+std::optional<std::pair<int, int>> major_and_minor(const OptionalText& version) {
   const auto parts = split(version.value_or(""), ".");
   if (parts.size() < 2) return std::nullopt;
   const auto major = parse_number<std::uint16_t>(parts[0]);
@@ -48,7 +48,7 @@ std::optional<std::pair<int, int>> major_and_minor(const Text& version) {
   return std::pair<int, int>(*major, *minor);
 }
 
-void put_version(CondorAd& ad, const char* key, const Text& text) {
+void put_version(CondorAd& ad, const char* key, const OptionalText& text) {
   if (const auto version = major_and_minor(text)) {
     ad[key] = fmt::format("{}.{}", version->first, version->second);
   }
@@ -59,7 +59,7 @@ std::optional<int> cuda_attribute(const Device& device, std::string_view name) {
 }
 
 // HIP reads gfx90a as 9.0, gfx942 as 9.4 and gfx1100 as 11.0.
-Text hip_capability(const Text& target) {
+OptionalText hip_capability(const OptionalText& target) {
   constexpr std::string_view kPrefix = "gfx";
   if (!target || !target->starts_with(kPrefix) || target->size() < kPrefix.size() + 3) return {};
   const std::string digits = target->substr(kPrefix.size());
@@ -94,7 +94,7 @@ CondorAd nvidia_ad(const Software& software, const Device& device, const Partiti
                                        address.device, address.function);
   }
   // The starter puts "GPU-" before this, unless it is a MIG instance's.
-  const Text uuid = is_whole ? device.uuid : instance->id;
+  const OptionalText uuid = is_whole ? device.uuid : instance->id;
   put(ad, "DeviceUuid", uuid && uuid->starts_with("GPU-") ? uuid->substr(4) : uuid);
   if (const auto version = major_and_minor(software.cuda_driver)) {
     ad["DriverVersion"] = fmt::format("{}.{}", version->first, version->second * 10 % 100);

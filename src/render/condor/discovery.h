@@ -6,7 +6,7 @@ namespace gpuinv {
 
 struct CondorDiscovery {
   Rendered output;
-  Text why_blind;  // The output then starts with condor_gpu_discovery_error.
+  OptionalText why_blind;  // The output then starts with condor_gpu_discovery_error.
 };
 
 // What condor_gpu_discovery prints for these flags.

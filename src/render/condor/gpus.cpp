@@ -44,9 +44,11 @@ CondorBackEnds choose_back_ends(const Inventory& inventory, const CondorSettings
 }
 
 // An id becomes an attribute's name, so it must be one of the driver's.
-Text checked_id(const Text& id, std::string_view prefix) {
+OptionalText checked_id(const OptionalText& id, std::string_view prefix) {
   constexpr std::string_view kLegal = "0123456789abcdefABCDEFGIMPU-/";
-  return id && id->starts_with(prefix) && id->find_first_not_of(kLegal) == id->npos ? id : Text();
+  return id && id->starts_with(prefix) && id->find_first_not_of(kLegal) == id->npos
+             ? id
+             : OptionalText();
 }
 
 class CondorChoice {
@@ -108,7 +110,7 @@ class CondorChoice {
         const bool by_uuid =
             settings_.ids == CondorIds::uuid && part == nullptr && device->amd->unique_id;
         gpus_.offered.push_back(
-            {index, by_uuid ? checked_id("GPU-" + *device->amd->unique_id, "GPU-") : Text(),
+            {index, by_uuid ? checked_id("GPU-" + *device->amd->unique_id, "GPU-") : OptionalText(),
              amd_ad(inventory_.software, *device, part, settings_.extra),
              part == nullptr ? readings_ad(device->readings) : CondorAd()});
       }
@@ -130,7 +132,7 @@ class CondorChoice {
     for (const auto& [place, shown] : views) {
       const int index = next_index_++;
       if (!seen.insert(shown.first).second || !admit(*shown.first, "", {})) continue;
-      gpus_.offered.push_back({index, Text(), opencl_ad(*shown.second, settings_.extra)});
+      gpus_.offered.push_back({index, OptionalText(), opencl_ad(*shown.second, settings_.extra)});
     }
     const Probe* probe = find_probe(inventory_, "opencl");
     if (views.empty() && probe != nullptr && has_broken(*probe))

@@ -11,7 +11,7 @@ using CondorAd = std::map<std::string, std::string>;
 // What a job gets for request_gpus = 1.
 struct CondorGpu {
   std::optional<int> index;  // Its number in its runtime; MIG instances have none.
-  Text long_id;              // "GPU-UUID" or "MIG-UUID".
+  OptionalText long_id;      // "GPU-UUID" or "MIG-UUID".
   CondorAd properties;
   CondorAd readings;
 };
@@ -19,7 +19,7 @@ struct CondorGpu {
 struct CondorGpus {
   std::string prefix = "CUDA";
   std::vector<CondorGpu> offered;
-  Text why_blind;
+  OptionalText why_blind;
   std::vector<std::string> warnings;
 };
 

@@ -55,7 +55,7 @@ class CudaSheet {
                                             "multiprocessor_count"};
 };
 
-Text cores_in_words(const Cuda& cuda) {
+OptionalText cores_in_words(const Cuda& cuda) {
   if (!cuda.multiprocessors) return std::nullopt;
   if (!cuda.cores || !cuda.cores_per_multiprocessor) {
     return fmt::format("{} SMs, with an unknown number of cores", *cuda.multiprocessors);

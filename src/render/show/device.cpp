@@ -12,8 +12,8 @@ void show_mode(std::string_view label, const Mode& mode, Sheet& sheet) {
 }
 
 void show_pci(const Pci& pci, Sheet& sheet) {
-  const auto ids = [](const Text& vendor, const Text& device) {
-    return vendor && device ? Text(*vendor + ":" + *device) : std::nullopt;
+  const auto ids = [](const OptionalText& vendor, const OptionalText& device) {
+    return vendor && device ? OptionalText(*vendor + ":" + *device) : std::nullopt;
   };
   sheet.section("PCI");
   sheet.row("Address", to_string(pci.address));

@@ -15,7 +15,7 @@ bool is_regular(const Cpu& cpu) {
          });
 }
 
-Text slurm_cores(const Cpu& cpu, const Device& device) {
+OptionalText slurm_cores(const Cpu& cpu, const Device& device) {
   if (!device.pci || !device.pci->local_cpus || !is_regular(cpu)) return std::nullopt;
   if (std::ssize(cpu.packages) != *cpu.sockets) return std::nullopt;
 

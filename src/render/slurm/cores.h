@@ -9,6 +9,6 @@ bool is_regular(const Cpu& cpu);
 
 // The Cores= of a device: Slurm's logical cores, which count socket by socket and without threads.
 // Nothing unless it is near exactly one socket or all, since Slurm 25.11 takes no other.
-Text slurm_cores(const Cpu& cpu, const Device& device);
+OptionalText slurm_cores(const Cpu& cpu, const Device& device);
 
 }  // namespace gpuinv

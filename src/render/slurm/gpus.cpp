@@ -108,7 +108,7 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
       gpus.warnings.push_back(one_line(device.id + " is left out: only a compute API shows it"));
     } else if (device.type != DeviceType::gpu && !device.amd) {
       leave_out("it is no GPU");
-    } else if (const Text cause = why_passed_over(inventory, device)) {
+    } else if (const OptionalText cause = why_passed_over(inventory, device)) {
       leave_out(*cause);
     } else if (!is_usable(device)) {
       fail(why_not_usable(inventory, device));

@@ -65,7 +65,7 @@ std::string features_of(const SlurmGpuList& gpus) {
     if (gpu.type.from_settings) add(gpu.type.name);
     add(device.vendor.value_or(""));
     add(device.architecture.value_or(""));
-    if (Text capability = compute_capability(device)) {
+    if (OptionalText capability = compute_capability(device)) {
       std::erase(*capability, '.');
       add("sm_" + *capability);
     }
@@ -83,7 +83,7 @@ std::string features_of(const SlurmGpuList& gpus) {
 std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
   std::vector<std::string> flags;
   for (const SlurmGpu& gpu : gpus) {
-    const Text& vendor = gpu.device->vendor;
+    const OptionalText& vendor = gpu.device->vendor;
     const bool has_own = vendor == "nvidia" || vendor == "amd" || vendor == "intel";
     add_once(flags, has_own ? *vendor + "_gpu_env" : "opencl_env");
   }
@@ -104,7 +104,7 @@ std::string links_of(const SlurmGpu& gpu, const SlurmGpuList& gpus) {
 }
 
 std::vector<std::string> static_lines(const Cpu& cpu, const SlurmGpuList& gpus, bool typed) {
-  std::vector<Text> cores;
+  std::vector<OptionalText> cores;
   for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(cpu, *gpu.device));
   const bool with_cores = !contains(cores, std::nullopt);  // Slurm wants it on all lines or none.
   const bool with_links = std::ranges::none_of(gpus, &SlurmGpu::partition);

@@ -1,0 +1,86 @@
+#include "scan/pause.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "scan/wire.h"
+
+namespace gpuinv {
+namespace {
+
+// It holds the boot id and the pause's end, twice: in milliseconds after that boot, and as a date.
+Path pause_file(const Path& run_dir) { return run_dir / "paused"; }
+
+std::string text_or_empty(const Path& path) {
+  try {
+    return std::string(trim(read_file(path, 64 * kKiB)));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string this_boot() { return "boot:" + text_or_empty("/proc/sys/kernel/random/boot_id"); }
+
+Duration time_since_boot() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec / 1'000'000);
+}
+
+}  // namespace
+
+void start_pause(const Path& run_dir, Duration length) {
+  make_folders(run_dir);
+  // Renamed into place: the folder is the agent's, and root must not follow a symlink left in it.
+  const Path draft = run_dir / ("." + random_uuid());
+  const auto end = time_since_boot() + length;
+  const Time date = current_time() + std::chrono::ceil<std::chrono::seconds>(length);
+  try {
+    write_atomically(draft, fmt::format("{} {} {}\n", this_boot(), end.count(), format_time(date)),
+                     0644);
+    if (rename(draft.c_str(), pause_file(run_dir).c_str()) != 0) {
+      throw FileError("write", draft, errno);
+    }
+  } catch (const FileError& error) {
+    unlink(draft.c_str());
+    throw FileError("write", pause_file(run_dir), error.error_number());
+  }
+}
+
+void end_pause(const Path& run_dir) {
+  if (unlink(pause_file(run_dir).c_str()) != 0 && errno != ENOENT) {
+    throw FileError("remove", pause_file(run_dir), errno);
+  }
+}
+
+bool is_paused(const Path& run_dir) {
+  const auto words = split(text_or_empty(pause_file(run_dir)), " ");
+  if (words.size() < 3) return false;
+  // Another boot id need not mean a reboot: in a container, a unit's sandbox shows the host's.
+  if (words[0] != this_boot()) return current_time() < parse_time(words[2]).value_or(Time{});
+  return time_since_boot().count() < parse_number<Duration::rep>(words[1]).value_or(0);
+}
+
+bool is_running_probe(pid_t pid) {
+  // Not cmdline, which blocks for as long as the process is stuck inside a driver.
+  const std::string status = text_or_empty(fmt::format("/proc/{}/status", pid));
+  const auto has = [&](std::string_view line) { return status.find(line) != std::string::npos; };
+  // A zombie has closed its files, unless another of its threads is still on its way out.
+  return status.starts_with(fmt::format("Name:\t{}\n", kProbeProcessName)) &&
+         !(has("\nState:\tZ") && has("\nThreads:\t1\n"));
+}
+
+std::vector<pid_t> running_probes() {
+  std::vector<pid_t> probes;
+  for (const std::string& name : list_folder("/proc")) {
+    const auto pid = parse_number<pid_t>(name);
+    if (pid && is_running_probe(*pid)) probes.push_back(*pid);
+  }
+  return probes;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,161 @@
+#include "scan/runner.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "scan/spawn.h"
+
+namespace gpuinv {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Killing a driver's client outright can wedge the GPU, so it first gets this long to leave.
+constexpr Duration kGrace = 400ms;
+// A driver's own helper process can hold the pipes open, so that a crash closes nothing.
+constexpr Duration kExitCheck = 50ms;
+constexpr std::size_t kMostNoise = 4096;
+
+void end_child(Child& child, ProbeStatus status, std::string_view why) {
+  if (child.end) return;
+  child.end = status;
+  child.duration = std::chrono::round<Duration>(Clock::now() - child.started);
+  if (status == ProbeStatus::ok) return;
+  child.end_detail = std::string(why) + (child.last_call.empty() ? "" : " in " + child.last_call);
+}
+
+// One block at a time, so that a driver that prints without end cannot hold up the deadline.
+std::string read_block(Descriptor& pipe) {
+  std::array<char, 65536> block;
+  const auto size = pipe ? read(pipe.get(), block.data(), block.size()) : -1;
+  if (size == 0) pipe = {};
+  return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+void hear_line(Child& child, std::string_view line) {
+  const auto space = line.find(' ');
+  const auto word = line.substr(0, space);
+  if (word == "call") child.last_call = line.substr(space + 1);
+  if (word == "report") child.last_report = line.substr(space + 1);
+  if (word == "done") end_child(child, ProbeStatus::ok, {});
+}
+
+void hear(Child& child) {
+  const std::string block = read_block(child.report_pipe);
+  // Read after the report, so that what it printed before `done` is not missed.
+  child.noise += read_block(child.noise_pipe).substr(0, kMostNoise - child.noise.size());
+  if (block.empty()) return;
+  child.last_heard = Clock::now();
+  std::string& text = child.unfinished_line;
+  std::size_t start = 0;
+  const std::size_t searched = text.size();
+  text += block;
+  for (auto end = text.find('\n', searched); end != std::string::npos;
+       end = text.find('\n', start)) {
+    hear_line(child, std::string_view(text).substr(start, end - start));
+    start = end + 1;
+  }
+  text.erase(0, start);
+  if (std::ssize(text) > kMaxJsonBytes) end_child(child, ProbeStatus::failed, "reported too much");
+}
+
+void notice_exit(Child& child) {
+  int status = 0;
+  const pid_t reaped = child.pid == 0 ? 0 : waitpid(child.pid, &status, WNOHANG);
+  if (reaped == 0) return;
+  child.pid = 0;
+  if (!child.end) hear(child);  // A pipe holds no more than one block.
+  end_child(child, ProbeStatus::crashed,
+            reaped < 0 ? "ended"  // The caller ignores SIGCHLD, so there is no status.
+            : WIFSIGNALED(status)
+                ? fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                : fmt::format("exit status {}", WEXITSTATUS(status)));
+}
+
+}  // namespace
+
+Child& Runner::start(const std::string& name, const std::vector<std::string>& arguments,
+                     const std::vector<std::string>& variables) {
+  Child& child = children_.emplace_back(Child{.name = name});
+  child.started = child.last_heard = Clock::now();
+  for (const auto& [pid, lingering] : lingering_) {
+    if (lingering != name) continue;
+    end_child(child, ProbeStatus::timeout,
+              fmt::format("not started, since its last process ({}) is still stuck", pid));
+    return child;
+  }
+  try {
+    Spawned spawned = spawn_probe(arguments, variables);
+    child.pid = spawned.pid;
+    child.report_pipe = std::move(spawned.report_pipe);
+    child.noise_pipe = std::move(spawned.noise_pipe);
+  } catch (const Error& error) {
+    end_child(child, ProbeStatus::failed, error.what());
+  }
+  return child;
+}
+
+bool Runner::listen(Clock::time_point until, int cancel_descriptor) {
+  std::vector<pollfd> watched{{cancel_descriptor, POLLIN, 0}};
+  Duration wait = std::clamp(std::chrono::ceil<Duration>(until - Clock::now()), 0ms, kExitCheck);
+  for (const Child& child : children_) {
+    if (child.end) continue;
+    watched.push_back({child.report_pipe.get(), POLLIN, 0});
+    watched.push_back({child.noise_pipe.get(), POLLIN, 0});
+    if (!child.report_pipe) wait = std::min(wait, 1ms);  // It is on its way out.
+  }
+  poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+  for (Child& child : children_) {
+    if (child.end) continue;
+    hear(child);
+    notice_exit(child);
+  }
+  return watched.front().revents == 0;
+}
+
+bool Runner::all_ended() const {
+  return std::ranges::all_of(children_, [](const Child& child) { return child.end.has_value(); });
+}
+
+void Runner::give_up(Child& child, std::string_view why) {
+  if (child.end) return;
+  end_child(child, ProbeStatus::timeout, why);
+  kill(-child.pid, SIGTERM);
+}
+
+void Runner::stop_all(std::string_view why) {
+  for (Child& child : children_) give_up(child, why);
+  // One that has answered leaves by itself, which takes CUDA tens of milliseconds.
+  const auto must_go = [](Child& child) {
+    notice_exit(child);
+    return child.pid != 0 && child.end != ProbeStatus::ok;
+  };
+  const auto grace_end = Clock::now() + kGrace;
+  while (std::ranges::any_of(children_, must_go) && Clock::now() < grace_end) {
+    std::this_thread::sleep_for(2ms);
+  }
+  for (Child& child : children_) {
+    if (must_go(child)) kill(-child.pid, SIGKILL);
+  }
+}
+
+void Runner::finish() {
+  for (const Child& child : children_) {
+    if (child.pid != 0) lingering_[child.pid] = child.name;
+  }
+  children_.clear();
+}
+
+bool Runner::reap() {
+  std::erase_if(lingering_,
+                [](const auto& entry) { return waitpid(entry.first, nullptr, WNOHANG) != 0; });
+  return lingering_.empty();
+}
+
+}  // namespace gpuinv

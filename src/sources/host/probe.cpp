@@ -1,0 +1,140 @@
+#include <fcntl.h>
+#include <sys/utsname.h>
+
+#include <set>
+
+#include "base/cpu_list.h"
+#include "base/descriptor.h"
+#include "base/find.h"
+#include "scan/probes.h"
+#include "scan/sysfs.h"
+
+namespace gpuinv {
+namespace {
+
+// "... MemTotal:   24681184 kB", with the node's number in front in a NUMA node's file.
+std::optional<Bytes> total_memory(const Path& meminfo) {
+  for (const std::string& line : read_lines(meminfo)) {
+    const auto words = split(line, " :\t");
+    const auto key = std::ranges::find(words, "MemTotal");
+    if (key == words.end() || key + 1 == words.end()) continue;
+    const auto size = parse_count<Bytes>(key[1]);
+    if (size && *size < kGiB * kGiB / kKiB) return *size * kKiB;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> uptime_ms(const Path& file) {
+  const auto parts = split(read_text(file).value_or(""), ". ");
+  if (parts.size() < 2) return std::nullopt;
+  const auto seconds = parse_number<std::uint32_t>(parts[0]);
+  const auto milliseconds = parse_count<int>((parts[1] + "00").substr(0, 3));
+  if (!seconds || !milliseconds) return std::nullopt;
+  return std::int64_t{*seconds} * 1000 + *milliseconds;
+}
+
+OptionalText os_name(const Path& sysroot) {
+  OptionalText name = value_of(read_lines(sysroot / "etc/os-release"), "PRETTY_NAME", '=');
+  if (!name) name = value_of(read_lines(sysroot / "usr/lib/os-release"), "PRETTY_NAME", '=');
+  if (!name || name->size() < 2 || (name->front() != '"' && name->front() != '\'')) return name;
+  return driver_text(name->substr(1, name->size() - 2));
+}
+
+// Only the first processor's lines: the kernel makes the file as it is read, which takes tens of
+// milliseconds for a few hundred CPUs.
+std::vector<std::string> first_cpuinfo(const Path& file) {
+  const Descriptor cpuinfo(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(4096, '\0');
+  text.resize(std::max<ssize_t>(read(cpuinfo.get(), text.data(), text.size()), 0));
+  return split(text, "\n");
+}
+
+// From sysfs, which a cpuset does not narrow. A core is a set of siblings: core ids repeat.
+Cpu cpu_topology(const Path& folder) {
+  struct Package {
+    std::set<int> cpus;
+    int cores = 0;
+  };
+  std::map<std::string, Package> packages;
+  const std::set<int> online = parse_cpu_list(read_text(folder / "online").value_or(""));
+  std::set<int> placed;
+  int cores = 0;
+  for (const int number : online) {
+    if (placed.contains(number)) continue;
+    const Path topology = folder / fmt::format("cpu{}/topology", number);
+    const OptionalText id = read_text(topology / "physical_package_id");
+    const auto siblings = parse_cpu_list(read_text(topology / "thread_siblings_list").value_or(""));
+    if (!id || !siblings.contains(number)) return {.threads = static_cast<int>(online.size())};
+    for (const int sibling : siblings) {
+      if (online.contains(sibling) && placed.insert(sibling).second)
+        packages[*id].cpus.insert(sibling);
+    }
+    ++packages[*id].cores;
+    ++cores;
+  }
+  if (cores == 0) return {};
+
+  std::map<int, CpuPackage> by_lowest_cpu;
+  for (const auto& [id, package] : packages) {
+    by_lowest_cpu[*package.cpus.begin()] = {format_cpu_list(package.cpus), package.cores};
+  }
+  const auto sockets = static_cast<int>(packages.size());
+  const auto threads = static_cast<int>(online.size());
+  Cpu cpu{.sockets = sockets,
+          .cores_per_socket = cores / sockets,
+          .threads_per_core = threads / cores,
+          .threads = threads};
+  for (const auto& entry : by_lowest_cpu) cpu.packages.push_back(entry.second);
+  return cpu;
+}
+
+Dmi read_dmi(const Path& sysroot) {
+  const Path folder = sysroot / "sys/class/dmi/id";
+  Dmi dmi{.vendor = read_text(folder / "sys_vendor"),
+          .product = read_text(folder / "product_name"),
+          .serial = read_text(folder / "product_serial"),
+          .board_vendor = read_text(folder / "board_vendor"),
+          .board = read_text(folder / "board_name"),
+          .bios_version = read_text(folder / "bios_version"),
+          .bios_date = read_text(folder / "bios_date")};
+  fill(dmi.product, read_text(sysroot / "proc/device-tree/model"));
+  return dmi;
+}
+
+}  // namespace
+
+void probe_host(Progress<HostReport>& progress, const Path& sysroot) {
+  Node& node = progress.report.node;
+  const Path proc = sysroot / "proc";
+  node.hostname = read_text(proc / "sys/kernel/hostname").value_or("");
+  node.kernel = read_text(proc / "sys/kernel/osrelease");
+  node.architecture = read_text(proc / "sys/kernel/arch");
+  if (utsname system{}; sysroot == "/" && uname(&system) == 0) node.architecture = system.machine;
+  node.boot_id = read_text(proc / "sys/kernel/random/boot_id");
+  node.uptime_ms = uptime_ms(proc / "uptime");
+  node.memory_bytes = total_memory(proc / "meminfo");
+  node.os = os_name(sysroot);
+  node.container = is_there(sysroot / ".dockerenv") || is_there(sysroot / "run/.containerenv") ||
+                   is_there(sysroot / ".singularity.d") ||
+                   is_there(sysroot / "run/systemd/container") ||
+                   is_there(sysroot / "var/run/secrets/kubernetes.io");
+  node.wsl = is_there(sysroot / "dev/dxg");
+  node.dmi = read_dmi(sysroot);
+  node.cpu = cpu_topology(sysroot / "sys/devices/system/cpu");
+  const auto cpuinfo = first_cpuinfo(proc / "cpuinfo");
+  node.cpu.model = value_of(cpuinfo, "model name", ':');
+  if (const OptionalText flags = value_of(cpuinfo, "flags", ':')) {  // Only x86 tells.
+    node.virtual_machine = contains(split(*flags, " "), "hypervisor");
+  }
+  const Path numa = sysroot / "sys/devices/system/node";
+  for (const int id : numbered_entries(numa, "node")) {
+    const Path folder = numa / fmt::format("node{}", id);
+    node.numa_nodes.push_back(
+        {id, read_text(folder / "cpulist"), total_memory(folder / "meminfo")});
+  }
+  progress.publish();
+  announce("reading /opt/rocm");  // It may be on a network file system.
+  progress.report.rocm = read_text(sysroot / "opt/rocm/.info/version");
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,129 @@
+#pragma once
+
+// The part of NVML's ABI that gpuinv calls. tests/probe/abi_test.cpp holds it against nvml.h.
+// NVML's enums are unsigned here.
+
+#include "scan/library.h"
+
+namespace gpuinv::nvml {
+
+using Handle = struct OpaqueDevice*;
+
+struct PciInfo {
+  char bus_id_legacy[16];
+  unsigned domain;
+  unsigned bus;
+  unsigned device;
+  unsigned device_and_vendor_id;
+  unsigned subsystem_and_vendor_id;
+  char bus_id[32];
+};
+
+struct Memory {
+  unsigned long long total;
+  unsigned long long free;
+  unsigned long long used;
+};
+
+// Here `used` leaves out what the driver reserves.
+struct MemoryV2 {
+  unsigned version = sizeof(MemoryV2) | 2U << 24;
+  unsigned long long total;
+  unsigned long long reserved;
+  unsigned long long free;
+  unsigned long long used;
+};
+
+struct Attributes {
+  unsigned multiprocessors;
+  unsigned copy_engines;
+  unsigned decoders;
+  unsigned encoders;
+  unsigned jpeg_engines;
+  unsigned optical_flow_engines;
+  unsigned gpu_slices;
+  unsigned compute_slices;
+  unsigned long long memory_mib;
+};
+
+struct FabricInfo {
+  unsigned char cluster_uuid[16];
+  int status;
+  unsigned clique_id;
+  unsigned char state;
+};
+
+inline constexpr unsigned kGraphicsClock = 0;
+inline constexpr unsigned kMemoryClock = 2;
+inline constexpr unsigned kDieTemperature = 0;
+inline constexpr unsigned kCorrected = 0;
+inline constexpr unsigned kUncorrected = 1;
+inline constexpr unsigned kVolatile = 0;
+inline constexpr unsigned kRemoteSwitch = 2;
+inline constexpr unsigned kFabricCompleted = 3;
+
+// In the order of the enums' values.
+inline constexpr std::string_view kComputeModes[] = {"default", "exclusive_thread", "prohibited",
+                                                     "exclusive_process"};
+inline constexpr std::string_view kVirtualizationModes[] = {"none", "passthrough", "vgpu",
+                                                            "vgpu_host", "vgpu_host"};
+inline constexpr std::string_view kFabricStates[] = {"", "not_started", "in_progress", "completed"};
+
+using TextQuery = Symbol<int(Handle, char*, unsigned)>;
+using NumberQuery = Symbol<int(Handle, unsigned*)>;
+using IndexedQuery = Symbol<int(Handle, unsigned, unsigned*)>;
+using ModeQuery = Symbol<int(Handle, unsigned*, unsigned*)>;
+
+inline constexpr Symbol<int()> kInit{"nvmlInit_v2"};
+inline constexpr Symbol<const char*(int)> kErrorString{"nvmlErrorString"};
+inline constexpr Symbol<int(char*, unsigned)> kDriverVersion{"nvmlSystemGetDriverVersion"};
+inline constexpr Symbol<int(int*)> kCudaVersion{"nvmlSystemGetCudaDriverVersion"};
+inline constexpr Symbol<int(unsigned*)> kCount{"nvmlDeviceGetCount_v2"};
+inline constexpr Symbol<int(unsigned, Handle*)> kHandleByIndex{"nvmlDeviceGetHandleByIndex_v2"};
+inline constexpr Symbol<int(const char*, Handle*)> kHandleByAddress{
+    "nvmlDeviceGetHandleByPciBusId_v2"};
+inline constexpr TextQuery kName{"nvmlDeviceGetName"};
+inline constexpr TextQuery kUuid{"nvmlDeviceGetUUID"};
+inline constexpr TextQuery kSerial{"nvmlDeviceGetSerial"};
+inline constexpr TextQuery kPartNumber{"nvmlDeviceGetBoardPartNumber"};
+inline constexpr TextQuery kVbios{"nvmlDeviceGetVbiosVersion"};
+inline constexpr NumberQuery kMinorNumber{"nvmlDeviceGetMinorNumber"};
+inline constexpr NumberQuery kModuleId{"nvmlDeviceGetModuleId"};
+inline constexpr NumberQuery kCores{"nvmlDeviceGetNumGpuCores"};
+inline constexpr NumberQuery kComputeMode{"nvmlDeviceGetComputeMode"};
+inline constexpr NumberQuery kPersistenceMode{"nvmlDeviceGetPersistenceMode"};
+inline constexpr NumberQuery kVirtualizationMode{"nvmlDeviceGetVirtualizationMode"};
+inline constexpr NumberQuery kPowerLimit{"nvmlDeviceGetEnforcedPowerLimit"};
+inline constexpr NumberQuery kPowerUsage{"nvmlDeviceGetPowerUsage"};
+inline constexpr NumberQuery kFanSpeed{"nvmlDeviceGetFanSpeed"};
+inline constexpr NumberQuery kLinkWidth{"nvmlDeviceGetCurrPcieLinkWidth"};
+inline constexpr NumberQuery kMaxLinkWidth{"nvmlDeviceGetMaxPcieLinkWidth"};
+inline constexpr NumberQuery kLinkGeneration{"nvmlDeviceGetCurrPcieLinkGeneration"};
+inline constexpr NumberQuery kCardGeneration{"nvmlDeviceGetGpuMaxPcieLinkGeneration"};
+inline constexpr NumberQuery kRetirementPending{"nvmlDeviceGetRetiredPagesPendingStatus"};
+inline constexpr NumberQuery kMigSlots{"nvmlDeviceGetMaxMigDeviceCount"};
+inline constexpr NumberQuery kGpuInstance{"nvmlDeviceGetGpuInstanceId"};
+inline constexpr NumberQuery kComputeInstance{"nvmlDeviceGetComputeInstanceId"};
+inline constexpr IndexedQuery kClock{"nvmlDeviceGetClockInfo"};
+inline constexpr IndexedQuery kMaxClock{"nvmlDeviceGetMaxClockInfo"};
+inline constexpr IndexedQuery kTemperature{"nvmlDeviceGetTemperature"};
+inline constexpr IndexedQuery kNvLinkState{"nvmlDeviceGetNvLinkState"};
+inline constexpr IndexedQuery kNvLinkRemoteType{"nvmlDeviceGetNvLinkRemoteDeviceType"};
+inline constexpr ModeQuery kEccMode{"nvmlDeviceGetEccMode"};
+inline constexpr ModeQuery kMigMode{"nvmlDeviceGetMigMode"};
+inline constexpr Symbol<int(Handle, PciInfo*)> kPciInfo{"nvmlDeviceGetPciInfo_v3"};
+inline constexpr Symbol<int(Handle, Memory*)> kMemory{"nvmlDeviceGetMemoryInfo"};
+inline constexpr Symbol<int(Handle, MemoryV2*)> kMemoryV2{"nvmlDeviceGetMemoryInfo_v2"};
+inline constexpr Symbol<int(Handle, Attributes*)> kAttributes{"nvmlDeviceGetAttributes_v2"};
+inline constexpr Symbol<int(Handle, FabricInfo*)> kFabricInfo{"nvmlDeviceGetGpuFabricInfo"};
+inline constexpr Symbol<int(Handle, int*, int*)> kCapability{"nvmlDeviceGetCudaComputeCapability"};
+inline constexpr Symbol<int(Handle, unsigned, Handle*)> kMigHandle{
+    "nvmlDeviceGetMigDeviceHandleByIndex"};
+inline constexpr Symbol<int(Handle, unsigned, PciInfo*)> kNvLinkRemote{
+    "nvmlDeviceGetNvLinkRemotePciInfo_v2"};
+inline constexpr Symbol<int(Handle, unsigned, unsigned, unsigned long long*)> kEccErrors{
+    "nvmlDeviceGetTotalEccErrors"};
+inline constexpr Symbol<int(Handle, unsigned*, unsigned*, unsigned*, unsigned*)> kRemappedRows{
+    "nvmlDeviceGetRemappedRows"};
+
+}  // namespace gpuinv::nvml

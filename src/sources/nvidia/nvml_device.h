@@ -1,0 +1,70 @@
+#pragma once
+
+#include "inventory/vendor_codes.h"
+#include "scan/vendor_values.h"
+#include "sources/nvidia/nvml_abi.h"
+
+namespace gpuinv {
+
+// One NVML handle: a GPU or a MIG instance. Each query may fail alone.
+class NvmlDevice {
+ public:
+  NvmlDevice(const Library& library, nvml::Handle handle) : library_(library), handle_(handle) {}
+
+  template <class Signature, class... Arguments>
+  bool ask(Symbol<Signature> symbol, Arguments... arguments) {
+    last_code_ = library_.call(symbol, handle_, arguments...);
+    lost_ = lost_ || last_code_ == nvml::kGpuIsLost;
+    return last_code_ == 0;
+  }
+
+  // For queries whose last parameter is where the result goes.
+  template <class Result = unsigned, class Signature, class... Arguments>
+  std::optional<Result> get(Symbol<Signature> symbol, Arguments... arguments) {
+    Result result{};
+    return ask(symbol, arguments..., &result) ? std::optional(result) : std::nullopt;
+  }
+
+  template <class Signature, class... Arguments>
+  std::optional<int> number(Symbol<Signature> symbol, Arguments... arguments) {
+    return not_negative<int>(get(symbol, arguments...));
+  }
+
+  std::optional<bool> flag(nvml::NumberQuery symbol) {
+    const auto value = get(symbol);
+    return value ? std::optional(*value != 0) : std::nullopt;
+  }
+
+  OptionalText text(nvml::TextQuery symbol) {
+    std::array<char, 256> buffer{};
+    if (!ask(symbol, buffer.data(), buffer.size() - 1)) return std::nullopt;
+    return readable_text(buffer.data());
+  }
+
+  Mode mode(nvml::ModeQuery symbol) {
+    unsigned now = 0;
+    unsigned pending = 0;
+    return ask(symbol, &now, &pending) ? Mode{now != 0, pending != 0} : Mode{};
+  }
+
+  NvmlDevice child(nvml::Handle handle) const { return {library_, handle}; }
+  int last_code() const { return last_code_; }
+  bool is_lost() const { return lost_; }
+
+ private:
+  const Library& library_;
+  nvml::Handle handle_;
+  int last_code_ = 0;
+  bool lost_ = false;
+};
+
+// Jetson gives "N/A", and a link to an NVSwitch that the node cannot see all ones.
+inline std::optional<PciAddress> address_in(const nvml::PciInfo& info) {
+  const std::string_view text(info.bus_id, sizeof info.bus_id);
+  return parse_pci_address(text.substr(0, text.find('\0')));
+}
+
+// Fills in `device.partitions` for a GPU in MIG mode. Returns whether NVML refused to show some.
+bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device);
+
+}  // namespace gpuinv
