@@ -1,0 +1,40 @@
+#include "inventory/fault.h"
+
+#include <fmt/core.h>
+
+namespace gpuinv {
+
+std::string describe(const Fault& fault) {
+  if (!fault.code) return fault.message;
+  return fmt::format("{} {}: {}", fault.kind == FaultKind::sxid ? "SXid" : "Xid", *fault.code,
+                     fault.message);
+}
+
+std::string advice_on(const Fault& fault) {
+  const bool urgent = fault.severity == Severity::critical;
+  const std::string clear =
+      fmt::format("`gpuinv clear {}`", fault.pci_address ? to_string(*fault.pci_address) : "--all");
+  if (fault.kind == FaultKind::test && urgent) {
+    return "Reset the GPU and run `gpuinv test` again; a pass gives it back. If it fails again, "
+           "replace the card.";
+  }
+  if (fault.action == Remedy::replace) {
+    return fmt::format("Replace the card. To use it all the same, run {}.", clear);
+  }
+  if (fault.action == Remedy::reboot) {
+    return urgent ? "Reboot the node. If it comes back, reseat the card and check its power."
+                  : "Reboot the node when it is idle.";
+  }
+  if (fault.action == Remedy::reset) {
+    return fmt::format("Reset {}{} and run {}, or reboot the node.",
+                       fault.kind == FaultKind::sxid ? "all GPUs and switches" : "the GPU",
+                       urgent ? "" : " when it is idle", clear);
+  }
+  if (fault.severity != Severity::info) {
+    return fmt::format("Watch whether it comes back. If all is well, run {}.", clear);
+  }
+  return fault.blame == Blame::job ? "The node needs nothing. The job's owner should debug it."
+                                   : "The node needs nothing.";
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,62 @@
+#pragma once
+
+// What has happened to a GPU. fault_fields.h says what each field means.
+
+#include "inventory/gpu_process.h"
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+enum class FaultKind { xid, sxid, aer, driver, test, unrecognised };
+constexpr auto names_of(FaultKind) {
+  return enum_names("xid", "sxid", "aer", "driver", "test", "unrecognised");
+}
+
+enum class Blame { job, hardware, software, unknown };
+constexpr auto names_of(Blame) { return enum_names("job", "hardware", "software", "unknown"); }
+
+// From the least to the most.
+enum class Remedy { none, reset, reboot, replace };
+constexpr auto names_of(Remedy) { return enum_names("none", "reset", "reboot", "replace"); }
+
+struct Fault {
+  OptionalText time;
+  OptionalText last_time;
+  OptionalText boot_id;
+  std::optional<std::int64_t> uptime_ms;
+  std::int64_t count = 1;
+  std::optional<std::int64_t> occurrences;
+  FaultKind kind = FaultKind::driver;
+  std::optional<int> code;
+  std::optional<PciAddress> pci_address;
+  OptionalText device;
+  OptionalText serial;
+  OptionalText slot;
+  Severity severity = Severity::info;
+  Blame blame = Blame::unknown;
+  Remedy action = Remedy::none;
+  bool active = true;
+  std::optional<bool> recurring;
+  std::string message;
+  OptionalText detail;
+  std::optional<GpuProcess> process;
+};
+
+// A card that the node remembers, and that is not there.
+struct VanishedDevice {
+  std::string id;
+  PciAddress pci_address;
+  OptionalText name;
+  OptionalText serial;
+  OptionalText part_number;
+  OptionalText slot;
+  OptionalText last_seen;
+};
+
+// "Xid 48: an uncorrectable memory error".
+std::string describe(const Fault& fault);
+
+// What an admin does about it.
+std::string advice_on(const Fault& fault);
+
+}  // namespace gpuinv

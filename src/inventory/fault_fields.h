@@ -1,0 +1,54 @@
+#pragma once
+
+#include "inventory/fault.h"
+#include "inventory/field.h"
+
+namespace gpuinv {
+
+void fields(Is<GpuProcess> auto& process, auto&& field) {
+  field("pid", process.pid, "Its process id on the node.");
+  field("name", process.name, "Its name, as the kernel keeps it.");
+  field("user", process.user, "Whose it is, where it was still there to be asked.");
+  field("job", process.job, "Its Slurm job, its HTCondor slot, or the UID of its pod.");
+  field("scheduler", process.scheduler,
+        "Which of those the job is: slurm, htcondor or kubernetes.");
+}
+
+void fields(Is<Fault> auto& fault, auto&& field) {
+  field("time", fault.time,
+        "When it began, by the node's clock; null for a saved log without dates.");
+  field("last_time", fault.last_time, "When it was last logged.");
+  field("boot_id", fault.boot_id, "The boot in which it happened.");
+  field("uptime_ms", fault.uptime_ms,
+        "When it began, after that boot. Unlike time, it is the same in every report.");
+  field("count", fault.count, "How many lines of the log are folded into it.");
+  field("occurrences", fault.occurrences,
+        "On how many separate occasions this card is known to have had it.");
+  field("kind", fault.kind, "xid, sxid, aer, driver (a message without a code) or test.");
+  field("code", fault.code, "The number of an Xid or SXid.");
+  field("pci_address", fault.pci_address, "The GPU's address; for an SXid, the switch's.");
+  field("device", fault.device, "The id of the card that was there.");
+  field("serial", fault.serial, "That card's serial number.");
+  field("slot", fault.slot, "That card's slot.");
+  field("severity", fault.severity, "How much it matters while it is active.");
+  field("blame", fault.blame, "Whose fault it is.");
+  field("action", fault.action, "What mends it.");
+  field("active", fault.active, "False once a boot, a recovery or `gpuinv clear` has ended it.");
+  field("recurring", fault.recurring,
+        "Whether it is the third or a later one in 30 days, which no boot ends.");
+  field("message", fault.message, "What it means, in plain words.");
+  field("detail", fault.detail, "The driver's own words, the first time.");
+  field("process", fault.process, "The process that it struck, where that is known.");
+}
+
+void fields(Is<VanishedDevice> auto& card, auto&& field) {
+  field("id", card.id, "The id that it had.");
+  field("pci_address", card.pci_address, "Where it was.");
+  field("name", card.name, "Its model.");
+  field("serial", card.serial, "Its serial number.");
+  field("part_number", card.part_number, "Its part number.");
+  field("slot", card.slot, "The slot that it was in.");
+  field("last_seen", card.last_seen, "When the agent last saw it.");
+}
+
+}  // namespace gpuinv
