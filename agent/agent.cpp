@@ -23,6 +23,7 @@ void Agent::configure(Config config) {
   last_inventory_.emplace(FileSettings{.path = config.agent.last_inventory()},
                           *find_format("json"));
   config_ = std::move(config);
+  policy_ = {};
   scanner_.forget();
 }
 
@@ -46,13 +47,28 @@ std::optional<Document> Agent::scan() {
   try {
     const Capture capture = scanner_.scan(config_);
     if (is_readable(cancel_)) return std::nullopt;  // Its probes would read as timed out.
-    Document document = survey(capture, config_);
+    refresh_policy();
+    Document document = survey(capture, config_, policy_);
     scanning_.clear("scanning again");
     return document;
   } catch (const Error& error) {
     summary_ = fmt::format("cannot scan: {}", error.what());
     scanning_.report(summary_);
     return std::nullopt;
+  }
+}
+
+// A node that cannot read its `expect` file still reports, by what the file last held if it can.
+void Agent::refresh_policy() {
+  try {
+    policy_ = policy_of(config_);
+  } catch (const Error& error) {
+    if (policy_.expected) return;
+    Config without = config_;
+    without.expect.reset();
+    policy_ = policy_of(without);
+    const auto* file_error = dynamic_cast<const FileError*>(&error);
+    if (file_error == nullptr || !file_error->is_shortage()) policy_.why_no_expected = error.what();
   }
 }
 
@@ -65,7 +81,7 @@ void Agent::log_news(const Inventory& inventory) {
   if (!changed) return;
   for (const Finding& finding : inventory.findings) {
     spdlog::log(finding.severity == Severity::info ? spdlog::level::info : spdlog::level::warn,
-                "{}: {}", finding.code, one_line(finding.message));
+                "{}: {}", finding.code.text, one_line(finding.message));
   }
   if (blind) {
     blindness_.report("the scan is blind: " + one_line(*blind));

@@ -3,6 +3,7 @@
 #include "agent/frugal_scanner.h"
 #include "agent/outbox.h"
 #include "agent/output.h"
+#include "health/policy.h"
 
 namespace gpuinv {
 
@@ -35,10 +36,12 @@ class Agent {
 
  private:
   std::optional<Document> scan();
+  void refresh_policy();
   void log_news(const Inventory& inventory);
 
   int cancel_;
   Config config_;
+  Policy policy_;
   FrugalScanner scanner_;
   Outbox outbox_;
   std::optional<Output> last_inventory_;

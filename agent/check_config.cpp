@@ -1,11 +1,12 @@
 #include "agent/agent.h"
 #include "agent/modes.h"
 #include "base/text.h"
+#include "survey/survey.h"
 
 namespace gpuinv {
 
 int check_config(const AgentOptions& options) {
-  const Config config = load_config(options.config);
+  const Config config = load_node_config(options.config);
   outputs_of(config.agent);
   if (config.expect) read_document(*config.expect);
   for (const CollectorSettings& collector : config.agent.collectors) {

@@ -52,15 +52,24 @@ void Courier::keep_delivering(const Bell& on_change) {
 
 // Gives the reply that stopped it, or nothing once the queue is empty.
 std::optional<Reply> Courier::drain(int cancel) {
+  try {
+    return send_all(cancel);
+  } catch (const FileError& error) {
+    trouble_.report(fmt::format("{}: reports wait: {}", label_, error.what()), "shortage");
+    return Reply{};
+  }
+}
+
+std::optional<Reply> Courier::send_all(int cancel) {
   while (const auto report = spool_.peek()) {
     if (is_readable(cancel)) return Reply{};
     const Reply reply = send_oldest(*report, cancel);
-    const Verdict verdict = judge(reply);
-    if (verdict == Verdict::delivered) {
+    const Outcome outcome = judge(reply);
+    if (outcome == Outcome::delivered) {
       spool_.remove(*report);
       spdlog::debug("{}: delivered {}", label_, report->name);
       trouble_.clear(label_ + ": delivering again");
-    } else if (verdict == Verdict::refused) {
+    } else if (outcome == Outcome::refused) {
       spool_.set_aside(*report, reply.text);
     } else {
       ++failures_;
@@ -91,7 +100,7 @@ Reply Courier::send_oldest(const Spool::Report& report, int cancel) {
   Reply reply = send(report, cancel);
   if (reply.status != 500 || (failures_ + 1) % kFailuresPerTrial != 0) return reply;
   const auto next = spool_.peek(1);
-  if (!next || judge(send(*next, cancel)) != Verdict::delivered) return reply;
+  if (!next || judge(send(*next, cancel)) != Outcome::delivered) return reply;
   spool_.remove(*next);
   reply = send(report, cancel);
   reply.only_this_report = reply.status == 500;

@@ -32,6 +32,7 @@ class Courier {
   CollectorSettings settings() const;
   void keep_delivering(const Bell& on_change);
   std::optional<Reply> drain(int cancel);
+  std::optional<Reply> send_all(int cancel);
   Reply send(const Spool::Report& report, int cancel);
   Reply send_oldest(const Spool::Report& report, int cancel);
 

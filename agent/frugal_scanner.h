@@ -6,11 +6,11 @@
 
 namespace gpuinv {
 
-// Starting CUDA and OpenCL is the costly part of a scan, and what they say seldom changes. So their
-// last reports are reused while all that they depend on looks the same.
+// The compute APIs are the costly part of a scan, and what they say seldom changes. So their last
+// reports are reused while all that they depend on looks the same.
 class FrugalScanner {
  public:
-  FrugalScanner(Path sysroot, int cancel) : sysroot_(std::move(sysroot)), cancel_(cancel) {}
+  FrugalScanner(Path sysroot, int cancel);
 
   Capture scan(const Config& config);
 
@@ -26,7 +26,7 @@ class FrugalScanner {
     Steady::time_point time;
   };
 
-  Capture ask(const Config& config, Sources sources);
+  Capture ask(const Config& config, Needs needs);
 
   Path sysroot_;
   int cancel_;

@@ -3,7 +3,9 @@
 #include "agent/http.h"
 #include "agent/log.h"
 #include "agent/modes.h"
+#include "base/process.h"
 #include "scan/child.h"
+#include "sources/registry.h"
 
 namespace gpuinv {
 namespace {
@@ -39,7 +41,7 @@ int run(int argc, char** argv) {
   const auto* waits =
       app.add_option("--wait-for-driver", wait,
                      "Wait this long at most for the GPUs to answer, and exit; as root, that "
-                     "also makes NVIDIA's device nodes")
+                     "also makes their device nodes")
           ->type_name("DURATION")
           ->check(why_not_a_duration)
           ->excludes(once, check);
@@ -66,7 +68,8 @@ int run(int argc, char** argv) {
 }  // namespace gpuinv
 
 int main(int argc, char** argv) {
-  gpuinv::run_if_probe(argc, argv);
+  gpuinv::occupy_standard_streams();
+  gpuinv::run_if_probe(argc, argv, gpuinv::all_sources());
   try {
     return gpuinv::run(argc, argv);
   } catch (const std::exception& error) {

@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include "agent/storage.h"
-#include "base/find.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "inventory/queries.h"
@@ -45,18 +44,13 @@ Output::Output(FileSettings file, const Path& state_dir)
   announced_ = text_of_file(announced_file_).value_or("");
 }
 
-// These differ with every scan, so for them a change is a change of the fingerprint.
-bool Output::holds_readings() const {
-  return contains(std::array{"json", "yaml", "metrics"}, format_->name);
-}
-
 bool Output::write(const Document& document, const Config& config) {
   const std::string name = one_line(file_.path.string());
   try {
-    const std::string text = render(document, config);
-    const bool replaced = replace(text);
-    content_ = holds_readings() ? document.inventory.fingerprint : hash_text(text);
-    if (replaced && !holds_readings()) {
+    const Rendered rendered = render(document, config);
+    const bool replaced = replace(rendered.text);
+    content_ = rendered.essence ? *rendered.essence : hash_text(rendered.text);
+    if (replaced && !rendered.essence) {
       spdlog::info("wrote {}", name);
       announced_.clear();  // Also where only someone's edit was undone.
     }
@@ -68,7 +62,7 @@ bool Output::write(const Document& document, const Config& config) {
   }
 }
 
-std::string Output::render(const Document& document, const Config& config) {
+Rendered Output::render(const Document& document, const Config& config) {
   if (const OptionalText cause = why_blind(document.inventory); cause && format_->for_scheduler) {
     throw Error("the scan is blind: {}", *cause);
   }
@@ -78,7 +72,7 @@ std::string Output::render(const Document& document, const Config& config) {
   } else {
     warnings_.report(one_line(file_.path.string() + ": " + join(rendered.warnings, "; ")));
   }
-  return std::move(rendered.text);
+  return rendered;
 }
 
 // False if the file held that text already.

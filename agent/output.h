@@ -18,9 +18,8 @@ class Output {
   bool run_on_change(CommandRunner& runner, int cancel);
 
  private:
-  std::string render(const Document& document, const Config& config);
+  Rendered render(const Document& document, const Config& config);
   bool replace(const std::string& text) const;
-  bool holds_readings() const;
 
   FileSettings file_;
   const Format* format_;

@@ -6,14 +6,14 @@
 
 namespace gpuinv {
 
-enum class Verdict {
+enum class Outcome {
   delivered,
   retry,
   retry_slowly,  // The set-up is wrong. Dropping would erase history during a token rotation.
   refused,       // This report will never be taken.
 };
 
-Verdict judge(const Reply& reply);
+Outcome judge(const Reply& reply);
 
 // How long to wait after `failures` in a row, the last being `reply`: a random part of a span that
 // doubles from 1 s up to `longest`, on top of what the server asked for.

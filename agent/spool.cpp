@@ -122,6 +122,9 @@ std::optional<Spool::Report> Spool::peek(std::size_t position) {
           entry->unsaved ? *entry->unsaved : read_file(folder_ / entry->name, kMaxJsonBytes);
       std::string text = unpack(gzipped);
       return Report{entry->name, std::move(gzipped), std::move(text)};
+    } catch (const FileError& error) {
+      if (error.is_shortage()) throw;
+      quarantine(entry, error.what());
     } catch (const Error& error) {
       quarantine(entry, error.what());
     }

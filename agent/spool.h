@@ -24,7 +24,8 @@ class Spool {
   // Keeps every change, and the newest scan. A report that the disk refuses waits in memory.
   void push(const std::string& fingerprint, const std::string& gzipped, SpoolLimits limits);
 
-  // The report at this place in the queue. Damaged files on the way are set aside.
+  // The report at this place in the queue. Damaged files on the way are set aside. Throws FileError
+  // while this process is short of descriptors or memory.
   std::optional<Report> peek(std::size_t position = 0);
 
   // Neither minds a report that push() has dropped meanwhile.

@@ -4,6 +4,7 @@
 #include "agent/signals.h"
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "survey/survey.h"
 
 namespace gpuinv {
@@ -14,10 +15,12 @@ OptionalText why_not_ready(const Inventory& inventory) {
   for (const Device& device : inventory.devices) {
     if (device.presence == Presence::unclaimed) return "no driver has claimed " + place_of(device);
   }
-  // On NVSwitch nodes CUDA fails until Fabric Manager has set the fabric up.
-  const Probe* cuda = find_probe(inventory, "cuda");
-  if (cuda != nullptr && has_broken(*cuda) && probe_is_ok(inventory, "nvml"))
-    return describe(*cuda);
+  // On NVSwitch nodes the runtime fails until Fabric Manager has set the fabric up.
+  for (const Vendor& vendor : vendors()) {
+    if (!vendor.runtime || !vendor.manager || !probe_is_ok(inventory, vendor.manager->probe))
+      continue;
+    if (auto cause = why_broken(inventory, *vendor.runtime)) return cause;
+  }
   return std::nullopt;
 }
 
@@ -27,7 +30,7 @@ OptionalText why_not_ready(const Inventory& inventory) {
 // so asking is all that it takes.
 int wait_for_driver(const AgentOptions& options, Duration limit) {
   const Signals signals(EXIT_FAILURE);
-  Config config = load_config(options.config);
+  Config config = load_node_config(options.config);
   if (config.agent.sysfs_only) return EXIT_SUCCESS;
   FrugalScanner scanner(options.sysroot, signals.stop_descriptor());
   const auto deadline = Steady::now() + limit;
@@ -35,7 +38,7 @@ int wait_for_driver(const AgentOptions& options, Duration limit) {
   do {
     const auto left = std::chrono::ceil<Duration>(deadline - Steady::now());
     config.timeout = std::min(config.timeout, std::max(left, Duration(5000)));
-    const OptionalText cause = why_not_ready(survey(scanner.scan(config), config).inventory);
+    const OptionalText cause = why_not_ready(survey(scanner.scan(config), config, {}).inventory);
     if (!cause) {
       waiting.clear("the driver answers");
       return EXIT_SUCCESS;

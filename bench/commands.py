@@ -23,11 +23,18 @@ class Comparison(NamedTuple):
 
 
 CONDOR = "condor_gpu_discovery -extra"
+FULL_QUERY = "nvidia-smi -q -x"
 COMPARISONS = [
     Comparison("--json", "clinfo --json", 0.8),
     Comparison("--json", "only_cuinit", None),
     Comparison("condor -extra", CONDOR, 0.85, same_bytes=True),
-    Comparison("slurm gres", "nvidia-smi -q -x", 0.4),
+    Comparison("slurm gres", FULL_QUERY, 0.27),
+    Comparison("best --id", "nvidia-smi --query-gpu=uuid --format=csv,noheader", 1.25),
+    Comparison("topology", "nvidia-smi topo -m", 0.75),
+    Comparison("--quick", FULL_QUERY, 0.45),
+    Comparison("check --quick", FULL_QUERY, 0.45),
+    Comparison("labels --quick", FULL_QUERY, 0.45),
+    Comparison("metrics --quick", FULL_QUERY, 0.45),
     Comparison("--max-age 1h condor -extra", CONDOR, 0.05, same_bytes=True),
 ]
 

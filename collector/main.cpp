@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "base/process.h"
 #include "collector/log.h"
 #include "collector/serve.h"
 #include "collector/store/database_file.h"
@@ -96,6 +97,7 @@ int run(int count, char** arguments) {
 }  // namespace gpuinv::collector
 
 int main(int count, char** arguments) {
+  gpuinv::occupy_standard_streams();
   try {
     return gpuinv::collector::run(count, arguments);
   } catch (const std::exception& error) {

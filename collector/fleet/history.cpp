@@ -78,7 +78,7 @@ Inventory recall(const Inventory& before, const Inventory& latest) {
   return known;
 }
 
-using FindingKey = std::pair<std::string, OptionalText>;
+using FindingKey = std::pair<FindingCode, OptionalText>;
 
 std::set<FindingKey> drop_repeated(std::vector<Finding>& findings) {
   std::set<FindingKey> keys;
@@ -96,7 +96,7 @@ void compare_findings(std::vector<Finding> before, Step& step) {
                .device = finding.device,
                .severity = std::string(name_of(finding.severity)),
                .message = finding.message};
-    made.*side = finding.code;
+    made.*side = finding.code.text;
     return made;
   };
   for (const Finding& finding : before) {

@@ -4,7 +4,9 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/verdict.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -18,8 +20,7 @@ const Value* property_of(const OpenClView& view, std::string_view name) {
 }
 
 OptionalText driver_of(const Device& device, const Software& software) {
-  if (device.vendor == "nvidia") return software.nvidia_driver;
-  if (device.vendor == "amd" && device.type != DeviceType::cpu) return software.amdgpu_driver;
+  if (auto version = driver_version_of(software, device)) return version;
   for (const OpenClView& view : device.opencl) {
     if (const auto* version = property_of<std::string>(view, "driver_version")) return *version;
   }
@@ -61,36 +62,16 @@ void add_device(NodeSummary& node, const Device& known, const Device& reported,
 }
 
 void judge(NodeSummary& node, const Inventory& latest) {
-  const auto worsen = [&](NodeState state, std::string_view problem) {
-    if (state <= node.reported_state) return;
-    node.reported_state = state;
-    node.problem = clip(problem);
-  };
+  const Verdict verdict = verdict_on(latest);
+  node.reported_state = *parse_enum<NodeState>(name_of(verdict.status));
+  node.problem = clip_known(verdict.problem);
+  node.blind = why_blind(latest).has_value();
   for (const Finding& finding : latest.findings) {
-    if (finding.severity == Severity::info) continue;
-    const auto state =
-        finding.severity == Severity::critical ? NodeState::critical : NodeState::warning;
-    if (state > node.reported_state) {
-      const Device* device = find_device(latest, finding.device.value_or(""));
-      worsen(state, (device != nullptr ? place_of(*device) + ": " : "") + finding.message);
+    const std::string code = clip(finding.code.text);
+    if (finding.severity != Severity::info && node.findings.size() < kMostNames &&
+        !contains(node.findings, code)) {
+      node.findings.push_back(code);
     }
-    if (node.findings.size() < kMostNames && !contains(node.findings, clip(finding.code))) {
-      node.findings.push_back(clip(finding.code));
-    }
-  }
-  if (const OptionalText cause = why_blind(latest)) {
-    node.blind = true;
-    worsen(NodeState::unknown, *cause);
-  }
-  // A site can silence a finding, but the device is then still not at work.
-  for (const Device& device : latest.devices) {
-    if (has_failed(device)) worsen(NodeState::critical, place_of(device) + " is unavailable");
-    if (device.state == State::degraded) {
-      worsen(NodeState::warning, place_of(device) + " is degraded");
-    }
-  }
-  if (const auto* device = find_by(node.devices, &DeviceSummary::state, State::unknown)) {
-    worsen(NodeState::unknown, "the state of " + device->id + " is unknown");
   }
 }
 

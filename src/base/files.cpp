@@ -40,6 +40,10 @@ FileError::FileError(std::string_view action, const Path& path, int error_number
             std::generic_category().message(error_number)),
       error_number_(error_number) {}
 
+bool FileError::is_shortage() const {
+  return error_number_ == EMFILE || error_number_ == ENFILE || error_number_ == ENOMEM;
+}
+
 std::string input_name(const Path& path) {
   return path == "-" ? "standard input" : one_line(path.string());
 }

@@ -21,6 +21,9 @@ class FileError : public Error {
   FileError(std::string_view action, const Path& path, int error_number);
   int error_number() const { return error_number_; }
 
+  // This process or the system is short of descriptors or memory, which says nothing of the file.
+  bool is_shortage() const;
+
  private:
   int error_number_;
 };

@@ -19,6 +19,13 @@ bool contains(const Range& range, const Value& value) {
   return std::find(std::begin(range), std::end(range), value) != std::end(range);
 }
 
+// What the optional holds, made first if it holds nothing.
+template <class T>
+T& made(std::optional<T>& value) {
+  if (!value) value.emplace();
+  return *value;
+}
+
 // Keeps what is known, and takes `candidate` only for what is not.
 template <class T, class Candidate>
 void fill(std::optional<T>& field, const Candidate& candidate) {

@@ -28,6 +28,9 @@ std::string format_size(Bytes size);
 
 Time current_time();
 
+// By the one clock that all processes share and nobody can set.
+Duration time_since_boot();
+
 // "2026-01-31T12:00:00Z".
 std::string format_time(Time time);
 std::optional<Time> parse_time(const std::string& text);

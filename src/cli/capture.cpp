@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "scan/anonymize.h"
 #include "scan/capture_file.h"
+#include "sources/registry.h"
 
 namespace gpuinv {
 
@@ -12,8 +13,9 @@ Action declare_capture(CLI::App& command) {
     if (!session.options().from.empty()) {
       throw UsageError("an inventory does not hold raw reports, so capture cannot take --from");
     }
-    const Capture capture = session.capture(kAllSources);
-    session.print(print_capture(*anonymous ? anonymize(capture) : capture));
+    const Capture capture = session.capture(need::kAll);
+    session.print(
+        print_capture(*anonymous ? anonymize(capture, all_sources()) : capture, all_sources()));
     return 0;
   };
 }

@@ -29,7 +29,7 @@ Action declare_check(CLI::App& command);
 Action declare_slurm(CLI::App& command);
 Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);
-Action declare_metrics(CLI::App& command);
+Action declare_format(CLI::App& command);  // For each format that has no flags.
 Action declare_diff(CLI::App& command);
 Action declare_pause(CLI::App& command);
 Action declare_resume(CLI::App& command);  // In pause.cpp.

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "render/formats.h"
 
 namespace gpuinv {
 namespace {
@@ -21,8 +22,6 @@ constexpr Command kCommands[] = {
      "gpuinv condor -extra", declare_condor, false, 1, 1},
     {"labels", "Kubernetes node labels, as a file for Node Feature Discovery",
      "gpuinv labels -o /etc/kubernetes/node-feature-discovery/features.d/gpuinv", declare_labels},
-    {"metrics", "Prometheus metrics, as a file for node_exporter",
-     "gpuinv metrics -o /var/lib/prometheus/node-exporter/gpuinv.prom", declare_metrics},
     {"diff",
      "What changed between two inventories; exits 0 if nothing, 1 if something, 2 on trouble",
      "gpuinv --json | gpuinv diff node.json -", declare_diff, true, 2},
@@ -37,8 +36,21 @@ constexpr Command kCommands[] = {
      "gpuinv validate nodes/*.json", declare_validate},
 };
 
+std::vector<Command> with_formats() {
+  std::vector<Command> all(std::begin(kCommands), std::end(kCommands));
+  auto place = std::ranges::find(all, "labels", &Command::name);
+  for (const Format& format : formats()) {
+    if (!format.summary.empty())
+      place = all.insert(place + 1, {format.name, format.summary, format.example, declare_format});
+  }
+  return all;
+}
+
 }  // namespace
 
-std::span<const Command> commands() { return kCommands; }
+std::span<const Command> commands() {
+  static const std::vector<Command> kAll = with_formats();
+  return kAll;
+}
 
 }  // namespace gpuinv

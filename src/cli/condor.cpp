@@ -44,15 +44,13 @@ Example:
 
 // OpenCL is slow to start, so it is asked only once the node has shown that it must be.
 Document document_for_condor(Session& session, const CondorSettings& settings) {
-  Sources sources{.cuda = settings.cuda || (!settings.hip && !settings.opencl),
-                  .opencl = settings.opencl && !settings.cuda && !settings.hip,
-                  .sensors = settings.extra || settings.dynamic};
-  Document document = session.document(sources);
-  if (!session.is_live() || sources.opencl || !condor_needs_opencl(document.inventory, settings)) {
-    return document;
-  }
-  sources.opencl = true;
-  return session.document(sources);
+  Needs needs = need::kOffer;
+  if (settings.cuda || (!settings.hip && !settings.opencl)) needs = needs | need::kRuntime;
+  if (settings.opencl && !settings.cuda && !settings.hip) needs = needs | need::kOpenCl;
+  if (settings.extra || settings.dynamic) needs = needs | need::kReadings;
+  Document document = session.document(needs);
+  if (!session.is_live() || !condor_needs_opencl(document.inventory, settings)) return document;
+  return session.document(needs | need::kOpenCl);
 }
 
 int run_condor(Session& session, std::vector<std::string> words) {

@@ -1,7 +1,7 @@
 #include "cli/global_flags.h"
 
 #include "base/text.h"
-#include "inventory/finding_kinds.h"
+#include "survey/survey.h"
 
 namespace gpuinv {
 namespace {
@@ -59,6 +59,7 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
       "Take the agent's last inventory if it is this young");
   add("--timeout", "DURATION", options.timeout, as_time_span,
       "Give up on drivers after this long (30s)");
+  app.add_flag("--quick", options.quick, "Leave out CUDA and OpenCL, which take most of the time");
   app.add_flag("--wake", options.wake, "Ask sleeping GPUs too, which wakes them");
   add("--expect-gpus", "N", options.expect_gpus, as_gpu_count, "Fewer GPUs are a critical finding");
   add("--expect", "FILE", options.expect, as_path,

@@ -23,9 +23,13 @@ int pause_probes(Session& session, Duration length) {
   const Path& run_dir = session.config().agent.run_dir;
   // A probe that has just started is ended by its own deadline, which comes within this.
   const Duration patience = session.config().timeout + std::chrono::seconds(1);
-  start_pause(run_dir, patience + length);
+  // A shorter pause does not end a longer one.
+  const Duration earlier = pause_left(run_dir);
+  const Duration started = time_since_boot();
+  set_pause(run_dir, std::max(earlier, patience + length));
   const std::vector<pid_t> stuck = wait_for_running_probes(patience);
-  start_pause(run_dir, length);
+  length = std::max(length, earlier - (time_since_boot() - started));
+  set_pause(run_dir, length);
   if (!stuck.empty()) {
     throw Error("no new probe will start, but process {} is still in one and may hold a GPU open",
                 stuck.front());

@@ -2,8 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/find.h"
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "sources/registry.h"
 
 namespace gpuinv {
 namespace {
@@ -23,25 +25,28 @@ bool is_young(const Inventory& inventory, Duration max_age, const Path& sysroot)
 }
 
 // A probe that was skipped, for a pause or a sleeping GPU, may well answer now.
-bool has_asked(const Inventory& inventory, Sources sources) {
-  const auto ran = [&](bool needed, std::string_view name) {
-    const Probe* probe = find_probe(inventory, name);
-    return !needed || (probe != nullptr && probe->status != ProbeStatus::skipped);
-  };
-  return ran(sources.host, "host") && ran(sources.management, "nvml") &&
-         ran(sources.cuda, "cuda") && ran(sources.opencl, "opencl");
+bool has_asked(const Inventory& inventory, const ScanOptions& scan) {
+  const ProbeContext& context = scan.context;
+  if (context.wake && find_by(inventory.devices, &Device::presence, Presence::asleep) != nullptr)
+    return false;
+  const Needs needs = scan.quick ? context.needs.without(need::kCostly) : context.needs;
+  return std::ranges::all_of(all_sources(), [&](const Source& source) {
+    const Probe* probe = find_probe(inventory, source.name);
+    return !source.is_needed(needs) || (probe != nullptr && probe->status != ProbeStatus::skipped &&
+                                        probe->status != ProbeStatus::unfinished);
+  });
 }
 
 }  // namespace
 
-std::optional<Document> recent_document(const Path& file, Duration max_age, Sources sources,
-                                        const Path& sysroot) {
+std::optional<Document> recent_document(const Path& file, Duration max_age,
+                                        const ScanOptions& scan) {
   try {
     // Our own agent wrote it, and checking it against the schema would take most of the time.
     auto json = std::make_shared<const Json>(parse_json(read_file(file, kMaxJsonBytes)));
     Inventory inventory = decode_inventory(*json);
-    if (inventory.schema_version == kSchemaVersion && has_asked(inventory, sources) &&
-        is_young(inventory, max_age, sysroot)) {
+    if (inventory.schema_version == kSchemaVersion && has_asked(inventory, scan) &&
+        is_young(inventory, max_age, scan.context.sysroot)) {
       return Document{std::move(inventory), std::move(json)};
     }
   } catch (const Error&) {

@@ -6,14 +6,16 @@
 #include "cli/recent.h"
 #include "render/yaml.h"
 #include "scan/capture_file.h"
-#include "scan/scanner.h"
+#include "sources/registry.h"
 #include "survey/survey.h"
 
 namespace gpuinv {
 
+Session::Session(GlobalOptions options) : options_(std::move(options)), scanner_(all_sources()) {}
+
 Config& Session::config() {
   if (config_) return *config_;
-  Config& config = config_.emplace(load_config(options_.config));
+  Config& config = config_.emplace(load_node_config(options_.config));
   if (options_.timeout) config.timeout = *options_.timeout;
   if (options_.expect) config.expect = options_.expect;
   if (options_.expect_gpus) config.expect_gpus = options_.expect_gpus;
@@ -26,36 +28,57 @@ Document Session::filtered(const Document& document) const {
   return filter_by_type(document, options_.type.value_or(TypeFilter::all));
 }
 
-Capture Session::capture(Sources sources) {
-  if (options_.replay) return read_capture(*options_.replay);
+const Policy& Session::policy() {
+  if (!policy_) policy_ = policy_of(config());
+  return *policy_;
+}
+
+ScanOptions Session::scan_for(Needs needs) {
   // Only OpenCL shows CPUs, and says which device is the default.
-  if (options_.type == TypeFilter::cpu || options_.type == TypeFilter::platform_default)
-    sources.opencl = true;
+  if (options_.type == TypeFilter::cpu || options_.type == TypeFilter::platform_default) {
+    needs = needs | need::kOpenCl;
+  }
+  ScanOptions scan = scan_options(config(), options_.sysroot, needs);
+  scan.quick = options_.quick;
+  return scan;
+}
+
+Capture Session::capture(Needs needs) {
+  if (options_.replay) return read_capture(*options_.replay, all_sources());
   const auto now = Clock::now();
   if (!last_scan_) deadline_ = now + config().timeout;
   if (last_scan_ && now >= deadline_) return *last_scan_;
-  const auto left = std::chrono::ceil<Duration>(deadline_ - now);
-  return last_scan_.emplace(
-      Scanner().scan({sources, left, options_.sysroot, config().wake, config().agent.run_dir}));
+  ScanOptions scan = scan_for(needs);
+  scan.timeout = std::chrono::ceil<Duration>(deadline_ - now);
+  last_scan_ = scanner_.scan(scan, last_scan_.value_or(Capture{}));
+  return *last_scan_;
 }
 
-Document Session::document(Sources sources) {
+Document Session::read_saved(const Path& file) {
+  return filtered(under_policy(read_document(file), policy()));
+}
+
+Document Session::fresh_document(Needs needs) {
   if (options_.from.size() > 1)
     throw UsageError("this command reads one inventory, but --from names several");
-  if (!options_.from.empty()) return filtered(read_document(options_.from.front()));
+  if (!options_.from.empty()) return read_saved(options_.from.front());
+  const Policy& site = policy();
+  return filtered(survey(capture(needs), config(), site));
+}
+
+Document Session::document(Needs needs) {
   // The agent made its findings without these flags.
   const bool own_policy = options_.expect || options_.expect_gpus || !options_.ignore.empty();
   if (options_.max_age && is_live() && !own_policy) {
-    const Path file = config().agent.last_inventory();
-    const auto recent = recent_document(file, *options_.max_age, sources, options_.sysroot);
+    const auto recent =
+        recent_document(config().agent.last_inventory(), *options_.max_age, scan_for(needs));
     if (recent) return filtered(*recent);
   }
-  return filtered(survey(capture(sources), config()));
+  return fresh_document(needs);
 }
 
-void Session::for_each_document(Sources sources,
-                                const std::function<void(const Document&)>& visit) {
-  if (options_.from.empty()) return visit(document(sources));
+void Session::for_each_document(Needs needs, const std::function<void(const Document&)>& visit) {
+  if (options_.from.empty()) return visit(document(needs));
   for (const Path& given : options_.from) {
     std::vector<Path> files;
     if (std::error_code ignored; !std::filesystem::is_directory(given, ignored))
@@ -64,7 +87,7 @@ void Session::for_each_document(Sources sources,
       if (name.ends_with(".json") && !name.starts_with('.')) files.push_back(given / name);
     }
     if (files.empty()) throw Error("{}: the folder holds no .json file", input_name(given));
-    for (const Path& file : files) visit(filtered(read_document(file)));
+    for (const Path& file : files) visit(read_saved(file));
   }
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "config/config.h"
+#include "health/policy.h"
 #include "inventory/document.h"
-#include "inventory/sources.h"
 #include "inventory/type_filter.h"
-#include "scan/reports.h"
+#include "scan/scanner.h"
 
 namespace gpuinv {
 
@@ -20,6 +20,7 @@ struct GlobalOptions {
   Path sysroot = "/";
   std::optional<Path> config;
   std::optional<Path> output;
+  bool quick = false;
   bool wake = false;
   std::vector<std::string> ignore;
   std::optional<Path> expect;
@@ -34,7 +35,7 @@ class UsageError : public Error {
 // One run of a command: where its inventory comes from, and where its result goes.
 class Session {
  public:
-  explicit Session(GlobalOptions options) : options_(std::move(options)) {}
+  explicit Session(GlobalOptions options);
 
   const GlobalOptions& options() const { return options_; }
 
@@ -47,14 +48,18 @@ class Session {
   // By --type.
   Document filtered(const Document& document) const;
 
-  // From --replay, else from a scan. A command that scans again shares its one deadline.
-  Capture capture(Sources sources);
+  // From --replay, else from a scan. A later call adds the sources that it needs besides,
+  // within the one deadline, and asks no other again.
+  Capture capture(Needs needs);
 
-  // From --from, else from the capture; filtered by --type.
-  Document document(Sources sources);
+  // From --from, else from the capture; judged by the configuration, and then filtered by --type.
+  Document fresh_document(Needs needs);
+
+  // The same, unless --max-age lets the agent's last inventory stand in.
+  Document document(Needs needs);
 
   // The same for commands that take a fleet: every --from file, and each *.json of a folder.
-  void for_each_document(Sources sources, const std::function<void(const Document&)>& visit);
+  void for_each_document(Needs needs, const std::function<void(const Document&)>& visit);
 
   // The whole result at once, to standard output or atomically to -o.
   void print(std::string_view text) const;
@@ -65,8 +70,14 @@ class Session {
   bool wants_colour() const;
 
  private:
+  const Policy& policy();
+  ScanOptions scan_for(Needs needs);
+  Document read_saved(const Path& file);
+
   GlobalOptions options_;
   std::optional<Config> config_;
+  std::optional<Policy> policy_;
+  Scanner scanner_;
   std::optional<Capture> last_scan_;
   std::chrono::steady_clock::time_point deadline_;
 };

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/global_flags.h"
 #include "cli/rendered.h"
-#include "render/offer.h"
+#include "health/offer.h"
 #include "render/slurm/files.h"
 
 namespace gpuinv {
@@ -48,7 +48,7 @@ Rendered render_slurm_fleet(Session& session, const SlurmFile& file,
                             const SlurmSettings& settings) {
   if (file.for_fleet == nullptr) throw UsageError("slurm {} describes one node", file.name);
   std::map<std::string, SlurmNode> nodes;
-  session.for_each_document(kLayoutOnly, [&](const Document& document) {
+  session.for_each_document(need::kOffer, [&](const Document& document) {
     try {
       SlurmNode node = describe_slurm_node(document.inventory, settings);
       const std::string name = node.name;
@@ -67,9 +67,9 @@ Rendered render_slurm_fleet(Session& session, const SlurmFile& file,
 
 // The compute APIs are slow to start, and most GPUs are described without them.
 Document document_for_slurm(Session& session) {
-  Document document = session.document(kLayoutOnly);
+  Document document = session.document(need::kOffer);
   if (!session.is_live() || !depends_on_opencl(document.inventory)) return document;
-  return session.document({.cuda = false});
+  return session.document(need::kOffer | need::kOpenCl);
 }
 
 int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) {

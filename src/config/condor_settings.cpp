@@ -49,7 +49,7 @@ int read_repeat(CondorWords& words, int earlier) {
   constexpr long kMost = 10000;
   const auto word = words.take_unless_flag();
   if (!word) return earlier != 0 ? earlier : 2;
-  const long count = std::strtol(word->c_str(), nullptr, 10);  // OptionalText counts as 0.
+  const long count = std::strtol(word->c_str(), nullptr, 10);  // Text counts as 0.
   if (count > kMost) throw Error("a GPU can be repeated at most {} times", kMost);
   return static_cast<int>(std::max(count, 0L));
 }

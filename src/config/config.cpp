@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "inventory/finding_kinds.h"
 
 namespace gpuinv {
 namespace {
@@ -17,16 +16,17 @@ std::string read_node_name(const Setting& value) {
   return name;
 }
 
-std::vector<std::string> read_finding_codes(const Setting& value) {
+std::vector<std::string> read_finding_codes(const Setting& value, CodeCheck check) {
   for (const Setting& code : value.list()) {
-    if (const OptionalText cause = why_not_a_finding_code(code.text())) code.refuse(*cause);
+    if (const auto cause = check != nullptr ? check(code.text()) : std::nullopt)
+      code.refuse(*cause);
   }
   return value.texts();
 }
 
 }  // namespace
 
-Config load_config(const std::optional<Path>& file) {
+Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
   Config config;
   if (!file && access(kDefaultConfigFile.data(), F_OK) != 0 && errno == ENOENT) return config;
 
@@ -35,7 +35,7 @@ Config load_config(const std::optional<Path>& file) {
       {"labels", [&](auto& value) { config.labels = value.text_map(); }},
       {"expect_gpus", [&](auto& value) { config.expect_gpus = value.integer(0, 4096); }},
       {"expect", [&](auto& value) { config.expect = value.path(); }},
-      {"ignore", [&](auto& value) { config.ignore = read_finding_codes(value); }},
+      {"ignore", [&](auto& value) { config.ignore = read_finding_codes(value, check_code); }},
       {"timeout", [&](auto& value) { config.timeout = value.duration(Duration(1)); }},
       {"wake", [&](auto& value) { config.wake = value.boolean(); }},
       {"slurm", [&](auto& value) { config.slurm = read_slurm_settings(value); }},

@@ -20,6 +20,7 @@ struct Config {
   std::optional<int> expect_gpus;
   std::optional<Path> expect;
   std::vector<std::string> ignore;
+  std::vector<std::string> exclude;
   Duration timeout = std::chrono::seconds(30);
   bool wake = false;
   SlurmSettings slurm;
@@ -29,7 +30,10 @@ struct Config {
   ServerSettings server;
 };
 
+// Says what is wrong with an entry of `ignore`, if anything is.
+using CodeCheck = std::optional<std::string> (*)(std::string_view code);
+
 // Without a file, the default one is read if it exists. Throws Error.
-Config load_config(const std::optional<Path>& file);
+Config load_config(const std::optional<Path>& file, CodeCheck check_code = nullptr);
 
 }  // namespace gpuinv

@@ -1,10 +1,22 @@
+#include "health/expectations.h"
+
 #include <algorithm>
 
 #include "base/text.h"
-#include "health/rules.h"
+#include "health/common_rules.h"
 
 namespace gpuinv {
 namespace {
+
+constexpr FindingKind kDeviceMissing{
+    "device_missing", Severity::critical, Effect::degrades,
+    "Power-cycle the node and reseat the card. If the change was meant, save a new inventory."};
+constexpr FindingKind kTooFewGpus{
+    "too_few_gpus", Severity::critical, Effect::none,
+    "Compare lspci with a sibling node, power-cycle, and reseat the missing card."};
+constexpr FindingKind kExpectUnreadable{
+    "expect_unreadable", Severity::warning, Effect::none,
+    "Make the file readable for the agent's user, or take `expect` out of the configuration."};
 
 // By slot and model, so that a swapped card or a new driver passes.
 void check_expected_device(const Inventory& inventory, const Inventory& expected,
@@ -14,7 +26,7 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
     const auto alike = [&](const Device& device) { return device.name == wanted.name; };
     if (std::ranges::count_if(inventory.devices, alike) <
         std::ranges::count_if(expected.devices, alike)) {
-      findings.add("device_missing", nullptr,
+      findings.add(kDeviceMissing, nullptr,
                    fmt::format("expected {} ({}), but it is not there", model, wanted.id));
     }
     return;
@@ -23,26 +35,24 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
     return device.pci && device.pci->address == wanted.pci->address;
   });
   if (found == inventory.devices.end()) {
-    findings.add("device_missing", nullptr,
+    findings.add(kDeviceMissing, nullptr,
                  fmt::format("{} is empty, but {} was expected there", place_of(wanted), model));
   } else if (wanted.pci->device_id && found->pci->device_id &&
              std::tie(found->pci->vendor_id, found->pci->device_id) !=
                  std::tie(wanted.pci->vendor_id, wanted.pci->device_id)) {
-    findings.add("device_missing", &*found,
+    findings.add(kDeviceMissing, &*found,
                  fmt::format("it is {}, but {} was expected there",
                              found->name.value_or("another model"), model));
   }
 }
 
-}  // namespace
-
 void check_expectations(const Inventory& inventory, const Policy& policy, Findings& findings) {
-  const Probe* bus = find_probe(inventory, "pci");
-  if (bus != nullptr && has_broken(*bus)) return;  // What was not seen is not known to be gone.
+  if (policy.why_no_expected) findings.add(kExpectUnreadable, nullptr, *policy.why_no_expected);
+  if (why_broken(inventory, kPciProbe)) return;  // What was not seen is not known to be gone.
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
   if (gpus < policy.expect_gpus) {
     findings.add(
-        "too_few_gpus", nullptr,
+        kTooFewGpus, nullptr,
         fmt::format("found {}, but expected {}", count_of(gpus, "GPU"), *policy.expect_gpus));
   }
   if (!policy.expected) return;
@@ -50,6 +60,26 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
     if (wanted.type != DeviceType::cpu)
       check_expected_device(inventory, *policy.expected, wanted, findings);
   }
+}
+
+}  // namespace
+
+const HealthRule kExpectationsRule{nullptr, {&kDeviceMissing, &kTooFewGpus, &kExpectUnreadable}};
+
+void hold_to_expectations(Inventory& inventory, const Policy& policy) {
+  const auto is_outdated = [&](const Finding& finding) {
+    return (kTooFewGpus.is(finding) && policy.expect_gpus) ||
+           (kDeviceMissing.is(finding) && policy.expected);
+  };
+  std::erase_if(inventory.findings, is_outdated);
+  std::erase_if(inventory.ignored_findings, is_outdated);
+  Findings findings;
+  check_expectations(inventory, policy, findings);
+  inventory.findings.insert(inventory.findings.end(), findings.list.begin(), findings.list.end());
+}
+
+bool tells_of_missing_gpu(const Finding& finding) {
+  return kTooFewGpus.is(finding) || kDeviceMissing.is(finding);
 }
 
 }  // namespace gpuinv

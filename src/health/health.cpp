@@ -1,64 +1,92 @@
 #include "health/health.h"
 
+#include <set>
+
 #include "base/find.h"
-#include "health/rules.h"
-#include "inventory/finding_kinds.h"
+#include "health/expectations.h"
+#include "health/state.h"
 
 namespace gpuinv {
 namespace {
 
-constexpr std::array kRules{check_presence, check_drivers, check_cuda,  check_opencl,
-                            check_memory,   check_modes,   check_links, check_siblings};
+using Kinds = std::vector<const FindingKind*>;
 
-State state_of(const Device& device, const std::vector<Finding>& findings) {
-  using enum Presence;
-  const Presence presence = device.presence.value_or(answering);
-  if (presence == asleep || presence == hidden || presence == unanswered) return State::unknown;
-  if (presence != answering && presence != bus_only) return State::unavailable;
-  if (device.nvidia && device.nvidia->memory_repair.row_remap_failed == true)
-    return State::unavailable;
-  if (has_mig_enabled(device) && find_by(device.partitions, &Partition::kind, "mig") == nullptr) {
-    return State::unavailable;
-  }
-  const bool troubled = std::ranges::any_of(findings, [&](const Finding& finding) {
-    return finding.device == device.id && finding.severity != Severity::info;
+auto find_kind(const Kinds& kinds, const Finding& finding) {
+  return std::ranges::find_if(kinds, [&](const FindingKind* kind) { return kind->is(finding); });
+}
+
+// The first is the drain reason.
+void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
+  std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
+    const auto kind = find_kind(kinds, finding);
+    const Effect effect = kind != kinds.end() ? (*kind)->effect : Effect::none;
+    const bool takes_a_gpu = effect == Effect::fails || effect == Effect::withholds;
+    return std::tuple(-static_cast<int>(finding.severity), takes_a_gpu ? -weight_of(effect) : 0,
+                      kind - kinds.begin());
   });
-  return troubled ? State::degraded : State::ok;
+}
+
+void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy) {
+  hold_to_expectations(inventory, policy);
+  std::vector<Finding> standing;
+  for (Finding& finding : inventory.findings) {
+    const bool is_ignored = contains(policy.ignore, finding.code.text);
+    (is_ignored ? inventory.ignored_findings : standing).push_back(std::move(finding));
+  }
+  inventory.findings = std::move(standing);
+  sort_findings(inventory.findings, kinds);
+}
+
+std::multiset<FindingCode> codes_on(const Inventory& inventory, const Device& device) {
+  std::multiset<FindingCode> codes;
+  for (const Finding& finding : inventory.findings) {
+    if (finding.device == device.id) codes.insert(finding.code);
+  }
+  return codes;
+}
+
+// Version 1.0 does not record effects.
+Inventory with_effects(Inventory inventory, const Kinds& kinds) {
+  for (auto* list : {&inventory.findings, &inventory.ignored_findings}) {
+    for (Finding& finding : *list) {
+      const auto kind = find_kind(kinds, finding);
+      fill(finding.effect, kind != kinds.end() ? (*kind)->effect : Effect::degrades);
+    }
+  }
+  return inventory;
 }
 
 }  // namespace
 
-Finding& Findings::add(std::string_view code, const Device* device, std::string message) {
-  const auto kinds = finding_kinds();
-  const FindingKind* kind = find_by(kinds, &FindingKind::code, code);
-  if (kind == nullptr) throw std::logic_error("unknown finding code " + std::string(code));
-  return list.emplace_back(Finding{std::string(code), kind->severity,
-                                   device != nullptr ? OptionalText(device->id) : std::nullopt,
-                                   std::move(message), OptionalText(kind->advice)});
+std::vector<const FindingKind*> kinds_of(const HealthRules& rules) {
+  Kinds kinds;
+  for (const HealthRule* rule : rules)
+    kinds.insert(kinds.end(), rule->kinds.begin(), rule->kinds.end());
+  return kinds;
 }
 
-std::vector<Finding> findings_under(const Inventory& inventory, const Policy& policy) {
-  Findings findings{inventory.findings};
-  std::erase_if(findings.list, [&](const Finding& finding) {
-    return (finding.code == "too_few_gpus" && policy.expect_gpus) ||
-           (finding.code == "device_missing" && policy.expected);
-  });
-  check_expectations(inventory, policy, findings);
-  std::erase_if(findings.list,
-                [&](const Finding& finding) { return contains(policy.ignore, finding.code); });
-  std::ranges::stable_sort(findings.list, {}, [kinds = finding_kinds()](const Finding& finding) {
-    return std::pair(-static_cast<int>(finding.severity),
-                     std::ranges::find(kinds, finding.code, &FindingKind::code) - kinds.begin());
-  });
-  return findings.list;
-}
-
-void assess(Inventory& inventory, const Policy& policy) {
+void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
   Findings findings;
-  for (const auto rule : kRules) rule(inventory, findings);
+  for (const HealthRule* rule : rules) {
+    if (rule->check != nullptr) rule->check(inventory, findings);
+  }
   inventory.findings = std::move(findings.list);
-  inventory.findings = findings_under(inventory, policy);
-  for (Device& device : inventory.devices) device.state = state_of(device, inventory.findings);
+  apply_policy(inventory, kinds_of(rules), policy);
+  for (Device& device : inventory.devices) settle_state(inventory, device);
+}
+
+void reassess(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
+  const Kinds kinds = kinds_of(rules);
+  const Inventory before = inventory;
+  apply_policy(inventory, kinds, policy);
+  const Inventory after = with_effects(inventory, kinds);
+  for (Device& device : inventory.devices) {
+    // Version 1.0 dropped what was ignored, so it may not say why a device is unavailable.
+    const bool keeps_its_state = !device.set_aside && device.state == State::unavailable;
+    if (!keeps_its_state && codes_on(before, device) != codes_on(after, device)) {
+      settle_state(after, device);
+    }
+  }
 }
 
 }  // namespace gpuinv

@@ -1,20 +1,16 @@
 #pragma once
 
-#include "inventory/inventory.h"
+#include "health/policy.h"
+#include "health/rule.h"
 
 namespace gpuinv {
 
-// What the site expects of the node, and what it accepts.
-struct Policy {
-  std::optional<int> expect_gpus;
-  std::optional<Inventory> expected;
-  std::vector<std::string> ignore;
-};
-
 // Gives a merged inventory its findings, and each device its state.
-void assess(Inventory& inventory, const Policy& policy);
+void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy);
 
-// The findings of an inventory that was assessed before, under this policy.
-std::vector<Finding> findings_under(const Inventory& inventory, const Policy& policy);
+// Lays a policy over an inventory that was assessed before, by any release.
+void reassess(Inventory& inventory, const HealthRules& rules, const Policy& policy);
+
+std::vector<const FindingKind*> kinds_of(const HealthRules& rules);
 
 }  // namespace gpuinv

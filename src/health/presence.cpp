@@ -1,24 +1,49 @@
-#include "health/rules.h"
+#include "health/common_rules.h"
 
 namespace gpuinv {
+namespace {
+
+constexpr FindingKind kDeviceLost{"device_lost", Severity::critical, Effect::fails,
+                                  "Look for Xid errors in the kernel log, then reboot. If it "
+                                  "returns, reseat or replace the card."};
+constexpr FindingKind kNotResponding{
+    "device_not_responding", Severity::critical, Effect::fails,
+    "Power-cycle the node and check the card's power cables. If it returns, replace the card."};
+constexpr FindingKind kUnclaimed{
+    "device_unclaimed", Severity::critical, Effect::fails,
+    "Install or load the vendor's driver, and read the kernel log for why it left the card."};
+constexpr FindingKind kUnlisted{
+    "device_unlisted", Severity::critical, Effect::fails,
+    "Read the kernel log for why the driver could not start the card, then reboot."};
+constexpr FindingKind kOtherDriver{
+    "other_driver", Severity::info, Effect::none,
+    "To compute on it on this host, bind it to its vendor's driver."};
+constexpr FindingKind kHidden{"device_hidden", Severity::info, Effect::none,
+                              "Run gpuinv outside the container or job to see all of it."};
+constexpr FindingKind kAsleep{"device_asleep", Severity::info, Effect::none,
+                              "Pass --wake to wake it and ask its driver."};
 
 void check_presence(const Inventory& inventory, Findings& findings) {
-  constexpr std::pair<Presence, std::string_view> kCodes[] = {
-      {Presence::lost, "device_lost"},
-      {Presence::not_responding, "device_not_responding"},
-      {Presence::unclaimed, "device_unclaimed"},
-      {Presence::unlisted, "device_unlisted"},
-      {Presence::hidden, "device_hidden"},
-      {Presence::asleep, "device_asleep"}};
+  constexpr std::pair<Presence, const FindingKind*> kKinds[] = {
+      {Presence::lost, &kDeviceLost},     {Presence::not_responding, &kNotResponding},
+      {Presence::unclaimed, &kUnclaimed}, {Presence::unlisted, &kUnlisted},
+      {Presence::hidden, &kHidden},       {Presence::asleep, &kAsleep}};
   for (const Device& device : inventory.devices) {
-    for (const auto& [presence, code] : kCodes) {
+    for (const auto& [presence, kind] : kKinds) {
       if (device.presence == presence)
-        findings.add(code, &device, device.presence_detail.value_or(""));
+        findings.add(*kind, &device, device.presence_detail.value_or(""));
     }
-    if (device.pci && is_not_a_compute_driver(device.pci->driver.value_or(""))) {
-      findings.add("other_driver", &device, "it is bound to " + *device.pci->driver);
-    }
+    if (!device.pci || !is_not_a_compute_driver(device.pci->driver.value_or(""))) continue;
+    Finding& finding = findings.add(kOtherDriver, &device, "it is bound to " + *device.pci->driver);
+    // OpenCL computes through some of those drivers.
+    if (device.presence == Presence::other_driver) finding.effect = Effect::sets_aside;
   }
 }
+
+}  // namespace
+
+const HealthRule kPresenceRule{
+    check_presence,
+    {&kDeviceLost, &kNotResponding, &kUnclaimed, &kUnlisted, &kOtherDriver, &kHidden, &kAsleep}};
 
 }  // namespace gpuinv

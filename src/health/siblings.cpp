@@ -1,15 +1,22 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "health/rules.h"
-#include "inventory/cuda_attributes.h"
+#include "health/common_rules.h"
 
 namespace gpuinv {
 namespace {
 
+constexpr FindingKind kVbiosDiffers{"vbios_differs", Severity::warning, Effect::degrades,
+                                    "Update the firmware so that all cards of a model match."};
+constexpr FindingKind kEccDiffers{"ecc_differs", Severity::warning, Effect::degrades,
+                                  "Give all cards of a model one ECC mode, then reboot."};
+constexpr FindingKind kMemoryDiffers{"memory_differs", Severity::warning, Effect::degrades,
+                                     "Check that it is the part that was ordered."};
+
 // Reports a value that is not the commonest. With a tie nothing tells which is right, so all are.
-void check_alike(const Device& device, const std::vector<const Device*>& siblings, const char* code,
-                 const char* label, OptionalText (*read)(const Device&), Findings& findings) {
+void check_alike(const Device& device, const std::vector<const Device*>& siblings,
+                 const FindingKind& kind, const char* label, OptionalText (*read)(const Device&),
+                 Findings& findings) {
   const OptionalText own = read(device);
   if (!own) return;
   std::map<std::string, int> others;
@@ -21,27 +28,9 @@ void check_alike(const Device& device, const std::vector<const Device*>& sibling
   const auto commonest =
       std::ranges::max_element(others, {}, [](const auto& entry) { return entry.second; });
   if (commonest == others.end() || commonest->second < same) return;
-  findings.add(code, &device,
+  findings.add(kind, &device,
                fmt::format("its {} is {}, but {} on {} of the same model", label, *own,
                            commonest->first, count_of(commonest->second, "GPU")));
-}
-
-}  // namespace
-
-// The board's maker counts, since makers of one model each have firmware of their own.
-std::vector<const Device*> siblings_of(const Inventory& inventory, const Device& device) {
-  const auto model = [](const Device& of) {
-    return std::tie(of.name, of.pci->vendor_id, of.pci->device_id, of.pci->subsystem_vendor_id,
-                    of.pci->subsystem_device_id);
-  };
-  std::vector<const Device*> siblings;
-  for (const Device& other : inventory.devices) {
-    if (other.presence == Presence::answering && other.pci && device.pci &&
-        model(other) == model(device)) {
-      siblings.push_back(&other);
-    }
-  }
-  return siblings;
 }
 
 void check_siblings(const Inventory& inventory, Findings& findings) {
@@ -49,13 +38,13 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     if (device.presence != Presence::answering) continue;
     auto siblings = siblings_of(inventory, device);
     // The GPUs of one board, such as a K80's two, have different firmware.
-    if (!device.cuda || attribute(*device.cuda, "multi_gpu_board") != 1) {
+    if (!shares_its_board(inventory, device)) {
       check_alike(
-          device, siblings, "vbios_differs", "VBIOS", [](const Device& of) { return of.vbios; },
+          device, siblings, kVbiosDiffers, "VBIOS", [](const Device& of) { return of.vbios; },
           findings);
     }
     check_alike(
-        device, siblings, "ecc_differs", "ECC mode",
+        device, siblings, kEccDiffers, "ECC mode",
         [](const Device& of) {
           return of.ecc.enabled ? OptionalText(*of.ecc.enabled ? "on" : "off") : std::nullopt;
         },
@@ -64,7 +53,7 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     std::erase_if(siblings,
                   [&](const Device* other) { return other->ecc.enabled != device.ecc.enabled; });
     check_alike(
-        device, siblings, "memory_differs", "memory",
+        device, siblings, kMemoryDiffers, "memory",
         [](const Device& of) {
           return of.memory_bytes ? OptionalText(fmt::format("{} MiB", *of.memory_bytes / kMiB))
                                  : std::nullopt;
@@ -72,5 +61,9 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
         findings);
   }
 }
+
+}  // namespace
+
+const HealthRule kSiblingsRule{check_siblings, {&kVbiosDiffers, &kEccDiffers, &kMemoryDiffers}};
 
 }  // namespace gpuinv

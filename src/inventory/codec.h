@@ -7,14 +7,9 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "inventory/inventory_fields.h"
+#include "inventory/walk.h"
 
 namespace gpuinv {
-
-template <class T, template <class...> class Template>
-inline constexpr bool kIsA = false;
-template <template <class...> class Template, class... Arguments>
-inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
 // An open list may grow in a minor version; names from a newer one read as `unrecognised`.
 template <class Enum>
@@ -33,6 +28,8 @@ Json encode(const T& value) {
     return Json(value);
   } else if constexpr (NamedEnum<T>) {
     return Json(name_of(value));
+  } else if constexpr (kIsA<T, Name>) {
+    return Json(value.text);
   } else if constexpr (std::same_as<T, PciAddress>) {
     return Json(to_string(value));
   } else if constexpr (std::same_as<T, std::monostate>) {
@@ -75,6 +72,8 @@ void decode(const Json& json, T& value) {
     if constexpr (OpenEnum<T>) parsed = parsed.value_or(T::unrecognised);
     if (!parsed) throw Error("'{}' is none of the known names", one_line(name));
     value = *parsed;
+  } else if constexpr (kIsA<T, Name>) {
+    json.get_to(value.text);
   } else if constexpr (std::same_as<T, PciAddress>) {
     const auto& text = json.get_ref<const std::string&>();
     const auto address = parse_pci_address(text);
@@ -82,6 +81,9 @@ void decode(const Json& json, T& value) {
     value = *address;
   } else if constexpr (std::same_as<T, OpenClValue>) {
     value = decode_opencl_value(json);
+  } else if constexpr (std::same_as<T, NvmlValue>) {
+    if (json.is_number_unsigned()) value = json.get<std::uint64_t>();
+    if (json.is_string()) value = json.get<std::string>();
   } else if constexpr (std::same_as<T, CudaAttributes>) {
     for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) {
       value.emplace_hint(

@@ -9,12 +9,15 @@
 #include <vector>
 
 #include "base/enum_names.h"
+#include "base/name.h"
 #include "base/units.h"
 #include "inventory/pci_address.h"
 
 namespace gpuinv {
 
 using OptionalText = std::optional<std::string>;
+
+using FindingCode = Name<struct FindingTag>;
 
 enum class DeviceType { gpu, accelerator, cpu };
 constexpr auto names_of(DeviceType) { return enum_names("gpu", "accelerator", "cpu"); }
@@ -74,7 +77,25 @@ struct MemoryRepair {
   std::optional<bool> row_remap_pending;
   std::optional<bool> row_remap_failed;
   std::optional<bool> page_retirement_pending;
+  std::optional<int> rows_remapped_for_corrected;
+  std::optional<int> rows_remapped_for_uncorrected;
+  std::optional<int> banks_without_spare_row;
+  std::optional<int> pages_retired_for_corrected;
+  std::optional<int> pages_retired_for_uncorrected;
+  std::optional<bool> channel_repair_pending;
+  std::optional<bool> tpc_repair_pending;
+  std::optional<bool> sram_threshold_exceeded;
+  std::optional<bool> unrepairable;
 };
+
+// In the order of NVML's values.
+enum class RecoveryAction { none, reset, reboot, drain_p2p, drain_and_reset, unrecognised };
+constexpr auto names_of(RecoveryAction) {
+  return enum_names("none", "reset", "reboot", "drain_p2p", "drain_and_reset", "unrecognised");
+}
+
+using NvmlValue = std::variant<std::monostate, std::uint64_t, std::string>;
+using NvmlProperties = std::map<std::string, NvmlValue, std::less<>>;
 
 struct Nvidia {
   std::optional<int> index;
@@ -91,6 +112,12 @@ struct Nvidia {
   std::optional<int> nvlinks_down;
   OptionalText fabric_state;
   OptionalText fabric_clique;
+  std::vector<std::string> fabric_faults;
+  std::optional<RecoveryAction> recovery_action;
+  std::optional<bool> inforom_valid;
+  OptionalText vgpu_licence;
+  std::optional<bool> excluded;
+  NvmlProperties properties;
 };
 
 struct Amd {
@@ -102,6 +129,9 @@ struct Amd {
   std::optional<int> wavefront_size;
   OptionalText compute_partition;
   OptionalText memory_partition;
+  std::optional<int> pages_retired;
+  std::optional<int> pages_pending;
+  std::optional<int> pages_unretirable;
 };
 
 using CudaAttributes = std::map<std::string, std::optional<int>, std::less<>>;
@@ -141,9 +171,12 @@ struct MigInstance {
   std::optional<int> optical_flow_engines;
 };
 
+enum class PartitionKind { mig, amd, sriov, unrecognised };
+constexpr auto names_of(PartitionKind) { return enum_names("mig", "amd", "sriov", "unrecognised"); }
+
 struct Partition {
   std::string id;
-  OptionalText kind;
+  std::optional<PartitionKind> kind;
   OptionalText name;
   OptionalText profile;
   std::optional<Bytes> memory_bytes;
@@ -152,11 +185,39 @@ struct Partition {
   std::optional<MigInstance> mig;
 };
 
+enum class LinkKind { nvlink, xgmi, unrecognised };
+constexpr auto names_of(LinkKind) { return enum_names("nvlink", "xgmi", "unrecognised"); }
+
 struct Link {
-  std::string kind;
+  LinkKind kind = LinkKind::unrecognised;
   std::string peer;
   std::optional<int> count;
   std::optional<bool> through_switch;
+};
+
+// In the order of NVML's bits.
+enum class Slowdown {
+  idle,
+  clock_setting,
+  power_cap,
+  hardware,
+  sync_boost,
+  thermal_software,
+  thermal,
+  power_brake,
+  display_clock,
+  unrecognised
+};
+constexpr auto names_of(Slowdown) {
+  return enum_names("idle", "clock_setting", "power_cap", "hardware", "sync_boost",
+                    "thermal_software", "thermal", "power_brake", "display_clock", "unrecognised");
+}
+
+struct HeatLimits {
+  std::optional<int> operating_celsius;
+  std::optional<int> slowdown_celsius;
+  std::optional<int> shutdown_celsius;
+  std::optional<int> memory_celsius;
 };
 
 struct Readings {
@@ -169,6 +230,16 @@ struct Readings {
   std::optional<int> pcie_generation;
   std::optional<std::int64_t> corrected_errors;
   std::optional<std::int64_t> uncorrected_errors;
+  std::optional<std::int64_t> deferred_errors;
+  std::optional<std::int64_t> lifetime_corrected_errors;
+  std::optional<std::int64_t> lifetime_uncorrected_errors;
+  std::optional<int> memory_temperature_celsius;
+  std::optional<int> utilization_percent;
+  std::optional<std::vector<Slowdown>> slowdown;
+  std::optional<std::int64_t> pcie_replays;
+  std::optional<std::int64_t> pcie_fatal_errors;
+  std::optional<std::int64_t> pcie_fatal_errors_above;
+  std::optional<std::int64_t> link_errors;
 };
 
 struct Device {
@@ -182,6 +253,8 @@ struct Device {
   OptionalText vbios;
   OptionalText architecture;
   State state = State::ok;
+  std::optional<FindingCode> state_reason;
+  std::optional<bool> set_aside;
   std::optional<Presence> presence;
   OptionalText presence_detail;
   OptionalText virtualization;
@@ -192,6 +265,7 @@ struct Device {
   std::optional<int> max_clock_mhz;
   std::optional<int> max_memory_clock_mhz;
   std::optional<double> power_limit_watts;
+  HeatLimits heat_limits;
   Mode ecc;
   std::vector<std::string> device_files;
   std::optional<Pci> pci;

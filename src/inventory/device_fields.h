@@ -2,6 +2,8 @@
 
 #include "inventory/device.h"
 #include "inventory/field.h"
+#include "inventory/nvml_properties.h"
+#include "inventory/opencl_properties.h"
 
 namespace gpuinv {
 
@@ -39,6 +41,23 @@ void fields(Is<MemoryRepair> auto& repair, auto&& field) {
   field("row_remap_failed", repair.row_remap_failed, "A bad row could not be replaced.");
   field("page_retirement_pending", repair.page_retirement_pending,
         "A bad page is retired at the next reset.");
+  field("rows_remapped_for_corrected", repair.rows_remapped_for_corrected,
+        "Rows that were replaced after corrected errors. MIG mode hides all remaps.");
+  field("rows_remapped_for_uncorrected", repair.rows_remapped_for_uncorrected,
+        "Rows that were replaced after uncorrected errors.");
+  field("banks_without_spare_row", repair.banks_without_spare_row,
+        "Banks that can replace no further row.");
+  field("pages_retired_for_corrected", repair.pages_retired_for_corrected,
+        "Pages that were retired after repeated corrected errors, before Ampere.");
+  field("pages_retired_for_uncorrected", repair.pages_retired_for_uncorrected,
+        "Pages that were retired after an uncorrected error, before Ampere.");
+  field("channel_repair_pending", repair.channel_repair_pending,
+        "A memory channel is replaced at the next reset.");
+  field("tpc_repair_pending", repair.tpc_repair_pending,
+        "A pair of SMs is replaced at the next reset.");
+  field("sram_threshold_exceeded", repair.sram_threshold_exceeded,
+        "Its SRAM has had more errors than its maker allows.");
+  field("unrepairable", repair.unrepairable, "Its memory has a fault that no repair covers.");
 }
 
 void fields(Is<Nvidia> auto& nvidia, auto&& field) {
@@ -58,18 +77,34 @@ void fields(Is<Nvidia> auto& nvidia, auto&& field) {
   field("fabric_state", nvidia.fabric_state,
         "Registration with the NVSwitch fabric: not_started, in_progress, completed or failed.");
   field("fabric_clique", nvidia.fabric_clique, "Its NVLink domain: CLUSTER_UUID.CLIQUE_ID.");
+  field("fabric_faults", nvidia.fabric_faults,
+        "What the fabric's health report holds against it, such as route_unhealthy.");
+  field("recovery_action", nvidia.recovery_action,
+        "What its driver asks for: none, reset, reboot, drain_p2p or drain_and_reset.");
+  field("inforom_valid", nvidia.inforom_valid,
+        "Whether its InfoROM is intact. Only full scans ask.");
+  field("vgpu_licence", nvidia.vgpu_licence,
+        "In a vGPU guest: licensed, grace (unlicensed, but not yet slowed) or unlicensed.");
+  field("excluded", nvidia.excluded, "Whether the kernel module was told to leave it alone.");
+  field("properties", nvidia.properties, "Further answers of NVML, where a scan asked for details.",
+        Rule{.of_entry = rule_of_nvml_property});
 }
 
 void fields(Is<Amd> auto& amd, auto&& field) {
   field("gfx_target", amd.gfx_target, "The instruction set, such as gfx90a.");
-  field("unique_id", amd.unique_id, "The chip's id, 16 hex digits. It is not the serial number.");
-  field("hive_id", amd.hive_id, "Its XGMI group, 16 hex digits.");
+  field("unique_id", amd.unique_id, "The chip's id, 16 hex digits. It is not the serial number.",
+        kChipId);
+  field("hive_id", amd.hive_id, "Its XGMI group, 16 hex digits.", kChipId);
   field("kfd_node", amd.kfd_node,
         "Its first node in the KFD topology, which ROCm's order follows.");
   field("render_minor", amd.render_minor, "The N of /dev/dri/renderDN.");
   field("wavefront_size", amd.wavefront_size, "Work-items in a wavefront.");
   field("compute_partition", amd.compute_partition, "The compute partition mode, such as CPX.");
   field("memory_partition", amd.memory_partition, "The memory partition mode, such as NPS1.");
+  field("pages_retired", amd.pages_retired, "Bad pages of its memory that are out of use.");
+  field("pages_pending", amd.pages_pending, "Bad pages that are still in use.");
+  field("pages_unretirable", amd.pages_unretirable,
+        "Bad pages that could not be taken out of use.");
 }
 
 void fields(Is<Cuda> auto& cuda, auto&& field) {
@@ -92,7 +127,8 @@ void fields(Is<OpenClView> auto& view, auto&& field) {
   field("matched_by", view.matched_by,
         "What ties the view to this device: uuid, pci_address, or inferred (the only candidate). "
         "Null where only OpenCL shows the device.");
-  field("properties", view.properties, "Every CL_DEVICE_*, in lower case and in OpenCL's units.");
+  field("properties", view.properties, "Every CL_DEVICE_*, in lower case and in OpenCL's units.",
+        Rule{.of_entry = rule_of_opencl_property});
 }
 
 void fields(Is<MigInstance> auto& mig, auto&& field) {
@@ -125,6 +161,13 @@ void fields(Is<Link> auto& link, auto&& field) {
   field("through_switch", link.through_switch, "Whether they pass an NVSwitch.");
 }
 
+void fields(Is<HeatLimits> auto& limits, auto&& field) {
+  field("operating_celsius", limits.operating_celsius, "Above this the driver lowers the clocks.");
+  field("slowdown_celsius", limits.slowdown_celsius, "At this the hardware does.");
+  field("shutdown_celsius", limits.shutdown_celsius, "At this it switches itself off.");
+  field("memory_celsius", limits.memory_celsius, "The most that its memory is meant for.");
+}
+
 void fields(Is<Readings> auto& readings, auto&& field) {
   field("temperature_celsius", readings.temperature_celsius, "The die's temperature.",
         Rule{.may_be_negative = true});
@@ -139,6 +182,26 @@ void fields(Is<Readings> auto& readings, auto&& field) {
         "Corrected ECC or RAS errors since the driver was loaded.");
   field("uncorrected_errors", readings.uncorrected_errors,
         "Uncorrected ECC or RAS errors since the driver was loaded.");
+  field("deferred_errors", readings.deferred_errors,
+        "RAS errors that have poisoned memory which nothing has read yet.");
+  field("lifetime_corrected_errors", readings.lifetime_corrected_errors,
+        "Corrected ECC errors in the card's life.");
+  field("lifetime_uncorrected_errors", readings.lifetime_uncorrected_errors,
+        "Uncorrected ECC errors in the card's life.");
+  field("memory_temperature_celsius", readings.memory_temperature_celsius,
+        "Its memory's temperature.");
+  field("utilization_percent", readings.utilization_percent,
+        "How much of the last moment it was busy.");
+  field("slowdown", readings.slowdown,
+        "Why its clocks are below their highest: idle, clock_setting, power_cap, sync_boost, "
+        "thermal_software or display_clock, all of which healthy GPUs show; or hardware, thermal "
+        "or power_brake.");
+  field("pcie_replays", readings.pcie_replays, "PCIe packets that had to be sent again.");
+  field("pcie_fatal_errors", readings.pcie_fatal_errors,
+        "Its fatal PCIe errors since boot, by AER.");
+  field("pcie_fatal_errors_above", readings.pcie_fatal_errors_above,
+        "Those of the ports between it and the root.");
+  field("link_errors", readings.link_errors, "Replays and recoveries on its NVLinks.");
 }
 
 void fields(Is<Device> auto& device, auto&& field) {
@@ -148,28 +211,34 @@ void fields(Is<Device> auto& device, auto&& field) {
   field("vendor", device.vendor, "nvidia, amd, intel, or another maker in lower case.");
   field("name", device.name, "The product's name, from its driver or else from pci.ids.");
   field("uuid", device.uuid, "An id that follows the chip from node to node.");
-  field("serial", device.serial, "The board's serial number.");
+  field("serial", device.serial, "The board's serial number.", kSerialNumber);
   field("part_number", device.part_number, "The board's part number.");
   field("vbios", device.vbios, "The version of its firmware.");
   field("architecture", device.architecture, "Such as Hopper or gfx942.");
   field("state", device.state,
         "unavailable: failed or set aside. unknown: asleep, hidden, or its driver did not answer. "
         "degraded: usable, with a warning or worse. The findings say why.");
+  field("state_reason", device.state_reason,
+        "The code of the finding that gave it its state, even an ignored one; else null.");
+  field("set_aside", device.set_aside, "Whether it is unavailable on purpose, which is no fault.");
   field("presence", device.presence,
         "How it showed itself: answering, bus_only (there is no driver to ask), asleep, hidden "
         "(from this process), unanswered (its driver could not be asked), other_driver, "
         "unclaimed, unlisted (by its driver), lost or not_responding.");
-  field("presence_detail", device.presence_detail, "What was seen, where it does not answer.");
+  field("presence_detail", device.presence_detail, "What was seen, where it does not answer.",
+        kProse);
   field("virtualization", device.virtualization,
         "none, passthrough, vgpu, vgpu_host, virtual_function or paravirtual (WSL).");
   field("integrated", device.integrated, "Whether it is part of the processor.");
-  field("memory_bytes", device.memory_bytes, "NVML's or the kernel's total, else a compute API's.");
+  field("memory_bytes", device.memory_bytes, "NVML's or the kernel's total, else a compute API's.",
+        kMovesOnCpu);
   field("memory_shared_with_host", device.memory_shared_with_host,
         "Whether that is host memory, which must not be added to sums of GPU memory.");
   field("compute_units", device.compute_units, "SMs, compute units or execution units.");
-  field("max_clock_mhz", device.max_clock_mhz, "The highest core clock.");
+  field("max_clock_mhz", device.max_clock_mhz, "The highest core clock.", kMovesOnCpu);
   field("max_memory_clock_mhz", device.max_memory_clock_mhz, "The highest memory clock.");
-  field("power_limit_watts", device.power_limit_watts, "The power limit in force.");
+  field("power_limit_watts", device.power_limit_watts, "The power limit in force.", kMoves);
+  field("heat_limits", device.heat_limits, "The temperatures that the card gives as its limits.");
   field("ecc", device.ecc, "Error correction for its memory.");
   field("device_files", device.device_files, "The files under /dev that belong to it alone.");
   field("pci", device.pci, "Its place on the PCI bus.");
@@ -179,7 +248,8 @@ void fields(Is<Device> auto& device, auto&& field) {
   field("opencl", device.opencl, "One view for each OpenCL platform that shows it.");
   field("partitions", device.partitions, "The parts that it is split into.");
   field("links", device.links, "Links to other GPUs, direct or through switches.");
-  field("readings", device.readings, "All that moves by itself. It never counts as a change.");
+  field("readings", device.readings, "All that moves by itself. It never counts as a change.",
+        kMoves);
 }
 
 }  // namespace gpuinv

@@ -6,19 +6,20 @@
 
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 
 namespace gpuinv {
 namespace {
 
 // Whether every source that showed the device in one inventory has answered in this one.
 bool would_show(const Inventory& inventory, const Device& device) {
-  if (device.pci && device.pci->class_code) return probe_is_ok(inventory, "pci");
-  const auto answered = [&](std::string_view name) {
+  if (device.pci && device.pci->class_code) return probe_is_ok(inventory, kPciProbe);
+  const auto answered = [&](const ProbeName& name) {
     const Probe* probe = find_probe(inventory, name);
     return probe != nullptr && !has_broken(*probe) && probe->status != ProbeStatus::skipped;
   };
-  return (!device.nvidia || answered("nvml")) && (!device.cuda || answered("cuda")) &&
-         (!device.amd || answered("kfd")) && (device.opencl.empty() || answered("opencl"));
+  return (!device.nvidia || answered(kNvmlProbe)) && (!device.cuda || answered(kCudaProbe)) &&
+         (!device.amd || answered(kKfdProbe)) && (device.opencl.empty() || answered(kOpenClProbe));
 }
 
 std::string identity_of(const Device& device) {
@@ -35,7 +36,8 @@ OptionalText layout_of(const Device& device) {
   if (!answers(device)) return std::nullopt;
   std::map<std::string, int> counts;
   for (const Partition& partition : device.partitions) {
-    ++counts[partition.profile.value_or(partition.kind.value_or("partition"))];
+    const std::string kind(partition.kind ? name_of(*partition.kind) : "partition");
+    ++counts[partition.profile.value_or(kind)];
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
@@ -60,7 +62,10 @@ constexpr Watched kWatched[] = {
      }},
     {ChangeKind::memory_changed, "memory in bytes",
      [](const Device& device) {
-       if (!answers(device) || !device.memory_bytes) return OptionalText();
+       // The processor's is the host's, which drifts.
+       if (!answers(device) || !device.memory_bytes || device.type == DeviceType::cpu) {
+         return OptionalText();
+       }
        return OptionalText(std::to_string(*device.memory_bytes));
      }},
     {ChangeKind::state_changed, "state",
@@ -149,17 +154,16 @@ std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& a
 
 std::vector<Change> diff(const Inventory& before, const Inventory& after) {
   std::vector<Change> changes;
-  for (const auto& [label, version] : {std::pair("NVIDIA", &Software::nvidia_driver),
-                                       std::pair("amdgpu", &Software::amdgpu_driver)}) {
-    const OptionalText& was = before.software.*version;
-    const OptionalText& is = after.software.*version;
-    if (!differs(was, is)) continue;
+  for (const SoftwarePart& part : software_parts()) {
+    const OptionalText& was = before.software.*part.version;
+    const OptionalText& is = after.software.*part.version;
+    if (part.changes.empty() || !differs(was, is)) continue;
     changes.push_back({ChangeKind::driver_changed,
                        {},
                        {},
                        was,
                        is,
-                       fmt::format("{} driver changed from {} to {}", label, *was, *is)});
+                       fmt::format("{} driver changed from {} to {}", part.changes, *was, *is)});
   }
   for (const auto& [was, is] : pair_devices(before, after)) {
     if (was != nullptr && is != nullptr) {

@@ -1,44 +1,29 @@
 #include "inventory/document.h"
 
-#include "base/ids.h"
-#include "inventory/codec.h"
+#include "inventory/steady.h"
 #include "inventory/validate.h"
 
 namespace gpuinv {
-namespace {
-
-void drop_opencl_readings(std::vector<OpenClView>& views) {
-  for (OpenClView& view : views) {
-    view.properties.erase("global_free_memory_amd");
-    view.properties.erase("profiling_timer_offset_amd");
-  }
-}
-
-std::string fingerprint_of(Inventory stable) {
-  stable.report_id = stable.collected_at = stable.fingerprint = {};
-  stable.node.uptime_ms.reset();
-  for (Probe& probe : stable.probes) {
-    probe = {.name = probe.name,
-             .status = probe.status,
-             .error_code = probe.error_code,
-             .library = probe.library};
-  }
-  for (Finding& finding : stable.findings) finding.advice = finding.message = {};
-  for (Device& device : stable.devices) {
-    device.readings = {};
-    device.presence_detail.reset();
-    drop_opencl_readings(device.opencl);
-  }
-  drop_opencl_readings(stable.unmatched_opencl_views);
-  return hash_text(encode(stable).dump());
-}
-
-}  // namespace
 
 Document make_document(Inventory inventory) {
   inventory.fingerprint = fingerprint_of(inventory);
   auto json = std::make_shared<const Json>(encode(inventory));
   return {std::move(inventory), std::move(json)};
+}
+
+Document with_judgement(const Document& saved, const Inventory& judged) {
+  const Json before = encode(saved.inventory);
+  const Json after = encode(judged);
+  if (before == after) return saved;
+  Json json = *saved.json;
+  for (const char* key : {"findings", "ignored_findings"}) json[key] = after[key];
+  for (std::size_t at = 0; at < judged.devices.size(); ++at) {
+    for (const char* key : {"state", "state_reason", "set_aside"}) {
+      json["devices"][at][key] = after["devices"][at][key];
+    }
+  }
+  json["fingerprint"] = fingerprint_of(judged);
+  return {decode_inventory(json), std::make_shared<const Json>(std::move(json))};
 }
 
 Document parse_document(std::string_view text) {

@@ -17,6 +17,9 @@ struct Document {
 // Gives the inventory its fingerprint.
 Document make_document(Inventory inventory);
 
+// A saved document with the findings and states of its inventory as judged anew.
+Document with_judgement(const Document& saved, const Inventory& judged);
+
 // Throws Error for another major version, or with the first fault against the schema.
 Document parse_document(std::string_view text);
 

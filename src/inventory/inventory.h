@@ -3,10 +3,11 @@
 // The record of one node. inventory_fields.h says what each field means.
 
 #include "inventory/device.h"
+#include "inventory/probe_names.h"
 
 namespace gpuinv {
 
-inline constexpr std::string_view kSchemaVersion = "1.0";
+inline constexpr std::string_view kSchemaVersion = "1.1";
 
 struct Generator {
   std::string name = "gpuinv";
@@ -34,6 +35,7 @@ struct Cpu {
   std::optional<int> cores_per_socket;
   std::optional<int> threads_per_core;
   std::optional<int> threads;
+  std::optional<int> efficiency_cores;
   std::vector<CpuPackage> packages;
 };
 
@@ -71,13 +73,14 @@ struct Software {
   OptionalText rocm;
 };
 
-enum class ProbeStatus { ok, absent, failed, crashed, timeout, skipped, unrecognised };
+enum class ProbeStatus { ok, absent, failed, crashed, timeout, skipped, unfinished, unrecognised };
 constexpr auto names_of(ProbeStatus) {
-  return enum_names("ok", "absent", "failed", "crashed", "timeout", "skipped", "unrecognised");
+  return enum_names("ok", "absent", "failed", "crashed", "timeout", "skipped", "unfinished",
+                    "unrecognised");
 }
 
 struct Probe {
-  std::string name;
+  ProbeName name;
   ProbeStatus status = ProbeStatus::ok;
   std::optional<std::int64_t> duration_ms;
   std::optional<std::int64_t> age_seconds;
@@ -85,6 +88,7 @@ struct Probe {
   std::optional<int> error_code;
   OptionalText library;
   OptionalText diagnostics;
+  std::optional<PciAddress> stopped_at;
 };
 
 struct OpenClPlatform {
@@ -112,12 +116,26 @@ struct OtherPciDevice {
 enum class Severity { info, warning, critical };
 constexpr auto names_of(Severity) { return enum_names("info", "warning", "critical"); }
 
+// What a finding does to its device.
+enum class Effect {
+  none,
+  degrades,    // Jobs still get it.
+  withholds,   // They do not, unless the site ignores the finding.
+  fails,       // It cannot work, ignored or not.
+  sets_aside,  // It is not for jobs, and that is no fault.
+  unrecognised,
+};
+constexpr auto names_of(Effect) {
+  return enum_names("none", "degrades", "withholds", "fails", "sets_aside", "unrecognised");
+}
+
 struct Finding {
-  std::string code;
+  FindingCode code;
   Severity severity = Severity::info;
   OptionalText device;
   std::string message;
   OptionalText advice;
+  std::optional<Effect> effect;
 };
 
 struct Inventory {
@@ -134,6 +152,7 @@ struct Inventory {
   std::vector<OpenClView> unmatched_opencl_views;
   std::vector<OtherPciDevice> other_pci_devices;
   std::vector<Finding> findings;
+  std::vector<Finding> ignored_findings;
 };
 
 }  // namespace gpuinv

@@ -13,7 +13,7 @@ void fields(Is<Generator> auto& generator, auto&& field) {
 void fields(Is<Dmi> auto& dmi, auto&& field) {
   field("vendor", dmi.vendor, "The machine's maker.");
   field("product", dmi.product, "Its model; on boards without DMI, the device tree's.");
-  field("serial", dmi.serial, "Its serial number, which only root can read.");
+  field("serial", dmi.serial, "Its serial number, which only root can read.", kSerialNumber);
   field("board_vendor", dmi.board_vendor, "The main board's maker.");
   field("board", dmi.board, "The main board's model.");
   field("bios_version", dmi.bios_version, "The firmware's version.");
@@ -31,23 +31,27 @@ void fields(Is<Cpu> auto& cpu, auto&& field) {
   field("cores_per_socket", cpu.cores_per_socket, "Cores over sockets, rounded down.");
   field("threads_per_core", cpu.threads_per_core, "Threads over cores, rounded down.");
   field("threads", cpu.threads, "Online hardware threads.");
+  field("efficiency_cores", cpu.efficiency_cores,
+        "Of a hybrid Intel processor's cores, the small ones.");
   field("packages", cpu.packages, "The sockets, in the order of their lowest CPU.");
 }
 
 void fields(Is<NumaNode> auto& numa, auto&& field) {
   field("id", numa.id, "The kernel's number for it.");
   field("cpus", numa.cpus, "Its CPUs; null for a node of memory alone, such as a GH200's HBM.");
-  field("memory_bytes", numa.memory_bytes, "Its memory.");
+  field("memory_bytes", numa.memory_bytes, "Its memory.", kMovesByPages);
 }
 
 void fields(Is<Node> auto& node, auto&& field) {
-  field("hostname", node.hostname, "The name by which the node is known.", kIdentifier);
+  field("hostname", node.hostname, "The name by which the node is known.",
+        Rule{.max_length = 255, .secret = Secret::host});
   field("os", node.os, "The distribution's name and release.");
   field("kernel", node.kernel, "The kernel's release.");
   field("architecture", node.architecture, "Such as x86_64 or aarch64.");
   field("boot_id", node.boot_id, "New at every boot. With uptime_ms it orders a node's reports.");
-  field("uptime_ms", node.uptime_ms, "Time since boot.");
-  field("memory_bytes", node.memory_bytes, "The memory that the kernel manages (MemTotal).");
+  field("uptime_ms", node.uptime_ms, "Time since boot.", kMoves);
+  field("memory_bytes", node.memory_bytes, "The memory that the kernel manages (MemTotal).",
+        kMovesByPages);
   field("virtual_machine", node.virtual_machine, "Whether it runs under a hypervisor.");
   field("container", node.container, "Whether the scan ran in a container that marks itself.");
   field("wsl", node.wsl, "Whether it is the Windows Subsystem for Linux.");
@@ -69,14 +73,19 @@ void fields(Is<Software> auto& software, auto&& field) {
 void fields(Is<Probe> auto& probe, auto&& field) {
   field("name", probe.name,
         "host, pci, kfd, nvml, cuda or opencl; also cuda:by-uuid and opencl:ICD_FILE.");
-  field("status", probe.status, "ok, absent, failed, crashed, timeout or skipped.");
-  field("duration_ms", probe.duration_ms, "How long it ran.");
-  field("age_seconds", probe.age_seconds, "0, or how old its answer is where that was reused.");
-  field("detail", probe.detail, "Why it is not ok.");
+  field("status", probe.status,
+        "ok, absent, failed, crashed, timeout, skipped, or unfinished: gpuinv was short of time, "
+        "descriptors, memory or processes, which says nothing against the driver.");
+  field("duration_ms", probe.duration_ms, "How long it ran.", kMoves);
+  field("age_seconds", probe.age_seconds, "0, or how old its answer is where that was reused.",
+        kMoves);
+  field("detail", probe.detail, "Why it is not ok.", kProse);
   field("error_code", probe.error_code, "The vendor's code for why it could not start.",
         Rule{.may_be_negative = true});
-  field("library", probe.library, "The file of the library that it loaded.");
-  field("diagnostics", probe.diagnostics, "The start of what the driver printed.");
+  field("library", probe.library, "The file of the library that it loaded.",
+        Rule{.secret = Secret::prose});
+  field("diagnostics", probe.diagnostics, "The start of what the driver printed.", kProse);
+  field("stopped_at", probe.stopped_at, "The device that it was asking when it hung or crashed.");
 }
 
 void fields(Is<OpenClPlatform> auto& platform, auto&& field) {
@@ -84,7 +93,8 @@ void fields(Is<OpenClPlatform> auto& platform, auto&& field) {
   field("vendor", platform.vendor, "CL_PLATFORM_VENDOR.");
   field("version", platform.version, "CL_PLATFORM_VERSION.");
   field("profile", platform.profile, "FULL_PROFILE or EMBEDDED_PROFILE.");
-  field("library", platform.library, "The file of the ICD that provides it.");
+  field("library", platform.library, "The file of the ICD that provides it.",
+        Rule{.secret = Secret::prose});
   field("icd_suffix", platform.icd_suffix, "The suffix of its extension functions.");
   field("numeric_version", platform.numeric_version, "Such as 3.0.0.");
   field("host_timer_resolution_ns", platform.host_timer_resolution_ns,
@@ -106,8 +116,11 @@ void fields(Is<Finding> auto& finding, auto&& field) {
   field("code", finding.code, "A stable name for this kind of finding.", kIdentifier);
   field("severity", finding.severity, "How much it matters.");
   field("device", finding.device, "The device's id, or null where it concerns the node.");
-  field("message", finding.message, "What was seen.");
-  field("advice", finding.advice, "What an admin does next.");
+  field("message", finding.message, "What was seen.", kProse);
+  field("advice", finding.advice, "What an admin does next.", kProse);
+  field("effect", finding.effect,
+        "What it does to its device: none, degrades, withholds (from jobs, unless it is ignored), "
+        "fails or sets_aside.");
 }
 
 void fields(Is<Inventory> auto& inventory, auto&& field) {
@@ -115,12 +128,12 @@ void fields(Is<Inventory> auto& inventory, auto&& field) {
         "MAJOR.MINOR. A minor version only adds fields; readers refuse another major.",
         Rule{.max_length = 8, .pattern = "^1\\.[0-9]{1,6}$"});
   field("generator", inventory.generator, "The program that wrote it.");
-  field("report_id", inventory.report_id, "A random UUID, new for every scan.", kIdentifier);
+  field("report_id", inventory.report_id, "A random UUID, new for every scan.", kMovingIdentifier);
   field("collected_at", inventory.collected_at, "When, by the node's clock: RFC 3339, in UTC.",
-        kIdentifier);
+        kMovingIdentifier);
   field("fingerprint", inventory.fingerprint,
         "Opaque. Equal in two reports of a node when only times, texts and readings differ.",
-        kIdentifier);
+        kMovingIdentifier);
   field("node", inventory.node, "The machine.", kRequired);
   field("software", inventory.software, "The versions of its GPU software.");
   field("probes", inventory.probes, "The sources that were asked, and how each fared.", kRequired);
@@ -133,6 +146,7 @@ void fields(Is<Inventory> auto& inventory, auto&& field) {
   field("other_pci_devices", inventory.other_pci_devices,
         "What on the bus looks like a GPU and is none.");
   field("findings", inventory.findings, "What needs attention, the most severe first.", kRequired);
+  field("ignored_findings", inventory.ignored_findings, "Findings that the site has accepted.");
 }
 
 }  // namespace gpuinv

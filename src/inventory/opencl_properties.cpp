@@ -34,7 +34,7 @@ constexpr OpenClProperty kIdentityGroup[] = {
     {CL_DEVICE_UUID_KHR, "uuid_khr", uuid, "UUID", "cl_khr_device_uuid"},
     {CL_DRIVER_UUID_KHR, "driver_uuid_khr", uuid, "Driver UUID", "cl_khr_device_uuid"},
     {CL_DEVICE_LUID_VALID_KHR, "luid_valid_khr", boolean, "LUID is valid", "cl_khr_device_uuid"},
-    {CL_DEVICE_LUID_KHR, "luid_khr", hex, "LUID", "cl_khr_device_uuid"},
+    {CL_DEVICE_LUID_KHR, "luid_khr", hex, "LUID", "cl_khr_device_uuid", {}, kChipId},
     {CL_DEVICE_NODE_MASK_KHR, "node_mask_khr", number, "Node mask", "cl_khr_device_uuid"},
     {CL_DEVICE_PCI_BUS_INFO_KHR, "pci_bus_info_khr", pci_bus_info, "PCI address",
      "cl_khr_pci_bus_info"},
@@ -43,7 +43,13 @@ constexpr OpenClProperty kIdentityGroup[] = {
 
 constexpr OpenClProperty kComputeGroup[] = {
     {CL_DEVICE_MAX_COMPUTE_UNITS, "max_compute_units", number, "Compute units"},
-    {CL_DEVICE_MAX_CLOCK_FREQUENCY, "max_clock_frequency", number, "Highest clock (MHz)"},
+    {CL_DEVICE_MAX_CLOCK_FREQUENCY,
+     "max_clock_frequency",
+     number,
+     "Highest clock (MHz)",
+     {},
+     {},
+     kMovesOnCpu},
     {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, "max_work_item_dimensions", number,
      "Work-item dimensions"},
     {CL_DEVICE_MAX_WORK_ITEM_SIZES, "max_work_item_sizes", sizes, "Largest work-item sizes"},
@@ -119,8 +125,14 @@ constexpr OpenClProperty kFloatingGroup[] = {
 };
 
 constexpr OpenClProperty kMemoryGroup[] = {
-    {CL_DEVICE_GLOBAL_MEM_SIZE, "global_mem_size", bytes, "Global memory"},
-    {CL_DEVICE_MAX_MEM_ALLOC_SIZE, "max_mem_alloc_size", bytes, "Largest allocation"},
+    {CL_DEVICE_GLOBAL_MEM_SIZE, "global_mem_size", bytes, "Global memory", {}, {}, kMovesOnCpu},
+    {CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+     "max_mem_alloc_size",
+     bytes,
+     "Largest allocation",
+     {},
+     {},
+     kMovesOnCpu},
     {CL_DEVICE_ERROR_CORRECTION_SUPPORT, "error_correction_support", boolean, "Error correction"},
     {CL_DEVICE_HOST_UNIFIED_MEMORY, "host_unified_memory", boolean, "Unified with host memory"},
     {CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, "global_mem_cache_type", choice, "Global cache type", "",
@@ -287,8 +299,13 @@ constexpr OpenClProperty kAmdGroup[] = {
      "Preferred work-group", kAmdQuery},
     {CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD, "max_work_group_size_amd", number,
      "Largest work-group of the hardware", kAmdQuery},
-    {CL_DEVICE_GLOBAL_FREE_MEMORY_AMD, "global_free_memory_amd", sizes,
-     "Free memory and its largest block (KiB)", kAmdQuery},
+    {CL_DEVICE_GLOBAL_FREE_MEMORY_AMD,
+     "global_free_memory_amd",
+     sizes,
+     "Free memory and its largest block (KiB)",
+     kAmdQuery,
+     {},
+     kMoves},
     {CL_DEVICE_GLOBAL_MEM_CHANNELS_AMD, "global_mem_channels_amd", number, "Memory channels",
      kAmdQuery},
     {CL_DEVICE_GLOBAL_MEM_CHANNEL_BANKS_AMD, "global_mem_channel_banks_amd", number,
@@ -306,8 +323,13 @@ constexpr OpenClProperty kAmdGroup[] = {
     {0x404E, "max_real_time_compute_units_amd", number, "Real-time compute units", kAmdQuery},
     {CL_DEVICE_THREAD_TRACE_SUPPORTED_AMD, "thread_trace_supported_amd", boolean, "Thread trace",
      kAmdQuery},
-    {CL_DEVICE_PROFILING_TIMER_OFFSET_AMD, "profiling_timer_offset_amd", number,
-     "Profiling timer offset (ns)", kAmdQuery},
+    {CL_DEVICE_PROFILING_TIMER_OFFSET_AMD,
+     "profiling_timer_offset_amd",
+     number,
+     "Profiling timer offset (ns)",
+     kAmdQuery,
+     {},
+     kMoves},
     {0x4088, "num_p2p_devices_amd", number, "Peer-to-peer devices", "cl_amd_copy_buffer_p2p"},
 };
 
@@ -377,6 +399,13 @@ constexpr OpenClGroup kGroups[] = {
 }  // namespace opencl_table
 
 std::span<const OpenClGroup> opencl_property_groups() { return opencl_table::kGroups; }
+
+Rule rule_of_opencl_property(std::string_view name) {
+  for (const OpenClGroup& group : opencl_property_groups()) {
+    if (const auto* row = find_by(group.properties, &OpenClProperty::name, name)) return row->rule;
+  }
+  return {};
+}
 
 bool lists(const OpenClProperties& properties, std::string_view name, std::string_view item) {
   const auto found = properties.find(name);

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "inventory/device.h"
+#include "inventory/field.h"
 
 namespace gpuinv {
 
@@ -13,7 +14,7 @@ enum class OpenClShape {
   number,
   bytes,  // A number that is a size.
   text,
-  words,         // OptionalText that is a list, with spaces or semicolons between.
+  words,         // Text that is a list, with spaces or semicolons between.
   sizes,         // An array of size_t.
   numbers,       // An array of cl_uint.
   flags,         // A bit field: the names of the bits that are set.
@@ -43,6 +44,7 @@ struct OpenClProperty {
   // Asked only of devices with this extension, since vendors reuse ids. Empty: of every device.
   std::string_view extension;
   std::span<const OpenClName> names;
+  Rule rule;
 };
 
 struct OpenClGroup {
@@ -51,6 +53,7 @@ struct OpenClGroup {
 };
 
 std::span<const OpenClGroup> opencl_property_groups();
+Rule rule_of_opencl_property(std::string_view name);
 
 // The property, if it is known and of this type.
 template <class T>

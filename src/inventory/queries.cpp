@@ -3,25 +3,41 @@
 #include <fmt/core.h>
 
 #include "base/find.h"
+#include "inventory/cuda_attributes.h"
+#include "inventory/vendors.h"
 
 namespace gpuinv {
+namespace {
+
+std::optional<std::int64_t> sum_of(std::optional<int> first, std::optional<int> second) {
+  return first && second ? std::optional(std::int64_t{*first} + *second) : std::nullopt;
+}
+
+}  // namespace
 
 const Device* find_device(const Inventory& inventory, std::string_view id) {
   return find_by(inventory.devices, &Device::id, id);
 }
 
-const Probe* find_probe(const Inventory& inventory, std::string_view name) {
+const Probe* find_probe(const Inventory& inventory, const ProbeName& name) {
   return find_by(inventory.probes, &Probe::name, name);
 }
 
-bool probe_is_ok(const Inventory& inventory, std::string_view name) {
+bool probe_is_ok(const Inventory& inventory, const ProbeName& name) {
   const Probe* probe = find_probe(inventory, name);
   return probe != nullptr && probe->status == ProbeStatus::ok;
 }
 
 bool has_broken(const Probe& probe) {
   using enum ProbeStatus;
-  return probe.status == failed || probe.status == crashed || probe.status == timeout;
+  return probe.status == failed || probe.status == crashed || probe.status == timeout ||
+         probe.status == unfinished;
+}
+
+OptionalText why_broken(const Inventory& inventory, const ProbeName& name) {
+  const Probe* probe = find_probe(inventory, name);
+  if (probe == nullptr || !has_broken(*probe)) return std::nullopt;
+  return describe(*probe);
 }
 
 bool is_usable(const Device& device) {
@@ -29,6 +45,8 @@ bool is_usable(const Device& device) {
 }
 
 bool is_set_aside(const Device& device) {
+  if (device.set_aside) return *device.set_aside;
+  // Version 1.0 does not say, and knew two ways.
   if (device.state != State::unavailable) return false;
   return device.presence == Presence::other_driver ||
          (device.presence == Presence::answering && has_mig_enabled(device) &&
@@ -54,7 +72,79 @@ bool has_mig_enabled(const Device& device) {
 }
 
 bool is_partitioned(const Device& device) {
-  return has_mig_enabled(device) || find_by(device.partitions, &Partition::kind, "amd") != nullptr;
+  return has_mig_enabled(device) ||
+         find_by(device.partitions, &Partition::kind, PartitionKind::amd) != nullptr;
+}
+
+std::optional<int> driver_position(const Device& device) {
+  if (device.amd) return device.amd->kfd_node;
+  return device.nvidia ? device.nvidia->index : std::nullopt;
+}
+
+std::optional<int> cores_of(const Device& device) {
+  if (device.cuda && device.cuda->cores) return device.cuda->cores;
+  return device.nvidia ? device.nvidia->cores : std::nullopt;
+}
+
+bool is_named_by_driver(const Device& device) {
+  // amdgpu knows the names of those cards alone whose EEPROM also holds a part number.
+  return device.vendor == "nvidia" || (device.amd && device.part_number);
+}
+
+std::optional<int> nvlinks_up(const Device& device) {
+  return device.nvidia ? device.nvidia->nvlinks_up : std::nullopt;
+}
+
+std::optional<std::int64_t> remapped_rows(const Device& device) {
+  if (!device.nvidia) return std::nullopt;
+  const MemoryRepair& repair = device.nvidia->memory_repair;
+  return sum_of(repair.rows_remapped_for_corrected, repair.rows_remapped_for_uncorrected);
+}
+
+std::optional<std::int64_t> retired_pages(const Device& device) {
+  if (device.amd) return device.amd->pages_retired;
+  if (!device.nvidia) return std::nullopt;
+  const MemoryRepair& repair = device.nvidia->memory_repair;
+  return sum_of(repair.pages_retired_for_corrected, repair.pages_retired_for_uncorrected);
+}
+
+std::vector<const Device*> answering_gpus(const Inventory& inventory, std::string_view vendor) {
+  std::vector<const Device*> devices;
+  for (const Device& device : inventory.devices) {
+    if (device.type == DeviceType::gpu && device.vendor == vendor &&
+        device.presence == Presence::answering) {
+      devices.push_back(&device);
+    }
+  }
+  return devices;
+}
+
+// The board's maker counts, since makers of one model each have firmware of their own.
+std::vector<const Device*> siblings_of(const Inventory& inventory, const Device& device) {
+  const auto model = [](const Device& of) {
+    return std::tie(of.name, of.pci->vendor_id, of.pci->device_id, of.pci->subsystem_vendor_id,
+                    of.pci->subsystem_device_id);
+  };
+  std::vector<const Device*> siblings;
+  for (const Device& other : inventory.devices) {
+    if (other.presence == Presence::answering && other.pci && device.pci &&
+        model(other) == model(device)) {
+      siblings.push_back(&other);
+    }
+  }
+  return siblings;
+}
+
+bool shares_its_board(const Inventory& inventory, const Device& device) {
+  if (device.cuda && attribute(*device.cuda, "multi_gpu_board") == 1) return true;
+  // A guest is not told, nor is a scan without CUDA.
+  return device.serial && std::ranges::count(inventory.devices, device.serial, &Device::serial) > 1;
+}
+
+std::string model_of(const Device& device) {
+  if (device.name) return *device.name;
+  const std::string vendor = device.vendor.value_or("unknown");
+  return device.pci && device.pci->device_id ? vendor + " " + *device.pci->device_id : vendor;
 }
 
 OptionalText compute_capability(const Device& device) {
@@ -67,32 +157,29 @@ std::string place_of(const Device& device) {
 }
 
 OptionalText why_blind(const Inventory& inventory) {
-  if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
-    return "the PCI bus could not be read: " + describe(*bus);
+  if (const auto cause = why_broken(inventory, kPciProbe)) {
+    return "the PCI bus could not be read: " + *cause;
   }
   const bool another_answers = std::ranges::any_of(inventory.devices, [](const Device& device) {
     return device.type == DeviceType::gpu && device.presence == Presence::answering;
   });
-  for (const auto& [driver, name] : {std::pair("nvidia", "nvml"), std::pair("amdgpu", "kfd")}) {
-    const Probe* probe = find_probe(inventory, name);
-    if (probe != nullptr && probe->status == ProbeStatus::ok) continue;
-    for (const Device& device : inventory.devices) {
-      if (!is_bound_to(device, driver)) continue;
-      // A sleeping display GPU does not blind the scan to another vendor's cards.
-      if (device.presence == Presence::asleep && another_answers) continue;
-      // A card that is too old for KFD, which OpenCL shows.
-      if (device.presence == Presence::answering && probe != nullptr && !has_broken(*probe))
-        continue;
-      return fmt::format(
-          "GPUs are bound to {}, but {}", driver,
-          probe != nullptr ? describe(*probe) : name + std::string(" was not asked"));
-    }
+  for (const Device& device : inventory.devices) {
+    const auto& manager = driving_vendor(device).manager;
+    if (!manager || probe_is_ok(inventory, manager->probe) || is_set_aside(device)) continue;
+    const Probe* probe = find_probe(inventory, manager->probe);
+    // A sleeping display GPU does not blind the scan to another vendor's cards.
+    if (device.presence == Presence::asleep && another_answers) continue;
+    // A card that is too old for its manager, which OpenCL shows.
+    if (device.presence == Presence::answering && probe != nullptr && !has_broken(*probe)) continue;
+    return fmt::format(
+        "GPUs are bound to {}, but {}", *device.pci->driver,
+        probe != nullptr ? describe(*probe) : manager->probe.text + " was not asked");
   }
   return std::nullopt;
 }
 
 std::string describe(const Probe& probe) {
-  return fmt::format("{}: {}{}", probe.name, name_of(probe.status),
+  return fmt::format("{}: {}{}", probe.name.text, name_of(probe.status),
                      probe.detail ? " (" + *probe.detail + ")" : "");
 }
 

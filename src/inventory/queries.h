@@ -7,16 +7,19 @@
 namespace gpuinv {
 
 const Device* find_device(const Inventory& inventory, std::string_view id);
-const Probe* find_probe(const Inventory& inventory, std::string_view name);
-bool probe_is_ok(const Inventory& inventory, std::string_view name);
+const Probe* find_probe(const Inventory& inventory, const ProbeName& name);
+bool probe_is_ok(const Inventory& inventory, const ProbeName& name);
 
-// Failed, crashed or timed out.
+// It was asked and gave no whole answer.
 bool has_broken(const Probe& probe);
 
-// What schedulers are offered: ok or degraded.
+// How the probe broke, if it did.
+OptionalText why_broken(const Inventory& inventory, const ProbeName& name);
+
+// Ok or degraded. health/offer.h says what a job can get.
 bool is_usable(const Device& device);
 
-// Unavailable on purpose: given to another driver, or in MIG mode without an instance.
+// Unavailable on purpose, as when it is given to another driver.
 bool is_set_aside(const Device& device);
 
 // Unavailable, and not on purpose.
@@ -32,14 +35,42 @@ bool has_mig_enabled(const Device& device);
 // Whether jobs get its MIG instances or compute partitions rather than all of it.
 bool is_partitioned(const Device& device);
 
+// Its place in the order of its vendor's driver, which need not be that of the bus.
+std::optional<int> driver_position(const Device& device);
+
+// FP32 cores, where a source counts them.
+std::optional<int> cores_of(const Device& device);
+
+// Whether its name comes from its driver, and so is the same with and without OpenCL.
+bool is_named_by_driver(const Device& device);
+
+// Its active NVLinks.
+std::optional<int> nvlinks_up(const Device& device);
+
+// What was taken out of its memory for good, for any cause.
+std::optional<std::int64_t> remapped_rows(const Device& device);
+std::optional<std::int64_t> retired_pages(const Device& device);
+
+// The devices of a vendor whose drivers answer.
+std::vector<const Device*> answering_gpus(const Inventory& inventory, std::string_view vendor);
+
+// The answering devices that are the same product as this one, with itself.
+std::vector<const Device*> siblings_of(const Inventory& inventory, const Device& device);
+
+// Whether it is one of several GPUs on a card, as on a K80.
+bool shares_its_board(const Inventory& inventory, const Device& device);
+
+// Its name, else its PCI ids.
+std::string model_of(const Device& device);
+
 // From CUDA, else from NVML.
 OptionalText compute_capability(const Device& device);
 
 // How messages name a device: by its PCI address, else by its id.
 std::string place_of(const Device& device);
 
-// Why the scan is blind, if it is: the bus could not be read, or GPUs are bound to nvidia or amdgpu
-// and NVML or KFD did not answer.
+// Why the scan is blind, if it is: the bus could not be read, or GPUs are bound to a driver whose
+// managing source did not answer.
 OptionalText why_blind(const Inventory& inventory);
 
 // "nvml: timeout (in nvmlInit_v2)".

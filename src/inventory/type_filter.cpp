@@ -25,7 +25,9 @@ Document filter_by_type(const Document& document, TypeFilter filter) {
   if (dropped.empty()) return document;
 
   Json json = *document.json;
-  for (const auto& entry : {std::pair("devices", "id"), std::pair("findings", "device")}) {
+  for (const auto& entry : {std::pair("devices", "id"), std::pair("findings", "device"),
+                            std::pair("ignored_findings", "device")}) {
+    if (!json.contains(entry.first)) continue;
     std::erase_if(json[entry.first].get_ref<Json::array_t&>(), [&](const Json& item) {
       const auto id = item.find(entry.second);
       return id != item.end() && id->is_string() && dropped.contains(id->get<std::string>());

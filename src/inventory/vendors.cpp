@@ -1,18 +1,114 @@
 #include "inventory/vendors.h"
 
+#include "base/find.h"
+
 namespace gpuinv {
+namespace {
+
+std::vector<Vendor> vendor_table() {
+  return {
+      {.name = "nvidia",
+       .ids = {"10de"},
+       .gpu_classes = {"1200", "0b40"},
+       .drivers = {"nvidia"},
+       .manager = Manager{.probe = kNvmlProbe, .title = "NVML", .explained_code = 18},
+       .runtime = kCudaProbe,
+       .platform = "CUDA",
+       .driver_version = &Software::nvidia_driver,
+       .device_file = "/dev/nvidia",
+       .icd_words = {"nvidia"},
+       .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
+       .job_variables = {"CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY"},
+       .slurm_flag = "nvidia_gpu_env",
+       .integrated_is_for_jobs = true},
+      {.name = "amd",
+       .ids = {"1002"},
+       .gpu_classes = {"1200", "0b40"},  // The MI300's.
+       .drivers = {"amdgpu"},
+       .manager = Manager{.probe = kKfdProbe, .title = "KFD", .omits_old_cards = true},
+       .platform = "ROCm",
+       .driver_version = &Software::amdgpu_driver,
+       .icd_words = {"amdocl", "amd", "rocm", "mesa", "rusticl"},
+       .visibility_variables = {"ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                "GPU_DEVICE_ORDINAL"},
+       .job_variables = {"HSA_OVERRIDE_GFX_VERSION"},
+       .slurm_flag = "amd_gpu_env",
+       .error_counts = "RAS"},
+      {.name = "intel",
+       .ids = {"8086"},
+       .accelerator_classes = {"1200"},  // Its co-processors are crypto engines.
+       .drivers = {"i915", "xe"},
+       .icd_words = {"igdrcl", "beignet", "mesa", "rusticl"},
+       .visibility_variables = {"ZE_AFFINITY_MASK"},
+       .job_variables = {"ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"},
+       .slurm_flag = "intel_gpu_env"},
+      {.name = "altera", .ids = {"1172"}},
+      {.name = "amazon", .ids = {"1d0f"}},
+      {.name = "amd", .ids = {"1022"}},  // Its processors' side.
+      {.name = "apple", .ids = {"106b"}},
+      {.name = "arm", .ids = {"13b5"}},
+      {.name = "google", .ids = {"1ae0"}},
+      {.name = "graphcore", .ids = {"1d95"}},
+      {.name = "habana", .ids = {"1da3"}},
+      {.name = "hailo", .ids = {"1e60"}},
+      {.name = "huawei", .ids = {"19e5"}},
+      {.name = "nec", .ids = {"1bcf"}},
+      {.name = "qualcomm", .ids = {"17cb", "5143"}},
+      {.name = "tenstorrent", .ids = {"1e52"}},
+      {.name = "xilinx", .ids = {"10ee"}},
+  };
+}
+
+constexpr SoftwarePart kSoftwareParts[] = {
+    {&Software::nvidia_driver, "nvidia_driver", "NVIDIA driver", "NVIDIA"},
+    {&Software::cuda_driver, "cuda_driver", "CUDA"},
+    {&Software::cuda_runtime, "cuda_runtime"},
+    {&Software::amdgpu_driver, "amdgpu_driver", "amdgpu", "amdgpu"},
+    {&Software::rocm, "rocm", "ROCm"},
+};
+
+const Vendor& first_vendor(const auto& fits) {
+  static const Vendor kUnknown{.accelerator_classes = {"1200"}};
+  const auto all = vendors();
+  const auto found = std::ranges::find_if(all, fits);
+  return found != all.end() ? *found : kUnknown;
+}
+
+}  // namespace
+
+std::span<const Vendor> vendors() {
+  static const std::vector<Vendor> kVendors = vendor_table();
+  return kVendors;
+}
+
+const Vendor& vendor_of(const Device& device) {
+  return first_vendor([&](const Vendor& vendor) { return device.vendor == vendor.name; });
+}
+
+const Vendor& vendor_with_id(const OptionalText& vendor_id) {
+  return first_vendor([&](const Vendor& vendor) { return contains(vendor.ids, vendor_id); });
+}
+
+const Vendor& vendor_with_driver(const OptionalText& kernel_driver) {
+  return first_vendor(
+      [&](const Vendor& vendor) { return contains(vendor.drivers, kernel_driver); });
+}
 
 OptionalText vendor_name(const OptionalText& vendor_id) {
-  constexpr std::pair<std::string_view, std::string_view> kVendors[] = {
-      {"1002", "amd"},       {"1022", "amd"},    {"106b", "apple"},       {"10de", "nvidia"},
-      {"10ee", "xilinx"},    {"1172", "altera"}, {"13b5", "arm"},         {"17cb", "qualcomm"},
-      {"19e5", "huawei"},    {"1ae0", "google"}, {"1bcf", "nec"},         {"1d0f", "amazon"},
-      {"1d95", "graphcore"}, {"1da3", "habana"}, {"1e52", "tenstorrent"}, {"1e60", "hailo"},
-      {"5143", "qualcomm"},  {"8086", "intel"}};
-  for (const auto& [id, name] : kVendors) {
-    if (vendor_id == id) return OptionalText(name);
-  }
-  return std::nullopt;
+  const std::string_view name = vendor_with_id(vendor_id).name;
+  return name.empty() ? std::nullopt : OptionalText(name);
 }
+
+const Vendor& driving_vendor(const Device& device) {
+  return vendor_with_driver(device.pci ? device.pci->driver : std::nullopt);
+}
+
+OptionalText driver_version_of(const Software& software, const Device& device) {
+  const auto version = vendor_of(device).driver_version;
+  if (version == nullptr || device.type == DeviceType::cpu) return std::nullopt;
+  return software.*version;
+}
+
+std::span<const SoftwarePart> software_parts() { return kSoftwareParts; }
 
 }  // namespace gpuinv

@@ -1,10 +1,67 @@
 #pragma once
 
-#include "inventory/device.h"
+#include <span>
+
+#include "inventory/inventory.h"
 
 namespace gpuinv {
 
+using VendorWords = std::vector<std::string_view>;
+
+// The source that must list every device which is bound to a vendor's driver.
+struct Manager {
+  ProbeName probe;
+  std::string_view title;
+  bool omits_old_cards = false;       // Which a compute API may still show.
+  std::optional<int> explained_code;  // A failure for which its source has a finding of its own.
+};
+
+// All that code outside src/sources knows of a maker.
+struct Vendor {
+  std::string_view name;
+  VendorWords ids;          // PCI and Khronos vendor ids.
+  VendorWords gpu_classes;  // PCI classes, besides the displays', in which its devices are GPUs.
+  VendorWords accelerator_classes{"1200", "0b40"};
+  VendorWords drivers;  // The kernel drivers through which its devices compute.
+  std::optional<Manager> manager;
+  std::optional<ProbeName> runtime;       // The source that asks its compute API.
+  std::string_view platform = "unknown";  // What that API is called.
+  OptionalText Software::*driver_version = nullptr;
+  std::string_view device_file = "/dev/dri/renderD";  // The start of the one that a job is given.
+  VendorWords icd_words{
+      "mesa", "rusticl"};  // In the names of the OpenCL ICDs that open its GPUs. Its own first.
+  VendorWords visibility_variables;  // By which a job is kept to some of its devices.
+  VendorWords job_variables;         // Others that change what a process sees.
+  VendorWords probe_environment;     // NAME=VALUE.
+  std::string_view slurm_flag = "opencl_env";
+  std::string_view error_counts = "ECC";  // What it calls them.
+  bool integrated_is_for_jobs = false;    // Its integrated parts are what a machine is bought for.
+};
+
+std::span<const Vendor> vendors();
+
+// Each gives a row without a name for a maker that the table lacks.
+const Vendor& vendor_of(const Device& device);
+const Vendor& vendor_with_id(const OptionalText& vendor_id);
+const Vendor& vendor_with_driver(const OptionalText& kernel_driver);
+
 // The inventory's name for a PCI or Khronos vendor id in lower-case hex, if it has one.
 OptionalText vendor_name(const OptionalText& vendor_id);
+
+// The vendor whose kernel driver the device is bound to.
+const Vendor& driving_vendor(const Device& device);
+
+// The version of its vendor's kernel driver, where the inventory has a place for that.
+OptionalText driver_version_of(const Software& software, const Device& device);
+
+// One piece of GPU software, for the formats that list them.
+struct SoftwarePart {
+  OptionalText Software::*version;
+  std::string_view key;      // As in the inventory.
+  std::string_view title;    // Empty for what only the inventory and the metrics mention.
+  std::string_view changes;  // Set for a kernel driver: its name where `diff` reports a change.
+};
+
+std::span<const SoftwarePart> software_parts();
 
 }  // namespace gpuinv

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "merge/records.h"
+#include "merge/steps.h"
 
 namespace gpuinv {
 namespace {

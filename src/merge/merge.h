@@ -1,10 +1,10 @@
 #pragma once
 
-#include "scan/reports.h"
+#include "scan/source.h"
 
 namespace gpuinv {
 
 // One record for each physical device. A pure function; states and findings are health's job.
-Inventory merge(const Capture& capture);
+Inventory merge(const Capture& capture, Sources sources);
 
 }  // namespace gpuinv

@@ -2,39 +2,31 @@
 
 #include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/show/sheet.h"
 
 namespace gpuinv {
 
-std::vector<Candidate> candidates_in(const Device& device) {
-  if (!is_partitioned(device)) return {{&device, nullptr}};
-  std::vector<Candidate> candidates;
-  for (const Partition& partition : device.partitions) {
-    if (partition.kind != "sriov") candidates.push_back({&device, &partition});
-  }
-  return candidates;
+std::optional<double> peak_fp32_flops(const Unit& unit) {
+  const Device& device = *unit.device;
+  const auto cores = cores_of(device);
+  if (!cores || !device.max_clock_mhz || unit.partition != nullptr) return std::nullopt;
+  return 2e6 * *cores * *device.max_clock_mhz;
 }
 
-std::optional<double> peak_fp32_flops(const Candidate& candidate) {
-  const Device& device = *candidate.device;
-  if (!device.cuda || !device.cuda->cores || !device.max_clock_mhz) return std::nullopt;
-  return 2e6 * *device.cuda->cores * *device.max_clock_mhz;
-}
-
-std::string render_best(const Inventory& inventory, const Candidate& candidate) {
-  const Device& device = *candidate.device;
-  const OptionalText name =
-      candidate.partition != nullptr ? candidate.partition->name : std::nullopt;
+std::string render_best(const Inventory& inventory, const Unit& unit) {
+  const Device& device = *unit.device;
+  const OptionalText name = unit.partition != nullptr ? unit.partition->name : std::nullopt;
   Sheet sheet(20);
   sheet.title(name.value_or(device.name.value_or(device.id)));
-  sheet.row("Id", candidate.id());
+  sheet.row("Id", unit.id());
   if (device.pci) sheet.row("PCI address", to_string(device.pci->address));
-  sheet.row("Compute units", candidate.compute_units());
-  sheet.size("Memory", candidate.memory_bytes());
-  if (const auto flops = peak_fp32_flops(candidate))
+  sheet.row("Compute units", unit.compute_units());
+  sheet.size("Memory", unit.memory_bytes());
+  if (const auto flops = peak_fp32_flops(unit))
     sheet.row("Peak FP32", fmt::format("{:.1f} TFLOP/s", *flops / 1e12));
-  if (device.opencl.empty() || candidate.partition != nullptr) {
-    sheet.row("Platform", device.vendor == "nvidia" ? "CUDA" : device.amd ? "ROCm" : "unknown");
+  if (device.opencl.empty() || unit.partition != nullptr) {
+    sheet.row("Platform", vendor_of(device).platform);
     sheet.size("Largest allocation", std::optional<Bytes>());
     return sheet.text();
   }

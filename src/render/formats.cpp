@@ -10,11 +10,15 @@
 namespace gpuinv {
 namespace {
 
+Rendered with_readings(std::string text, const Document& document) {
+  return {.text = std::move(text), .essence = document.inventory.fingerprint};
+}
+
 constexpr Format kFormats[] = {
-    {"json",
-     [](const Document& document, const Config&) { return Rendered{print_json(*document.json)}; }},
-    {"yaml",
-     [](const Document& document, const Config&) { return Rendered{print_yaml(*document.json)}; }},
+    {"json", [](const Document& document,
+                const Config&) { return with_readings(print_json(*document.json), document); }},
+    {"yaml", [](const Document& document,
+                const Config&) { return with_readings(print_yaml(*document.json), document); }},
     {"slurm-gres",
      [](const Document& document, const Config& config) {
        return slurm_gres_conf(describe_slurm_node(document.inventory, config.slurm));
@@ -28,8 +32,14 @@ constexpr Format kFormats[] = {
     {"condor", render_condor, true},
     // Not held back by a blind scan: its health label has to say so.
     {"labels", render_labels},
-    {"metrics", [](const Document& document,
-                   const Config&) { return Rendered{print_metrics(document.inventory)}; }},
+    {.name = "metrics",
+     .render =
+         [](const Document& document, const Config&) {
+           return with_readings(print_metrics(document.inventory), document);
+         },
+     .summary = "Prometheus metrics, as a file for node_exporter",
+     .example = "gpuinv metrics -o /var/lib/prometheus/node-exporter/gpuinv.prom",
+     .needs = need::kVerdict | need::kReadings},
 };
 
 }  // namespace

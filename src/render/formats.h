@@ -4,12 +4,15 @@
 
 #include "config/config.h"
 #include "inventory/document.h"
+#include "inventory/needs.h"
 
 namespace gpuinv {
 
 struct Rendered {
   std::string text;
   std::vector<std::string> warnings;
+  // Set where the text also holds times or readings: a hash of what counts as a change in it.
+  OptionalText essence;
 };
 
 // A file format that the CLI prints and the agent writes.
@@ -19,6 +22,10 @@ struct Format {
   Rendered (*render)(const Document&, const Config&);
   // A scheduler acts on it, so a blind scan must not replace it.
   bool for_scheduler = false;
+  // With a summary, `gpuinv NAME` prints it. A format that takes flags has a command of its own.
+  std::string_view summary;
+  std::string_view example;
+  Needs needs = need::kAll;
 };
 
 std::span<const Format> formats();

@@ -1,9 +1,9 @@
 #include "render/gfd.h"
 
 #include "base/text.h"
+#include "health/offer.h"
 #include "inventory/queries.h"
 #include "render/label_text.h"
-#include "render/offer.h"
 
 namespace gpuinv {
 namespace {
@@ -118,9 +118,10 @@ void add_gfd_mig(LabelSet& labels, const GfdGpus& gpus, MigStrategy strategy) {
   bool all_are_split = true;
   for (const Device* gpu : gpus) {
     if (parent == nullptr && has_mig_enabled(*gpu)) parent = gpu;
-    const auto instances = offered_partitions(*gpu);
-    all_are_split = all_are_split && !instances.empty();
-    for (const Partition* instance : instances) {
+    const auto units = has_mig_enabled(*gpu) ? units_of(*gpu) : std::vector<Unit>();
+    all_are_split = all_are_split && !units.empty();
+    for (const Unit& unit : units) {
+      const Partition* instance = unit.partition;
       std::string profile = instance->profile.value_or("unknown");
       std::ranges::replace(profile, '+', '.');
       ++profiles.try_emplace(profile, GfdInstances{gpu, instance}).first->second.count;
@@ -142,8 +143,8 @@ void add_gfd_mig(LabelSet& labels, const GfdGpus& gpus, MigStrategy strategy) {
 }  // namespace
 
 Rendered render_gfd(const Inventory& inventory, MigStrategy strategy) {
-  if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
-    throw Error("the PCI bus could not be read: {}", one_line(describe(*bus)));
+  if (const auto cause = why_broken(inventory, kPciProbe)) {
+    throw Error("the PCI bus could not be read: {}", one_line(*cause));
   }
   Rendered file;
   GfdGpus gpus;
@@ -153,8 +154,8 @@ Rendered render_gfd(const Inventory& inventory, MigStrategy strategy) {
       gpus.push_back(&device);
     } else if (!is_usable(device) && !is_set_aside(device)) {
       const std::string cause =
-          one_line(place_of(device) + ": " + why_not_usable(inventory, device));
-      if (!probe_is_ok(inventory, "nvml")) throw Error("NVML did not answer for {}", cause);
+          one_line(place_of(device) + ": " + *why_not_offered(inventory, device));
+      if (!probe_is_ok(inventory, kNvmlProbe)) throw Error("NVML did not answer for {}", cause);
       file.warnings.push_back("not counted: " + cause);
     }
   }

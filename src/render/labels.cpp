@@ -2,11 +2,14 @@
 
 #include <set>
 
+#include "base/ids.h"
 #include "base/text.h"
+#include "health/offer.h"
+#include "health/verdict.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/gfd.h"
 #include "render/label_text.h"
-#include "render/offer.h"
 
 namespace gpuinv {
 namespace {
@@ -46,13 +49,12 @@ void label_usable_gpus(LabelSet& labels, const LabelledDevices& gpus) {
   for (const Device* gpu : gpus) {
     count_label(labels, "vendor." + gpu->vendor.value_or("unknown") + ".count");
     count_label(labels, "model." + legal_label(model_of(*gpu)) + ".count");
-    const auto parts = offered_partitions(*gpu);
-    if (parts.empty()) memories.insert(gpu->memory_bytes);
-    for (const Partition* part : parts) {
-      std::string profile = part->profile.value_or("unknown");
+    for (const Unit& unit : units_of(*gpu)) {
+      memories.insert(unit.memory_bytes());
+      if (unit.partition == nullptr) continue;
+      std::string profile = unit.partition->profile.value_or("unknown");
       std::ranges::replace(profile, '+', '.');
       count_label(labels, (has_mig_enabled(*gpu) ? "mig." : "partition.") + profile + ".count");
-      memories.insert(part->memory_bytes);
     }
   }
   if (gpus.empty()) return;
@@ -62,17 +64,18 @@ void label_usable_gpus(LabelSet& labels, const LabelledDevices& gpus) {
   label_if_known(labels, "vendor", agreed(gpus, &Device::vendor));
   label_if_known(labels, "architecture", agreed(gpus, &Device::architecture));
   label_version(labels, "compute-capability", agreed(gpus, compute_capability));
-  if (const auto least = *memories.begin()) labels["memory-mib"] = std::to_string(*least / kMiB);
+  if (const auto least = memories.empty() ? std::nullopt : *memories.begin()) {
+    labels["memory-mib"] = std::to_string(*least / kMiB);
+  }
 }
 
-void label_health(LabelSet& labels, const Inventory& inventory, bool is_complete) {
-  Severity worst = Severity::info;
+void label_health(LabelSet& labels, const Inventory& inventory) {
+  labels["health"] = name_of(verdict_on(inventory).status);
   for (const Finding& finding : inventory.findings) {
-    if (finding.severity == Severity::info) continue;
-    worst = std::max(worst, finding.severity);
-    labels["finding." + finding.code] = name_of(finding.severity);
+    // The most severe comes first.
+    if (finding.severity != Severity::info)
+      labels.emplace("finding." + finding.code.text, name_of(finding.severity));
   }
-  labels["health"] = worst != Severity::info ? name_of(worst) : is_complete ? "ok" : "unknown";
 }
 
 LabelSet own_labels(const Inventory& inventory) {
@@ -84,12 +87,11 @@ LabelSet own_labels(const Inventory& inventory) {
     labels["vendor." + device.vendor.value_or("unknown") + ".present"] = "true";
   }
   LabelledDevices usable = installed;
-  std::erase_if(usable, [](const Device* device) { return !is_usable(*device); });
+  std::erase_if(usable, [&](const Device* device) { return !is_offered(inventory, *device); });
   label_usable_gpus(labels, usable);
 
   // A count that is not known is left out, never 0.
-  const Probe* bus = find_probe(inventory, "pci");
-  const bool saw_bus = bus == nullptr || !has_broken(*bus);
+  const bool saw_bus = !why_broken(inventory, kPciProbe);
   const bool is_complete =
       saw_bus && std::ranges::count(installed, State::unknown, &Device::state) == 0;
   if (saw_bus) {
@@ -97,11 +99,12 @@ LabelSet own_labels(const Inventory& inventory) {
     labels["installed"] = std::to_string(installed.size());
   }
   if (is_complete) labels["count"] = std::to_string(usable.size());
-  label_health(labels, inventory, is_complete);
-  label_version(labels, "nvidia-driver", inventory.software.nvidia_driver);
-  label_version(labels, "cuda-driver", inventory.software.cuda_driver);
-  label_version(labels, "amdgpu-driver", inventory.software.amdgpu_driver);
-  label_version(labels, "rocm", inventory.software.rocm);
+  label_health(labels, inventory);
+  for (const SoftwarePart& part : software_parts()) {
+    std::string name(part.key);
+    std::ranges::replace(name, '_', '-');
+    if (!part.title.empty()) label_version(labels, name, inventory.software.*part.version);
+  }
   return labels;
 }
 
@@ -115,6 +118,7 @@ Rendered render_labels(const Document& document, const Config& config) {
                                : Rendered{print_label_set(kLabelNamespace, own_labels(inventory))};
   if (const auto scanned = parse_time(inventory.collected_at); scanned && settings.expire_after) {
     const Time expiry = *scanned + std::chrono::ceil<std::chrono::seconds>(*settings.expire_after);
+    file.essence = hash_text(file.text);
     file.text.insert(0, fmt::format("# +expiry-time={}\n", format_time(expiry)));
   }
   if (file.text.size() > kLargestFile) throw Error("the labels pass the limit of 64 KiB");

@@ -1,6 +1,9 @@
 #include "render/metrics.h"
 
+#include "health/offer.h"
+#include "health/verdict.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/metrics_text.h"
 
 namespace gpuinv {
@@ -36,7 +39,7 @@ constexpr DeviceMetric kDeviceMetrics[] = {
     {"gpuinv_gpu_pcie_lanes", "The PCIe lanes that it uses.",
      [](const Device& gpu) { return gpu.pci ? scaled(gpu.pci->link.width) : std::nullopt; }},
     {"gpuinv_gpu_nvlinks_up", "Its active NVLinks.",
-     [](const Device& gpu) { return gpu.nvidia ? scaled(gpu.nvidia->nvlinks_up) : std::nullopt; }},
+     [](const Device& gpu) { return scaled(nvlinks_up(gpu)); }},
     {"gpuinv_gpu_corrected_errors_total", "Corrected ECC or RAS errors since the driver started.",
      [](const Device& gpu) { return scaled(gpu.readings.corrected_errors); }},
     {"gpuinv_gpu_uncorrected_errors_total",
@@ -59,30 +62,34 @@ void add_scan_metrics(MetricsText& out, const Inventory& inventory) {
   if (const auto time = parse_time(inventory.collected_at)) {
     out.sample({}, static_cast<double>(time->time_since_epoch().count()));
   }
-  const Software& software = inventory.software;
   out.gauge("gpuinv_software_info", "The versions of the node's GPU software.");
-  out.sample({{"nvidia_driver", software.nvidia_driver.value_or("")},
-              {"cuda_driver", software.cuda_driver.value_or("")},
-              {"cuda_runtime", software.cuda_runtime.value_or("")},
-              {"amdgpu_driver", software.amdgpu_driver.value_or("")},
-              {"rocm", software.rocm.value_or("")}},
-             1);
+  MetricsText::Labels versions;
+  for (const SoftwarePart& part : software_parts())
+    versions.emplace_back(part.key, (inventory.software.*part.version).value_or(""));
+  out.sample(versions, 1);
 
   out.gauge("gpuinv_probe_success", "0 if the probe failed, crashed or timed out, else 1.");
   for (const Probe& probe : inventory.probes)
-    out.sample({{"probe", probe.name}}, has_broken(probe) ? 0 : 1);
+    out.sample({{"probe", probe.name.text}}, has_broken(probe) ? 0 : 1);
   out.gauge("gpuinv_probe_status", "1 for the probe's status.");
   for (const Probe& probe : inventory.probes) {
-    out.sample({{"probe", probe.name}, {"status", std::string(name_of(probe.status))}}, 1);
+    out.sample({{"probe", probe.name.text}, {"status", std::string(name_of(probe.status))}}, 1);
   }
   out.gauge("gpuinv_probe_duration_seconds", "How long the probe ran.");
   for (const Probe& probe : inventory.probes) {
     if (const auto seconds = scaled(probe.duration_ms, 1000))
-      out.sample({{"probe", probe.name}}, *seconds);
+      out.sample({{"probe", probe.name.text}}, *seconds);
   }
 }
 
-void add_state_metrics(MetricsText& out, const MetricDevices& gpus) {
+void add_state_metrics(MetricsText& out, const Inventory& inventory, const MetricDevices& gpus) {
+  out.gauge("gpuinv_node_status", "1 for the status that gpuinv check gives, 0 for the others.");
+  const NodeStatus status = verdict_on(inventory).status;
+  for (const std::string_view name : names_of(status))
+    out.sample({{"status", std::string(name)}}, name == name_of(status) ? 1 : 0);
+  out.gauge("gpuinv_gpu_offered", "1 if jobs can have the GPU, else 0.");
+  for (const Device* gpu : gpus)
+    out.sample(labels_of_gpu(*gpu), is_offered(inventory, *gpu) ? 1 : 0);
   constexpr State kStates[] = {State::ok, State::degraded, State::unavailable, State::unknown};
   out.gauge("gpuinv_gpus", "The node's GPUs and accelerators in each state.");
   for (const State state : kStates) {
@@ -101,9 +108,9 @@ void add_state_metrics(MetricsText& out, const MetricDevices& gpus) {
 void add_device_metrics(MetricsText& out, const Software& software, const MetricDevices& gpus) {
   out.gauge("gpuinv_gpu_info", "What the GPU is.");
   for (const Device* gpu : gpus) {
-    const OptionalText driver = is_bound_to(*gpu, "amdgpu") ? software.amdgpu_driver
-                                : gpu->nvidia               ? software.nvidia_driver
-                                                            : OptionalText();
+    const OptionalText driver = driving_vendor(*gpu).manager || driver_position(*gpu)
+                                    ? driver_version_of(software, *gpu)
+                                    : std::nullopt;
     out.sample(labels_of_gpu(*gpu, {{"uuid", gpu->uuid.value_or("")},
                                     {"pci_address", gpu->pci ? place_of(*gpu) : ""},
                                     {"vendor", gpu->vendor.value_or("")},
@@ -154,7 +161,7 @@ void add_finding_metrics(MetricsText& out, const Inventory& inventory) {
   out.gauge("gpuinv_finding", "1 for each finding; gpuinv check tells more.");
   for (const Finding& finding : inventory.findings) {
     const Device* gpu = finding.device ? find_device(inventory, *finding.device) : nullptr;
-    out.sample({{"code", finding.code},
+    out.sample({{"code", finding.code.text},
                 {"severity", std::string(name_of(finding.severity))},
                 {"gpu", gpu != nullptr ? place_of(*gpu) : finding.device.value_or("")}},
                1);
@@ -170,7 +177,7 @@ std::string print_metrics(const Inventory& inventory) {
   }
   MetricsText out;
   add_scan_metrics(out, inventory);
-  add_state_metrics(out, gpus);
+  add_state_metrics(out, inventory, gpus);
   add_device_metrics(out, inventory.software, gpus);
   add_partition_metrics(out, gpus);
   add_finding_metrics(out, inventory);

@@ -5,8 +5,9 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/columns.h"
-#include "render/verdict.h"
+#include "render/findings.h"
 
 namespace gpuinv {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 constexpr std::size_t kTableWidth = 100;
 
 std::string headline_of(const Inventory& inventory, TypeFilter type) {
-  const Software& software = inventory.software;
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
   std::vector<std::string> parts;
   if (type != TypeFilter::all && type != TypeFilter::gpu) {
@@ -26,10 +26,10 @@ std::string headline_of(const Inventory& inventory, TypeFilter type) {
                     : why_blind(inventory) ? "GPUs unknown"
                                            : "no GPU found");
   }
-  if (software.nvidia_driver) parts.push_back("NVIDIA driver " + *software.nvidia_driver);
-  if (software.cuda_driver) parts.push_back("CUDA " + *software.cuda_driver);
-  if (software.amdgpu_driver) parts.push_back("amdgpu " + *software.amdgpu_driver);
-  if (software.rocm) parts.push_back("ROCm " + *software.rocm);
+  for (const SoftwarePart& part : software_parts()) {
+    const OptionalText& version = inventory.software.*part.version;
+    if (version && !part.title.empty()) parts.push_back(fmt::format("{} {}", part.title, *version));
+  }
   return wrap(inventory.node.hostname + ": " + join(parts, ", "), 0) + '\n';
 }
 
@@ -61,10 +61,11 @@ void add_device_rows(const Device& device, std::size_t position, bool colour,
        short_id(device.id),
        {name_of(device.state), colour ? kStateStyles[static_cast<int>(device.state)] : ""}});
   for (const Partition& partition : device.partitions) {
-    if (partition.kind == "sriov") continue;
-    rows.push_back({"", "  " + partition.profile.value_or("partition"), partition.kind.value_or(""),
-                    "", memory_cell(partition.memory_bytes, false),
-                    or_dash(partition.compute_units), short_id(partition.id)});
+    if (partition.kind == PartitionKind::sriov) continue;
+    rows.push_back({"", "  " + partition.profile.value_or("partition"),
+                    partition.kind ? name_of(*partition.kind) : "", "",
+                    memory_cell(partition.memory_bytes, false), or_dash(partition.compute_units),
+                    short_id(partition.id)});
   }
 }
 

@@ -14,8 +14,8 @@ std::string link_cell(const Device& from, const Device& to) {
   if (&from == &to) return "X";
   if (const Link* link = find_by(from.links, &Link::peer, to.id)) {
     const std::string count = link->count ? std::to_string(*link->count) : "";
-    if (link->kind == "nvlink") return (link->through_switch == true ? "NS" : "NV") + count;
-    return (link->kind == "xgmi" ? "XGMI" : link->kind) + count;
+    if (link->kind == LinkKind::nvlink) return (link->through_switch == true ? "NS" : "NV") + count;
+    return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
   }
   const auto is_known = [](const Device& device) {
     return device.presence == Presence::answering || device.presence == Presence::bus_only;

@@ -1,9 +1,16 @@
 #include "scan/capture_file.h"
 
 #include "inventory/codec.h"
-#include "scan/report_fields.h"
 
 namespace gpuinv {
+
+void fields(Is<Capture> auto& capture, auto&& field) {
+  field("capture_version", capture.capture_version);
+  field("report_id", capture.report_id);
+  field("collected_at", capture.collected_at);
+  field("hostname", capture.hostname);
+}
+
 namespace {
 
 // Most of a report's Device is unknown to that source; a missing key reads the same as null.
@@ -17,22 +24,63 @@ void drop_unknown(Json& json) {
   }
 }
 
-void check_reports(const Capture& capture) {
-  if (!capture.pci) throw Error("not a valid capture: it has no pci report");
-  for (const PciFunction& function : capture.pci->report.functions) {
-    if (!function.device.pci) throw Error("not a valid capture: a PCI function has no address");
+// "SOURCE:a-detail" is stored as SOURCE_a_detail.
+std::string key_of(const ProbeName& probe) {
+  std::string key = probe.text;
+  std::ranges::replace_if(
+      key, [](char letter) { return letter == ':' || letter == '-'; }, '_');
+  return key;
+}
+
+void read_answers(const Json& json, const Source& source, Capture& capture) {
+  for (const auto& member : json.items()) {
+    const std::string& key = member.key();
+    if (key != source.name.text && !key.starts_with(source.name.text + '_')) continue;
+    const Json& stored = member.value();
+    if (stored.is_null()) continue;
+    try {
+      for (const Json& one : stored.is_array() ? stored : Json::array({stored})) {
+        ProbeName& name = capture.answers.emplace_back(decode_answer(one, source)).probe.name;
+        if (source_of(name) != source.name) name = source.name;
+      }
+    } catch (const Error&) {
+      rethrow_under(key);
+    }
   }
 }
 
 }  // namespace
 
-std::string print_capture(const Capture& capture) {
+Answer decode_answer(const Json& json, const Source& source) {
+  Answer answer;
+  const char* part = "probe";
+  try {
+    decode(json.value(part, Json::object()), answer.probe);
+    part = "report";
+    answer.report = source.ask.decode(json.contains(part) ? json[part] : Json());
+  } catch (const std::exception&) {
+    rethrow_under(part);
+  }
+  return answer;
+}
+
+std::string print_capture(const Capture& capture, Sources sources) {
   Json json = encode(capture);
+  for (const Source& source : sources) {
+    for (const Answer* answer : capture.answers_of(source.name)) {
+      Json stored{{"probe", encode(answer->probe)}, {"report", source.ask.encode(answer->report)}};
+      if (source.stored_as_list) {
+        json[source.name.text].push_back(std::move(stored));
+      } else {
+        json[key_of(answer->probe.name)] = std::move(stored);
+      }
+    }
+  }
   drop_unknown(json);
   return print_json(json);
 }
 
-Capture parse_capture(std::string_view text) {
+Capture parse_capture(std::string_view text, Sources sources) {
   const Json json = parse_json(text);
   const auto version = json.find("capture_version");
   if (version == json.end()) {
@@ -44,14 +92,19 @@ Capture parse_capture(std::string_view text) {
                 one_line(version->dump()));
   }
   Capture capture = decode_as<Capture>(json, "capture");
-  check_reports(capture);
+  try {
+    for (const Source& source : sources) read_answers(json, source, capture);
+    if (capture.answer(kPciProbe) == nullptr) throw Error("it has no pci report");
+  } catch (const Error&) {
+    rethrow_under("not a valid capture");
+  }
   return capture;
 }
 
-Capture read_capture(const Path& path) {
+Capture read_capture(const Path& path, Sources sources) {
   const std::string text = read_file(path, kMaxJsonBytes);
   try {
-    return parse_capture(text);
+    return parse_capture(text, sources);
   } catch (const Error& error) {
     throw Error("{}: {}", input_name(path), error.what());
   }

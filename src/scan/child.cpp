@@ -7,12 +7,48 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/find.h"
 #include "base/text.h"
 #include "scan/pause.h"
-#include "scan/probes.h"
+#include "scan/progress.h"
+#include "scan/shortage.h"
+#include "scan/stuck.h"
 
 namespace gpuinv {
 namespace {
+
+constexpr int kProbeArguments = 8;
+
+// What a driver opens for a start. It may want more, which is looked at afterwards.
+constexpr int kDescriptorsForDriver = 24;
+constexpr int kSpareDescriptors = 4;
+
+void answer_without_report(ProbeStatus status, std::string_view detail) {
+  tell_parent("report", fmt::format(R"({{"probe": {{"status": "{}", "detail": "{}"}}}})",
+                                    name_of(status), detail));
+}
+
+void run_probe(const Source& source, const ProbeContext& context) {
+  constexpr std::string_view kNoDescriptors = "gpuinv may open too few files; see ulimit -n";
+  if (!has_descriptors_left(source.opens_driver ? kDescriptorsForDriver : kSpareDescriptors)) {
+    return answer_without_report(ProbeStatus::unfinished, kNoDescriptors);
+  }
+  // Asked here and not in the parent, after the process has its name: pause.h says why.
+  if (source.opens_driver && is_paused(context.run_dir)) {
+    return answer_without_report(ProbeStatus::skipped,
+                                 "stopped by `gpuinv pause`; see `gpuinv resume`");
+  }
+  try {
+    source.ask.run(context);
+  } catch (const std::bad_alloc&) {
+    return answer_without_report(ProbeStatus::unfinished, "gpuinv ran out of memory");
+  }
+  if (!has_descriptors_left(kSpareDescriptors)) {
+    answer_without_report(ProbeStatus::unfinished, kNoDescriptors);
+  }
+}
+
+}  // namespace
 
 void leave_the_caller_alone() {
   prctl(PR_SET_NAME, kProbeProcessName);
@@ -28,48 +64,37 @@ void leave_the_caller_alone() {
   setvbuf(stdout, nullptr, _IONBF, 0);
 }
 
-template <class Report, class... Parameters, class... Arguments>
-void run_probe(void (*probe)(Progress<Report>&, Parameters...), const Arguments&... arguments) {
-  Progress<Report> progress;
-  try {
-    probe(progress, arguments...);
-  } catch (const ProbeStop& stop) {
-    progress.probe.status = stop.status;
-    progress.probe.detail = one_line(stop.what());
-    progress.probe.error_code = stop.code;
-  }
-  progress.publish();
-  write_all(kReportDescriptor, "done\n");
+std::vector<std::string> probe_arguments(const ProbeName& name, const ProbeContext& context,
+                                         Duration deadline) {
+  return {name.text,
+          std::to_string(deadline.count()),
+          std::to_string(context.needs.bits),
+          context.sysroot,
+          context.wake ? "wake" : "",
+          context.run_dir,
+          context.state_dir,
+          context.argument};
 }
 
-template <class Report>
-void skip_for_pause(Progress<Report>&) {
-  throw ProbeStop(ProbeStatus::skipped, "stopped by `gpuinv pause`; see `gpuinv resume`");
-}
-
-// Asked here and not in the parent, after the process has its name: pause.h says why.
-template <class Report, class... Parameters, class... Arguments>
-void run_unless_paused(const Path& run_dir, void (*probe)(Progress<Report>&, Parameters...),
-                       const Arguments&... arguments) {
-  is_paused(run_dir) ? run_probe(skip_for_pause<Report>) : run_probe(probe, arguments...);
-}
-
-}  // namespace
-
-void run_if_probe(int argc, char** argv) {
-  if (argc < 5 || std::string_view(argv[0]) != kProbeProcessName) return;
+void run_if_probe(int argc, char** argv, Sources sources) {
+  if (argc != 1 + kProbeArguments || std::string_view(argv[0]) != kProbeProcessName) return;
+  const ProbeName name{argv[1]};
+  const Source* source = find_by(sources, &Source::name, source_of(name));
+  if (source == nullptr) return;
   leave_the_caller_alone();
-  const std::string_view name = argv[1];
-  const Path sysroot = argv[2];
-  const std::string argument = argv[3];
-  const Path run_dir = argv[4];
-  if (name == "host") run_probe(probe_host, sysroot);
-  if (name == "pci") run_probe(probe_pci, sysroot, argument == "wake");
-  if (name == "kfd") run_probe(probe_kfd, sysroot);
-  if (name == "nvml") run_unless_paused(run_dir, probe_nvml, sysroot, argument == "sensors");
-  if (name == "cuda") run_unless_paused(run_dir, probe_cuda);
-  if (name == "opencl") run_unless_paused(run_dir, probe_opencl);
-  if (name == "icd") run_unless_paused(run_dir, probe_icd, argument);
+  const Duration deadline(parse_number<Duration::rep>(argv[2]).value_or(0));
+  const ProbeContext context{.needs = {parse_number<unsigned>(argv[3]).value_or(0)},
+                             .sysroot = argv[4],
+                             .wake = *argv[5] != '\0',
+                             .run_dir = argv[6],
+                             .state_dir = argv[7],
+                             .argument = argv[8]};
+  announce("its start");
+  {
+    const Descriptor mark = mark_as_running(name, context.sysroot, deadline);
+    run_probe(*source, context);
+  }
+  tell_parent("done");
   // Not exit(): drivers' exit handlers can hang or crash, and the kernel frees all the same.
   _exit(0);
 }

@@ -1,9 +1,18 @@
 #pragma once
 
+#include "scan/source.h"
+
 namespace gpuinv {
 
-// The first thing in main(). In a process that was started as a probe, this runs the probe and
-// exits; in any other it returns.
-void run_if_probe(int argc, char** argv);
+// The arguments with which this program becomes a probe. `deadline` is a time since boot.
+std::vector<std::string> probe_arguments(const ProbeName& name, const ProbeContext& context,
+                                         Duration deadline);
+
+// For main(), before all else. In a process that was started as one of these sources' probes, this
+// runs the probe and exits; in any other it returns.
+void run_if_probe(int argc, char** argv, Sources sources);
+
+// What every child does first: it takes its name, and lets go of what it has inherited.
+void leave_the_caller_alone();
 
 }  // namespace gpuinv

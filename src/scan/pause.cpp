@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <ctime>
-
 #include "base/ids.h"
 #include "base/text.h"
 #include "scan/wire.h"
@@ -25,15 +23,9 @@ std::string text_or_empty(const Path& path) {
 
 std::string this_boot() { return "boot:" + text_or_empty("/proc/sys/kernel/random/boot_id"); }
 
-Duration time_since_boot() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec / 1'000'000);
-}
-
 }  // namespace
 
-void start_pause(const Path& run_dir, Duration length) {
+void set_pause(const Path& run_dir, Duration length) {
   make_folders(run_dir);
   // Renamed into place: the folder is the agent's, and root must not follow a symlink left in it.
   const Path draft = run_dir / ("." + random_uuid());
@@ -57,13 +49,16 @@ void end_pause(const Path& run_dir) {
   }
 }
 
-bool is_paused(const Path& run_dir) {
+Duration pause_left(const Path& run_dir) {
   const auto words = split(text_or_empty(pause_file(run_dir)), " ");
-  if (words.size() < 3) return false;
+  if (words.size() < 3) return {};
   // Another boot id need not mean a reboot: in a container, a unit's sandbox shows the host's.
-  if (words[0] != this_boot()) return current_time() < parse_time(words[2]).value_or(Time{});
-  return time_since_boot().count() < parse_number<Duration::rep>(words[1]).value_or(0);
+  if (words[0] != this_boot()) return parse_time(words[2]).value_or(Time{}) - current_time();
+  return Duration(std::max(parse_number<Duration::rep>(words[1]).value_or(0), Duration::rep{0})) -
+         time_since_boot();
 }
+
+bool is_paused(const Path& run_dir) { return pause_left(run_dir) > Duration{}; }
 
 bool is_running_probe(pid_t pid) {
   // Not cmdline, which blocks for as long as the process is stuck inside a driver.

@@ -10,10 +10,12 @@
 
 namespace gpuinv {
 
-// A reboot ends it too, by emptying /run. Both throw FileError.
-void start_pause(const Path& run_dir, Duration length);
+// Makes the pause last this much longer. A reboot ends it too, by emptying /run. Both
+// throw FileError.
+void set_pause(const Path& run_dir, Duration length);
 void end_pause(const Path& run_dir);
 
+Duration pause_left(const Path& run_dir);
 bool is_paused(const Path& run_dir);
 
 // The probe processes of all gpuinv programs on this node.

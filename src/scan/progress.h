@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "inventory/inventory.h"
 #include "scan/wire.h"
 
 namespace gpuinv {
@@ -14,18 +15,15 @@ struct ProbeStop : std::runtime_error {
   std::optional<int> code;
 };
 
-// Tells the parent what the probe does next, for the case that it never comes back.
-inline void announce(std::string_view call) {
-  write_all(kReportDescriptor, fmt::format("call {}\n", call));
+inline void tell_parent(std::string_view word, std::string_view rest = {}) {
+  write_all(kReportDescriptor, fmt::format("{} {}\n", word, rest));
 }
 
-// A probe's answer as it grows.
-template <class Report>
-struct Progress : Answer<Report> {
-  // What is in it now survives a later hang or crash.
-  void publish() const {
-    write_all(kReportDescriptor, fmt::format("report {}\n", encode_answer<Report>(*this)));
-  }
-};
+// These tell the parent what the probe does next, for the case that it never comes back.
+inline void announce(std::string_view call) { tell_parent("call", call); }
+
+inline void announce_device(const std::optional<PciAddress>& address) {
+  tell_parent("device", address ? to_string(*address) : "");
+}
 
 }  // namespace gpuinv

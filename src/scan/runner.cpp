@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "scan/spawn.h"
 
 namespace gpuinv {
@@ -16,8 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Killing a driver's client outright can wedge the GPU, so it first gets this long to leave.
-constexpr Duration kGrace = 400ms;
 // A driver's own helper process can hold the pipes open, so that a crash closes nothing.
 constexpr Duration kExitCheck = 50ms;
 constexpr std::size_t kMostNoise = 4096;
@@ -30,26 +29,24 @@ void end_child(Child& child, ProbeStatus status, std::string_view why) {
   child.end_detail = std::string(why) + (child.last_call.empty() ? "" : " in " + child.last_call);
 }
 
-// One block at a time, so that a driver that prints without end cannot hold up the deadline.
-std::string read_block(Descriptor& pipe) {
-  std::array<char, 65536> block;
-  const auto size = pipe ? read(pipe.get(), block.data(), block.size()) : -1;
-  if (size == 0) pipe = {};
-  return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
-}
-
 void hear_line(Child& child, std::string_view line) {
   const auto space = line.find(' ');
   const auto word = line.substr(0, space);
-  if (word == "call") child.last_call = line.substr(space + 1);
-  if (word == "report") child.last_report = line.substr(space + 1);
+  const auto rest = line.substr(space + 1);
+  if (word == "call") child.last_call = rest;
+  if (word == "device") child.last_device = parse_pci_address(rest);
+  if (word == "part") child.parts.emplace_back(rest);
+  if (word == "report") {
+    child.last_report = rest;
+    child.parts.clear();
+  }
   if (word == "done") end_child(child, ProbeStatus::ok, {});
 }
 
 void hear(Child& child) {
-  const std::string block = read_block(child.report_pipe);
+  const std::string block = read_available(child.report_pipe);
   // Read after the report, so that what it printed before `done` is not missed.
-  child.noise += read_block(child.noise_pipe).substr(0, kMostNoise - child.noise.size());
+  child.noise += read_available(child.noise_pipe).substr(0, kMostNoise - child.noise.size());
   if (block.empty()) return;
   child.last_heard = Clock::now();
   std::string& text = child.unfinished_line;
@@ -70,8 +67,11 @@ void notice_exit(Child& child) {
   const pid_t reaped = child.pid == 0 ? 0 : waitpid(child.pid, &status, WNOHANG);
   if (reaped == 0) return;
   child.pid = 0;
-  if (!child.end) hear(child);  // A pipe holds no more than one block.
-  end_child(child, ProbeStatus::crashed,
+  if (!child.end) hear(child);
+  // One that never spoke has reached no driver, and KILL comes from outside, as for lack of memory.
+  const bool is_innocent = child.last_heard == child.started ||
+                           (reaped > 0 && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  end_child(child, is_innocent ? ProbeStatus::unfinished : ProbeStatus::crashed,
             reaped < 0 ? "ended"  // The caller ignores SIGCHLD, so there is no status.
             : WIFSIGNALED(status)
                 ? fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
@@ -84,21 +84,22 @@ Child& Runner::start(const std::string& name, const std::vector<std::string>& ar
                      const std::vector<std::string>& variables) {
   Child& child = children_.emplace_back(Child{.name = name});
   child.started = child.last_heard = Clock::now();
-  for (const auto& [pid, lingering] : lingering_) {
-    if (lingering != name) continue;
-    end_child(child, ProbeStatus::timeout,
-              fmt::format("not started, since its last process ({}) is still stuck", pid));
-    return child;
-  }
   try {
     Spawned spawned = spawn_probe(arguments, variables);
     child.pid = spawned.pid;
     child.report_pipe = std::move(spawned.report_pipe);
     child.noise_pipe = std::move(spawned.noise_pipe);
   } catch (const Error& error) {
-    end_child(child, ProbeStatus::failed, error.what());
+    end_child(child, ProbeStatus::unfinished, error.what());
   }
   return child;
+}
+
+std::optional<pid_t> Runner::lingering(const std::string& name) const {
+  for (const auto& [pid, its_name] : lingering_) {
+    if (its_name == name) return pid;
+  }
+  return std::nullopt;
 }
 
 bool Runner::listen(Clock::time_point until, int cancel_descriptor) {

@@ -12,6 +12,9 @@ namespace gpuinv {
 
 using Clock = std::chrono::steady_clock;
 
+// Killing a driver's client outright can wedge the GPU, so it first gets this long to leave.
+inline constexpr Duration kGrace{400};
+
 // One probe's process, and what it has said.
 struct Child {
   std::string name;
@@ -22,7 +25,9 @@ struct Child {
   Descriptor noise_pipe;
   std::string unfinished_line;
   std::string last_call;
+  std::optional<PciAddress> last_device;
   std::string last_report;
+  std::vector<std::string> parts;  // Since that report, each as "POINTER JSON".
   std::string noise;
   // Set once nothing more will come from it. `ok` only means that its last report is final.
   std::optional<ProbeStatus> end;
@@ -37,6 +42,9 @@ class Runner {
   // The child lives until finish(). `variables` (NAME=VALUE) are added to its environment.
   Child& start(const std::string& name, const std::vector<std::string>& arguments,
                const std::vector<std::string>& variables = {});
+
+  // A process of an earlier scan with this name that could not be reaped.
+  std::optional<pid_t> lingering(const std::string& name) const;
 
   // Waits for news from a child. False if the cancel descriptor became readable instead.
   bool listen(Clock::time_point until, int cancel_descriptor);

@@ -2,204 +2,161 @@
 
 #include <sys/utsname.h>
 
-#include <set>
 #include <thread>
 
 #include "base/find.h"
 #include "base/ids.h"
 #include "base/text.h"
-#include "inventory/queries.h"
-#include "scan/wire.h"
-#include "sources/opencl/icds.h"
+#include "scan/answer.h"
+#include "scan/child.h"
+#include "scan/stuck.h"
 
 namespace gpuinv {
 namespace {
 
-template <class Report>
-Answer<Report> answer_of(const Child& child) {
-  Answer<Report> answer;
-  try {
-    if (!child.last_report.empty()) answer = decode_answer<Report>(child.last_report);
-  } catch (const Error& error) {
-    answer.probe = {.status = ProbeStatus::failed, .detail = error.what()};
-  }
-  if (child.end && child.end != ProbeStatus::ok) {
-    answer.probe.status = *child.end;
-    answer.probe.detail = one_line(*child.end_detail);
-  }
-  answer.probe.name = child.name;
-  answer.probe.duration_ms = child.duration.count();
-  answer.probe.age_seconds = 0;
-  answer.probe.diagnostics = driver_text(child.noise);
-  return answer;
-}
+// A source that this scan asks.
+struct Task {
+  const Source* source;
+  std::size_t stages_planned = 0;
+  std::vector<Child*> children;
+};
 
-// One scan: starts each probe once what it depends on is known.
+// One scan: plans each stage of each source once what it comes after is known.
 class Scan {
  public:
-  Scan(Runner& runner, const ScanOptions& options) : runner_(runner), options_(options) {}
+  Scan(Runner& runner, const ScanOptions& options, Capture known)
+      : runner_(runner), options_(options), known_(std::move(known)) {
+    if (options.quick) context_.needs = context_.needs.without(need::kCostly);
+  }
 
-  Capture run() {
-    const auto deadline = Clock::now() + options_.timeout;
-    pci_ = &start("pci", "pci", options_.wake ? "wake" : "");
-    if (options_.sources.host) host_ = &start("host", "host");
+  Capture run(Sources sources) {
+    for (const Source& source : sources) {
+      if (source.is_needed(options_.context.needs) && known_.answer(source.name) == nullptr) {
+        add_task(source);
+      }
+    }
     bool cancelled = false;
-    for (advance(); !runner_.all_ended() && !cancelled && Clock::now() < deadline; advance()) {
-      cancelled = !runner_.listen(deadline, options_.cancel_descriptor);
+    for (advance(); !runner_.all_ended() && !cancelled && Clock::now() < deadline_; advance()) {
+      cancelled = !runner_.listen(deadline_, options_.cancel_descriptor);
     }
     runner_.stop_all(cancelled ? "cancelled"
                                : "no answer within " + format_duration(options_.timeout));
-    return collect();
+    return collect(sources);
   }
 
  private:
-  Child& start(const std::string& name, const std::string& probe, const std::string& argument = "",
-               const std::vector<std::string>& variables = {}) {
-    return runner_.start(name, {probe, options_.sysroot, argument, options_.run_dir}, variables);
+  void add_task(const Source& source) {
+    Task& task = tasks_.emplace_back(Task{&source});
+    if (!source.is_needed(context_.needs)) {
+      start(task, {source.name, "left out by --quick"});
+      task.stages_planned = source.stages.size();
+    } else if (source.stages.empty()) {
+      start(task, {source.name});
+    }
   }
 
-  Child* start_unless(const OptionalText& reason, const std::string& name,
-                      const std::string& argument = "") {
-    return reason ? &skip(name, *reason) : &start(name, name, argument);
-  }
-
-  Child& skip(const std::string& name, const std::string& reason) {
-    return skipped_.emplace_back(
-        Child{.name = name, .end = ProbeStatus::skipped, .end_detail = reason});
+  void start(Task& task, const Request& request) {
+    const std::string& name = request.name.text;
+    const auto never_start = [&](ProbeStatus status, const std::string& why) {
+      task.children.push_back(
+          &never_started_.emplace_back(Child{.name = name, .end = status, .end_detail = why}));
+    };
+    if (request.why_skip) return never_start(ProbeStatus::skipped, *request.why_skip);
+    auto stuck = runner_.lingering(name);
+    if (!stuck) stuck = find_stuck(request.name, context_);
+    if (stuck) {
+      return never_start(
+          ProbeStatus::timeout,
+          fmt::format("not started, since its last process ({}) is still stuck", *stuck));
+    }
+    ProbeContext context = context_;
+    context.argument = request.argument;
+    const auto left = std::chrono::floor<Duration>(deadline_ - Clock::now());
+    const auto arguments =
+        probe_arguments(request.name, context, time_since_boot() + left + kGrace);
+    task.children.push_back(&runner_.start(name, arguments, request.variables));
+    if (request.is_dispensable) dispensable_.push_back(task.children.back());
   }
 
   bool is_silent(const Child& child) const {
     return Clock::now() - child.last_heard > options_.timeout / 4;
   }
 
+  // Whether what comes after this source can be planned.
+  bool has_spoken(const ProbeName& name) const {
+    const auto task = std::ranges::find(tasks_, name, [](auto& one) { return one.source->name; });
+    if (task == tasks_.end()) return true;
+    if (task->children.empty()) return task->stages_planned > 0;
+    const Child& first = *task->children.front();
+    return first.end ||
+           (task->source->answers_early && (!first.last_report.empty() || is_silent(first)));
+  }
+
   void advance() {
-    if (!drivers_started_ && (pci_->end || !pci_->last_report.empty() || is_silent(*pci_))) {
-      drivers_started_ = true;
-      start_drivers(answer_of<PciReport>(*pci_).report);
+    for (Child* child : dispensable_) {
+      if (is_silent(*child)) {
+        Runner::give_up(*child, "silent for " + format_duration(options_.timeout / 4));
+      }
     }
-    if (loader_ != nullptr && !loader_judged_ && (loader_->end || is_silent(*loader_))) {
-      loader_judged_ = true;
-      Runner::give_up(*loader_, "silent for " + format_duration(options_.timeout / 4));
-      isolate_icds();
-    }
-    if (!cuda_judged_ && nvml_ != nullptr && nvml_->end && cuda_ != nullptr && cuda_->end) {
-      cuda_judged_ = true;
-      ask_for_gpus_behind_mig();
-    }
-  }
-
-  void start_drivers(const PciReport& bus) {
-    bool nvidia_elsewhere = false;
-    bool nvidia_here = false;
-    bool amdgpu_awake = false;
-    for (const PciFunction& function : bus.functions) {
-      const Pci& pci = *function.device.pci;
-      if (function.role) continue;
-      if (function.asleep && pci.driver) sleeping_drivers_.insert(*pci.driver);
-      amdgpu_awake |= pci.driver == "amdgpu" && !function.asleep;
-      if (pci.vendor_id != "10de") continue;
-      (pci.driver.value_or("nvidia") == "nvidia" ? nvidia_here : nvidia_elsewhere) = true;
-    }
-    // Starting NVIDIA's libraries wakes all its GPUs, or tries to load its module against vfio-pci.
-    if (sleeping_drivers_.contains("nvidia")) spare_nvidia_ = kAsleep;
-    if (nvidia_elsewhere && !nvidia_here) spare_nvidia_ = "all NVIDIA GPUs have another driver";
-    const bool spare_amd = sleeping_drivers_.contains("amdgpu") && !amdgpu_awake;
-
-    if (options_.sources.cuda) cuda_ = start_unless(spare_nvidia_, "cuda");
-    if (options_.sources.opencl) {
-      icds_ = registered_icds();
-      OptionalText reason;
-      for (const Icd& icd : icds_) fill(reason, why_spare(icd));
-      loader_ = start_unless(reason, "opencl");
-    }
-    if (options_.sources.management) {
-      nvml_ = start_unless(spare_nvidia_, "nvml", options_.sources.sensors ? "sensors" : "");
-      kfd_ = start_unless(spare_amd ? OptionalText(kAsleep) : std::nullopt, "kfd");
+    for (Task& task : tasks_) {
+      const std::vector<Stage>& stages = task.source->stages;
+      while (task.stages_planned < stages.size()) {
+        const Stage& stage = stages[task.stages_planned];
+        if (!std::ranges::all_of(stage.after, [&](auto& name) { return has_spoken(name); })) break;
+        ++task.stages_planned;
+        for (const Request& request : stage.plan(heard_from(stage.after))) start(task, request);
+      }
     }
   }
 
-  OptionalText why_spare(const Icd& icd) const {
-    if (may_open(icd, "nvidia")) return spare_nvidia_;
-    for (const std::string& driver : sleeping_drivers_) {
-      if (may_open(icd, driver)) return OptionalText(kAsleep);
+  // Decoding an answer takes time, so each is decoded once for all stages that wait for it.
+  const Capture& heard_from(const std::vector<ProbeName>& names) {
+    for (const Task& task : tasks_) {
+      const ProbeName& name = task.source->name;
+      if (!contains(names, name) || task.children.empty() || known_.answer(name) != nullptr)
+        continue;
+      const Child& first = *task.children.front();
+      known_.answers.push_back(answer_of(first, *task.source));
+      if (!first.end) provisional_.push_back(name);
     }
-    return std::nullopt;
+    return known_;
   }
 
-  // Asks alone each ICD that may be to blame for a fault, for noise or for a missing platform.
-  void isolate_icds() {
-    const auto loader = answer_of<OpenClReport>(*loader_);
-    if (loader.probe.status == ProbeStatus::absent) return;
-    const bool all = loader.probe.status != ProbeStatus::ok || loader.probe.diagnostics;
-    for (const Icd& icd : icds_) {
-      if (!all && !contains(loader.report.icds_without_platform, icd.file)) continue;
-      const std::string name = "opencl:" + icd.file;
-      const OptionalText reason = why_spare(icd);
-      icd_children_.push_back(reason ? &skip(name, *reason) : &start(name, "icd", icd.library));
-    }
-  }
-
-  // Before driver 570, a GPU in MIG mode hides the whole ones from CUDA unless they are named.
-  void ask_for_gpus_behind_mig() {
-    const auto gpus = answer_of<NvmlReport>(*nvml_).report.gpus;
-    if (std::ranges::none_of(gpus, has_mig_enabled, &NvmlGpu::device)) return;
-    const auto cuda = answer_of<CudaReport>(*cuda_);
-    if (cuda.probe.status != ProbeStatus::ok && cuda.probe.status != ProbeStatus::failed) return;
-    std::vector<std::string> unseen;
-    for (const NvmlGpu& gpu : gpus) {
-      const OptionalText& uuid = gpu.device.uuid;
-      if (!uuid || gpu.fault || has_mig_enabled(gpu.device)) continue;
-      if (find_by(cuda.report.gpus, &CudaGpu::uuid, uuid) == nullptr) unseen.push_back(*uuid);
-    }
-    if (unseen.empty()) return;
-    cuda_by_uuid_ =
-        &start("cuda:by-uuid", "cuda", "", {"CUDA_VISIBLE_DEVICES=" + join(unseen, ",")});
-  }
-
-  Capture collect() const {
+  Capture collect(Sources sources) {
     Capture capture{.report_id = random_uuid(), .collected_at = format_time(current_time())};
     utsname system{};
     uname(&system);
     capture.hostname = driver_text(system.nodename).value_or("localhost");
-    const auto take = []<class Report>(const Child* child, std::optional<Answer<Report>>& answer) {
-      if (child != nullptr) answer = answer_of<Report>(*child);
-    };
-    take(host_, capture.host);
-    take(pci_, capture.pci);
-    take(kfd_, capture.kfd);
-    take(nvml_, capture.nvml);
-    take(cuda_, capture.cuda);
-    take(cuda_by_uuid_, capture.cuda_by_uuid);
-    if (loader_ != nullptr) capture.opencl.push_back(answer_of<OpenClReport>(*loader_));
-    for (const Child* child : icd_children_)
-      capture.opencl.push_back(answer_of<OpenClReport>(*child));
+    std::erase_if(known_.answers,
+                  [&](const Answer& answer) { return contains(provisional_, answer.probe.name); });
+    for (const Source& source : sources) {
+      for (const Answer* answer : known_.answers_of(source.name))
+        capture.answers.push_back(*answer);
+      const Task* task = find_by(tasks_, &Task::source, &source);
+      if (task == nullptr) continue;
+      for (const Child* child : task->children) {
+        if (known_.answer({child->name}) == nullptr) {
+          capture.answers.push_back(answer_of(*child, source));
+        }
+      }
+    }
     return capture;
   }
 
-  static constexpr const char* kAsleep = "a GPU is asleep, and this would wake it; see --wake";
-
   Runner& runner_;
   const ScanOptions& options_;
-  Child* host_ = nullptr;
-  Child* pci_ = nullptr;
-  Child* kfd_ = nullptr;
-  Child* nvml_ = nullptr;
-  Child* cuda_ = nullptr;
-  Child* cuda_by_uuid_ = nullptr;
-  Child* loader_ = nullptr;
-  std::vector<Child*> icd_children_;
-  std::list<Child> skipped_;
-  std::vector<Icd> icds_;
-  std::set<std::string> sleeping_drivers_;
-  OptionalText spare_nvidia_;
-  bool drivers_started_ = false;
-  bool loader_judged_ = false;
-  bool cuda_judged_ = false;
+  ProbeContext context_ = options_.context;
+  Clock::time_point deadline_ = Clock::now() + options_.timeout;
+  Capture known_;
+  std::vector<ProbeName> provisional_;  // Those of known_ that their probe has since added to.
+  std::vector<Task> tasks_;
+  std::vector<Child*> dispensable_;
+  std::list<Child> never_started_;
 };
 
 }  // namespace
 
-Capture Scanner::scan(const ScanOptions& options) {
+Capture Scanner::scan(const ScanOptions& options, Capture known) {
   // A child of a scan just now may still be closing the driver. That is not being stuck.
   const auto patience = Clock::now() + std::min(options.timeout / 4, Duration(2000));
   ScanOptions remaining = options;
@@ -207,7 +164,7 @@ Capture Scanner::scan(const ScanOptions& options) {
     std::this_thread::sleep_for(Duration(5));
     remaining.timeout -= Duration(5);
   }
-  Capture capture = Scan(runner_, remaining).run();
+  Capture capture = Scan(runner_, remaining, std::move(known)).run(sources_);
   runner_.finish();
   return capture;
 }

@@ -17,7 +17,6 @@ struct Spawned {
 
 // Executes this program anew as a probe, in a process group of its own, without the caller's
 // streams and without the variables that narrow a job's view of the node. Throws Error.
-Spawned spawn_probe(const std::vector<std::string>& arguments,
-                    const std::vector<std::string>& variables);
+Spawned spawn_probe(std::vector<std::string> arguments, const std::vector<std::string>& variables);
 
 }  // namespace gpuinv

@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "scan/reports.h"
+#include "inventory/device.h"
 
 namespace gpuinv {
 
@@ -35,6 +35,10 @@ OptionalText link_name(const Path& link);
 std::vector<int> numbered_entries(const Path& folder, std::string_view prefix);
 
 bool is_there(const Path& path);
+
+// Whether this process may open a device file.
+enum class Access { unknown, granted, denied, missing };
+constexpr auto names_of(Access) { return enum_names("unknown", "granted", "denied", "missing"); }
 
 // Asks without opening the file, which would start the GPU. Device cgroups apply to this too.
 Access access_to(const Path& device_file);

@@ -2,8 +2,6 @@
 
 // Turning what a driver returns into values that the inventory can hold.
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "base/text.h"
@@ -35,12 +33,6 @@ std::optional<To> positive(From value) {
 // Bytes that are not UTF-8 are junk rather than a name, and another source may know better.
 inline OptionalText readable_text(std::string_view bytes) {
   return valid_utf8(bytes) == bytes ? driver_text(bytes) : std::nullopt;
-}
-
-// 12040 is "12.4".
-inline OptionalText format_cuda_version(int version) {
-  if (version <= 0) return std::nullopt;
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
 }  // namespace gpuinv

@@ -2,22 +2,17 @@
 
 // What a probe's child tells its parent: lines on a descriptor that no driver prints to.
 //
-//   call NAME      it is about to make this call, which is where it is if it hangs or crashes
-//   report JSON    its whole Answer so far
-//   done           the last report is final
+//   call NAME          it is about to make this call, which is where it is if it hangs or crashes
+//   device ADDRESS     the calls that follow ask this device; without an address, none
+//   report JSON        its whole answer so far
+//   part POINTER JSON  one part of the report, so that a long list is not sent again and again
+//   done               the last report is final
 
-#include "scan/reports.h"
+#include "base/process.h"
 
 namespace gpuinv {
 
-inline constexpr int kReportDescriptor = 3;
+inline constexpr int kReportDescriptor = kExtraDescriptor;
 inline constexpr const char* kProbeProcessName = "gpuinv-probe";
-
-template <class Report>
-std::string encode_answer(const Answer<Report>& answer);
-
-// Throws Error.
-template <class Report>
-Answer<Report> decode_answer(std::string_view text);
 
 }  // namespace gpuinv

@@ -1,8 +1,23 @@
 #include "survey/survey.h"
 
+#include "base/find.h"
+#include "base/text.h"
+#include "health/health.h"
 #include "merge/merge.h"
+#include "sources/registry.h"
 
 namespace gpuinv {
+
+OptionalText why_not_a_finding_code(std::string_view code) {
+  std::vector<std::string> codes;
+  for (const FindingKind* kind : kinds_of(all_rules())) codes.emplace_back(kind->code);
+  if (contains(codes, code)) return std::nullopt;
+  return fmt::format("'{}' is no finding's code; they are {}", one_line(code), join(codes, ", "));
+}
+
+Config load_node_config(const std::optional<Path>& file) {
+  return load_config(file, why_not_a_finding_code);
+}
 
 Policy policy_of(const Config& config) {
   Policy policy{.expect_gpus = config.expect_gpus, .ignore = config.ignore};
@@ -10,12 +25,28 @@ Policy policy_of(const Config& config) {
   return policy;
 }
 
-Document survey(const Capture& capture, const Config& config) {
-  Inventory inventory = merge(capture);
+ScanOptions scan_options(const Config& config, const Path& sysroot, Needs needs) {
+  return {.context = {.needs = needs,
+                      .sysroot = sysroot,
+                      .wake = config.wake,
+                      .run_dir = config.agent.run_dir,
+                      .state_dir = config.agent.state_dir},
+          .timeout = config.timeout};
+}
+
+Document survey(const Capture& capture, const Config& config, const Policy& policy) {
+  Inventory inventory = merge(capture, all_sources());
   if (config.node_name) inventory.node.hostname = *config.node_name;
   inventory.node.labels = config.labels;
-  assess(inventory, policy_of(config));
+  assess(inventory, all_rules(), policy);
   return make_document(std::move(inventory));
+}
+
+Document under_policy(Document saved, const Policy& policy) {
+  if (!policy.expect_gpus && !policy.expected && policy.ignore.empty()) return saved;
+  Inventory judged = saved.inventory;
+  reassess(judged, all_rules(), policy);
+  return with_judgement(saved, judged);
 }
 
 }  // namespace gpuinv

@@ -1,17 +1,26 @@
 #pragma once
 
 #include "config/config.h"
-#include "health/health.h"
+#include "health/policy.h"
 #include "inventory/document.h"
-#include "scan/reports.h"
+#include "scan/scanner.h"
 
 namespace gpuinv {
+
+OptionalText why_not_a_finding_code(std::string_view code);
+
+// load_config, for the programs that judge a node: it also knows the findings' codes.
+Config load_node_config(const std::optional<Path>& file);
 
 // An `expect` file that cannot be read throws Error.
 Policy policy_of(const Config& config);
 
+ScanOptions scan_options(const Config& config, const Path& sysroot, Needs needs);
+
 // From raw reports to the finished inventory: merged, named as configured, and assessed.
-// An `expect` file that cannot be read throws Error.
-Document survey(const Capture& capture, const Config& config);
+Document survey(const Capture& capture, const Config& config, const Policy& policy);
+
+// A saved inventory as this policy judges it. Under an empty one it is unchanged.
+Document under_policy(Document saved, const Policy& policy);
 
 }  // namespace gpuinv

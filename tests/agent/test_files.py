@@ -169,3 +169,14 @@ def test_a_full_spool_disk_stops_neither_files_nor_delivery(reporter, collector,
     on_its_own_disk(agent, "size=4k")
     assert "No space left on device" in agent.once().stderr
     assert collector.reports() == [agent.inventory()] and (agent.folder / "gres.conf").exists()
+
+
+def test_a_new_expiry_time_alone_runs_no_command(make_agent):
+    entry = counting({"format": "labels", "path": "labels"})
+    agent = make_agent(files=[entry], kubernetes={"expire_after": "1h"})
+    agent.once(cwd=agent.folder)
+    first = (agent.folder / "labels").read_text()
+    wait_for(
+        lambda: agent.once(cwd=agent.folder) and (agent.folder / "labels").read_text() != first
+    )
+    assert runs(agent) == 1

@@ -56,3 +56,10 @@ def test_a_scan_that_skipped_the_drivers_is_passed_over(agent):
     agent.once()
     agent.gpuinv("resume")
     assert not is_reused(agent)
+
+
+def test_wake_does_not_take_an_inventory_in_which_a_gpu_slept(make_agent, machine):
+    agent = make_agent(machine("mi210x4", "[gpus]", "power = suspended"))
+    agent.once()
+    woken = json.loads(agent.gpuinv("--json", "--wake", "--max-age", "1h").stdout)
+    assert {device["presence"] for device in woken["devices"]} == {"answering"}

@@ -90,3 +90,10 @@ def test_pause_follows_no_symlink_and_refuses_a_bad_length(make_agent):
     assert not (agent.folder / "precious").exists()
     for length in "0", "a while":
         assert "--for" in agent.gpuinv("pause", "--for", length, status=2).stderr
+
+
+def test_a_shorter_pause_does_not_end_a_longer_one(make_agent):
+    agent = make_agent()
+    agent.gpuinv("pause", "--for", "30m")
+    agent.gpuinv("pause", "--for", "1ms")
+    agent.gpuinv("check", status=3)

@@ -119,3 +119,21 @@ def test_a_wait_that_is_stopped_does_not_blame_the_driver(make_agent, machine):
     agent.launch("--wait-for-driver", "1h").wait_for_log("waiting for the driver")
     agent.process.terminate()
     assert agent.process.wait(30) == 1 and "stopped while waiting" in agent.log()
+
+
+def test_a_skipped_probe_does_not_make_every_scan_a_full_one(make_agent, machine):
+    agent = make_agent(machine("h100", "[gpu0]", "power = suspended")).start()
+    assert probes(agent.inventory())["cuda"]["status"] == "skipped"
+    assert drivers_started_by(agent, agent.scan) == set()
+    agent.node.change("[gpu0]", "power = active")
+    assert probes(agent.scan())["cuda"]["status"] == "ok"
+
+
+def test_an_unreadable_expect_file_is_a_warning_and_stops_no_report(make_agent, machine):
+    agent = make_agent(machine("mixed"), expect="good.json").start()
+    assert [finding["code"] for finding in agent.inventory()["findings"]] == ["expect_unreadable"]
+    agent.node.run("--json", "-o", agent.folder / "good.json")
+    assert agent.scan()["findings"] == []
+    (agent.folder / "good.json").unlink()
+    agent.node.change("[gpu1]", "present = no")
+    assert agent.scan()["findings"][0]["code"] == "device_missing"

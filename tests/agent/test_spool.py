@@ -119,3 +119,16 @@ def test_a_full_disk_stops_neither_delivery_nor_the_agent(reporter, collector):
 
 def test_kill_9_loses_no_change_and_tears_no_file(reporter, collector):
     assert kill_at_random(reporter(), collector, rounds=10, seed=1).shown > 0
+
+
+def test_a_shortage_of_descriptors_sets_no_report_aside(reporter, collector):
+    collector.always(503)
+    agent = reporter().start()
+    wait_for(lambda: collector.requests)
+    limits = resource.prlimit(agent.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(agent.process.pid, resource.RLIMIT_NOFILE, (5, limits[1]))
+    agent.wait_for_log("Too many open files")
+    resource.prlimit(agent.process.pid, resource.RLIMIT_NOFILE, limits)
+    collector.always(200)
+    wait_for(lambda: agent.spooled() == [])
+    assert agent.refused() == []

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "inventory/nvml_properties.h"
 #include "script.h"
 
 namespace {
@@ -32,6 +33,14 @@ int open_gpu(const std::string& key, Gpu* gpu) {
   return fake::play("nvml." + named.text + ".fault", 0).code;
 }
 
+struct FieldValue {
+  unsigned id, scope;
+  long long timestamp, latency;
+  unsigned type;
+  int code;
+  Wide value;
+};
+
 struct PciInfo {
   char legacy_id[16];
   unsigned domain, bus, device, ids, subsystem_ids;
@@ -58,12 +67,13 @@ int fill_pci(const fake::Reply& reply, PciInfo* info) {
 
 }  // namespace
 
-#define TEXT(Call)                                              \
+#define TEXT(Call, ...)                                         \
   int nvmlDeviceGet##Call(Gpu gpu, char* text, unsigned size) { \
     return ask_nvml(gpu, #Call).copy_to(text, size);            \
   }
-#define NUMBER(Call) \
+#define NUMBER(Call, ...) \
   int nvmlDeviceGet##Call(Gpu gpu, unsigned* value) { return ask_nvml(gpu, #Call).fill(value); }
+#define FIELD(...)
 #define PAIR(Call)                                                      \
   int nvmlDeviceGet##Call(Gpu gpu, unsigned* first, unsigned* second) { \
     return ask_nvml(gpu, #Call).fill(first, second);                    \
@@ -137,6 +147,16 @@ int nvmlDeviceGetRemappedRows(Gpu gpu, unsigned* corrected, unsigned* uncorrecte
   return ask_nvml(gpu, "RemappedRows").fill(corrected, uncorrected, pending, failed);
 }
 
+// A field has a code of its own, beside the call's.
+int nvmlDeviceGetFieldValues(Gpu gpu, int count, FieldValue* fields) {
+  constexpr unsigned kUnsignedLongLong = 3;
+  for (FieldValue* field = fields; field != fields + count; ++field) {
+    field->type = kUnsignedLongLong;
+    field->code = ask_nvml(gpu, indexed("FieldValues", field->id)).fill(&field->value);
+  }
+  return fake::play("nvml." + *gpu + ".*", 0).code;
+}
+
 // Eight counts and the memory in MiB. The first version of the struct ends after six.
 int nvmlDeviceGetAttributes(Gpu gpu, unsigned* counts) {
   return ask_nvml(gpu, "Attributes")
@@ -175,6 +195,7 @@ PAIR(MigMode)
 INDEXED(ClockInfo)
 INDEXED(MaxClockInfo)
 INDEXED(Temperature)
+GPUINV_NVML_PROPERTIES(NUMBER, TEXT, FIELD)
 
 #ifndef OLD_DRIVER
 NUMBER(ModuleId)

@@ -3,7 +3,6 @@
 #include <limits>
 
 #include "inventory/codec.h"
-#include "scan/report_fields.h"
 #include "sources/opencl/values.h"
 
 namespace gpuinv::fuzz {
@@ -64,6 +63,13 @@ class Arbitrary {
       if (!rule.pattern.empty()) return;
       value = text();
       if (rule.max_length != 0 && value[0] == '\0') value = "x";  // An identifier is never empty.
+    } else if constexpr (kIsA<T, Name>) {
+      fill(value.text, rule);
+    } else if constexpr (std::same_as<T, NvmlProperties>) {
+      for (const NvmlProperty& row : nvml_properties()) {
+        value[std::string(row.name)] =
+            row.is_text ? NvmlValue(text()) : NvmlValue(make<std::uint64_t>());
+      }
     } else if constexpr (NamedEnum<T>) {
       value = static_cast<T>(below(names_of(T{}).size()));
     } else if constexpr (std::same_as<T, PciAddress>) {

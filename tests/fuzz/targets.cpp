@@ -5,6 +5,7 @@
 #include "base/cpu_list.h"
 #include "fuzz/arbitrary.h"
 #include "fuzz/sysroot.h"
+#include "health/verdict.h"
 #include "inventory/diff.h"
 #include "inventory/validate.h"
 #include "render/best.h"
@@ -14,11 +15,16 @@
 #include "render/slurm/hostlist.h"
 #include "render/table.h"
 #include "render/topology.h"
-#include "render/verdict.h"
 #include "scan/anonymize.h"
+#include "scan/asker.h"
 #include "scan/capture_file.h"
-#include "scan/probes.h"
+#include "sources/amd/source.h"
+#include "sources/host/source.h"
+#include "sources/nvidia/source.h"
+#include "sources/opencl/source.h"
 #include "sources/opencl/values.h"
+#include "sources/pci/source.h"
+#include "sources/registry.h"
 #include "survey/survey.h"
 
 namespace gpuinv::fuzz {
@@ -56,7 +62,7 @@ void render_every_way(const Document& document) {
 }
 
 Document survey_soundly(const Capture& capture) {
-  Document document = survey(capture, {});
+  Document document = survey(capture, {}, {});
   std::set<std::string> ids;
   for (const Device& device : document.inventory.devices) {
     require(ids.insert(device.id).second, "ids are unique");
@@ -69,20 +75,22 @@ const Sysroot& sysroot() {
   return kShared;
 }
 
+template <class Report>
+Answer answer_of(const ProbeName& name, void (*probe)(Progress<Report>&, const ProbeContext&),
+                 const Path& root) {
+  Progress<Report> progress;
+  probe(progress, {.sysroot = root});
+  return {{.name = name}, progress.report};
+}
+
 void sysfs(std::string_view input) {
   const Path& root = sysroot().holding(input);
-  Progress<HostReport> host;
-  Progress<PciReport> pci;
-  Progress<KfdReport> kfd;
-  probe_host(host, root);
-  probe_pci(pci, root, false);
-  probe_kfd(kfd, root);
-  require_valid(survey_soundly({.report_id = "1",
-                                .collected_at = "1",
-                                .hostname = "a",
-                                .host = host,
-                                .pci = pci,
-                                .kfd = kfd}));
+  require_valid(survey_soundly(
+      {.report_id = "1",
+       .collected_at = "1",
+       .hostname = "a",
+       .answers = {answer_of(kHostProbe, probe_host, root), answer_of(kPciProbe, probe_pci, root),
+                   answer_of(kKfdProbe, probe_kfd, root)}}));
 }
 
 void units(std::string_view input) {
@@ -136,7 +144,7 @@ void condor_flags(std::string_view input) {
 
 void config(std::string_view input) {
   sysroot().holding(input);
-  may_refuse([&] { load_config(sysroot().input()); });
+  may_refuse([&] { load_node_config(sysroot().input()); });
 }
 
 void opencl_bytes(std::string_view input) {
@@ -148,8 +156,10 @@ void opencl_bytes(std::string_view input) {
 }
 
 void report(std::string_view input) {
-  may_refuse([&] { decode_answer<NvmlReport>(input); });
-  may_refuse([&] { render_every_way(survey_soundly(anonymize(parse_capture(input)))); });
+  may_refuse([&] { decode_answer(parse_json(input), nvml_source()); });
+  may_refuse([&] {
+    render_every_way(survey_soundly(anonymize(parse_capture(input, all_sources()), all_sources())));
+  });
 }
 
 void inventory(std::string_view input) {
@@ -162,14 +172,27 @@ void any_inventory(std::string_view input) {
   require(encode(read.inventory) == *written.json, "inventories read back");
   require(diff(written.inventory, read.inventory).empty(), "nothing differs from itself");
   render_every_way(read);
+  render_every_way(under_policy(read, {.expect_gpus = 2, .ignore = {"device_lost"}}));
 }
 
 void any_capture(std::string_view input) {
-  auto capture = Arbitrary(input).make<Capture>();
-  capture.capture_version = kCaptureVersion;
+  Arbitrary arbitrary(input);
+  Capture capture{.report_id = "1", .collected_at = "1", .hostname = "a"};
+  const auto add = [&]<class Report>(const ProbeName& name, Report) {
+    Probe probe = arbitrary.make<Probe>();
+    probe.name = name;
+    capture.answers.push_back({probe, arbitrary.make<Report>()});
+  };
+  add(kHostProbe, HostReport{});
+  add(kPciProbe, PciReport{});
+  add(kKfdProbe, KfdReport{});
+  add(kNvmlProbe, NvmlReport{});
+  add(kCudaProbe, CudaReport{});
+  add(kOpenClProbe, OpenClReport{});
   may_refuse([&] {
-    const Document replayed = survey_soundly(parse_capture(print_capture(capture)));
-    require(*replayed.json == *survey(capture, {}).json, "captures read back");
+    const Document replayed =
+        survey_soundly(parse_capture(print_capture(capture, all_sources()), all_sources()));
+    require(*replayed.json == *survey(capture, {}, {}).json, "captures read back");
     render_every_way(replayed);
   });
 }

@@ -99,3 +99,37 @@ def test_a_saved_inventory_is_checked_against_new_expectations(machine):
 )
 def test_a_typo_drains_nothing(machine, flags, cause):
     assert cause in machine("no-gpu").run("check", *flags, status=3).stderr
+
+
+def test_an_ignored_lost_gpu_stays_unavailable_with_its_reason(machine):
+    node = machine("h100x8", "[gpu2]", "nvml.fault = 15")
+    line = first_line(node.run("check", "--ignore", "device_lost"))
+    assert line == "OK: 8 GPUs, 1 unavailable; ignored: device_lost 0000:3a:00.0"
+    lost = node.inventory("--ignore", "device_lost")["devices"][2]
+    assert (lost["state"], lost["state_reason"]) == ("unavailable", "device_lost")
+
+
+def test_a_container_without_the_driver_is_unknown(machine):
+    node = machine("mixed", "[nvidia]", "libcuda = absent", "libnvidia-ml = absent")
+    files = [f"dev/nvidia{minor} = absent" for minor in range(3)]
+    node.change("[gpus]", "platforms = -", "[files]", ".dockerenv = ", *files)
+    assert first_line(node.run("check", status=3)).startswith("UNKNOWN: no GPU could be asked")
+
+
+def test_ok_says_what_was_not_asked(machine):
+    node = machine("mixed", "[gpu1]", "nvml.fault = 4")
+    assert first_line(node.run("check")) == "OK: 3 GPUs, no fault found; 1 hidden, not asked"
+
+
+def test_expectations_and_ignore_hold_for_saved_inventories_in_every_command(machine):
+    saved = machine("h100x8", "[gpu7]", "present = no", "[gpu0]", "width = 4").save()
+
+    def ask(*words, status=0):
+        return gpuinv(*words, "--config", "/dev/null", "--from", saved, status=status)
+
+    assert "expected 8" in ask("slurm", "gres", "--expect-gpus", "8", status=1).stderr
+    assert "health=critical" in ask("labels", "--expect-gpus", "8").stdout
+    assert 'code="too_few_gpus"' in ask("metrics", "--expect-gpus", "8").stdout
+    judged = json.loads(ask("--json", "--ignore", "pcie_link_narrow").stdout)
+    assert judged["findings"] == [] and judged["devices"][0]["state"] == "ok"
+    assert column(judged["ignored_findings"], "code") == ["pcie_link_narrow"]

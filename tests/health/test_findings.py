@@ -1,246 +1,85 @@
-"""Each kind of fault, and each thing that only looks like one."""
+"""Each fault gives its findings, and every format and program says the same of it."""
 
+import json
 import re
-from typing import NamedTuple
 
 import pytest
 
+from support.collector import Collector
+from support.faults import FAULTS, FINE
 from support.inventories import findings_of
-from support.programs import ROOT
+from support.programs import ROOT, gpuinv, table
+
+STATUSES = ["ok", "warning", "critical", "unknown"]
 
 
-class Case(NamedTuple):
-    machine: str
-    lines: str  # Joined by " | ".
-    findings: list
-    states: str  # The first letter of each device's state, with ? for unknown.
-    says: str = ""
+@pytest.fixture(scope="module")
+def collector(tmp_path_factory):
+    collector = Collector(tmp_path_factory.mktemp("collector"))
+    collector.start()
+    yield collector
+    collector.stop()
 
 
-def each(finding, positions):
-    return [f"{finding} {position}" for position in positions]
+def assert_all_agree(saved, collector, name):
+    def ask(*words, status=0):
+        return gpuinv(*words, "--config", "/dev/null", "--from", saved, status=status)
+
+    inventory = json.loads(saved.read_text())
+    status = STATUSES[ask("check", status=None).returncode]
+    labels = dict(line.split("/")[1].split("=") for line in ask("labels").stdout.splitlines())
+    metrics = ask("metrics").stdout
+    inventory["node"]["hostname"] = host = re.sub(r"\W", "-", name)
+    collector.post(inventory)
+    assert {
+        labels["health"],
+        *re.findall(r'gpuinv_node_status\{status="(\w+)"\} 1', metrics),
+        collector.get("nodes", host)["state"],
+    } == {status}
+
+    offered = set(re.findall(r'gpuinv_gpu_offered\{gpu="(.*)"\} 1', metrics))
+    gpus = [gpu for gpu in inventory["devices"] if (gpu["pci"] or {}).get("address") in offered]
+    assert all(gpu["state"] in ("ok", "degraded") for gpu in gpus)
+    assert labels.get("count", str(len(gpus))) == str(len(gpus))
+    units = [
+        unit
+        for gpu in gpus
+        for unit in [part for part in gpu["partitions"] if part["kind"] != "sriov"] or [gpu]
+    ]
+    best = ask("best", "--id", status=None).stdout.strip()
+    assert best in [unit["id"] for unit in units] or (not best and not units)
+    slurm = ask("slurm", "gres", "--skip-failed", "--static-mig", status=None)
+    if slurm.returncode == 0:
+        files = re.findall(r"Files?=(\S+)", slurm.stdout)
+        assert sorted(files) == sorted(",".join(unit["device_files"]) for unit in units)
+    else:
+        assert "could not be read" in slurm.stderr
+    condor = ask("condor", "-config", status=None).stdout
+    assert f"NUM_DETECTED_GPUs={len(units)}\n" in condor
 
 
-NO_CUDA = each("critical cuda_unusable", range(3))
-FAULTS = {
-    "lost": Case(
-        "h100x8", "[gpu2] | nvml.fault = 15", ["critical device_lost 2"], "oouooooo", "GPU is lost"
-    ),
-    "two lost": Case(
-        "h100x8",
-        "[gpu1] | nvml.fault = 15 | [gpu6] | nvml.fault = 15",
-        each("critical device_lost", (1, 6)),
-        "ouoooouo",
-    ),
-    "lost after opening": Case(
-        "mixed", "[gpu1] | nvml.* = error 15 | cuda = unlisted", ["critical device_lost 1"], "ouo"
-    ),
-    "unreachable": Case(
-        "mixed", "[gpu1] | nvml.fault = 999", ["critical device_not_responding 1"], "ouo", "999"
-    ),
-    "power cable": Case(
-        "mixed", "[gpu1] | nvml.fault = 8", ["critical device_not_responding 1"], "ouo"
-    ),
-    "all ones": Case(
-        "mixed",
-        "[gpu1] | config = ff | nvml = unlisted",
-        ["critical device_not_responding 1"],
-        "ouo",
-        "all ones",
-    ),
-    "no driver": Case("mixed", "[gpu1] | driver = -", ["critical device_unclaimed 1"], "ouo"),
-    "no amd driver": Case(
-        "mi210x4", "[gpu3] | driver = -", ["critical device_unclaimed 3"], "ooou"
-    ),
-    "seven of eight": Case(
-        "h100x8", "[gpu7] | nvml = unlisted", ["critical device_unlisted 7"], "ooooooou"
-    ),
-    "not in kfd": Case(
-        "mi210x4", "[gpu0] | kfd = unlisted | platforms = -", ["critical device_unlisted 0"], "uooo"
-    ),
-    "mismatch": Case(
-        "mixed",
-        "[nvidia] | library_version = 580.178.06 | nvml.init = error 18 | cuda.init = error 803",
-        ["critical driver_mismatch"],
-        "???",
-        "580.178.04, but its library is 580.178.06",
-    ),
-    "no fabric manager": Case(
-        "h100x8",
-        "[nvidia] | cuda.init = error 802",
-        each("critical cuda_unusable", range(8)),
-        "d" * 8,
-        "Fabric Manager",
-    ),
-    "not ready": Case("mixed", "[nvidia] | cuda.init = error 802", NO_CUDA, "ddd", "not: cuInit"),
-    "other libcuda": Case(
-        "mixed", "[nvidia] | cuda.init = error 803", NO_CUDA, "ddd", "/libcuda.so.580"
-    ),
-    "compat library": Case(
-        "mixed",
-        "[nvidia] | library_folder = compat | cuda.init = error 804",
-        NO_CUDA,
-        "ddd",
-        "/compat/libcuda.so",
-    ),
-    "stub libcuda": Case(
-        "mixed",
-        "[nvidia] | library_folder = stubs | cuda.init = error 34",
-        NO_CUDA,
-        "ddd",
-        "/stubs/libcuda.so.580.178.04 is a stub",
-    ),
-    "stub nvml": Case(
-        "mixed",
-        "[nvidia] | library_folder = stubs | nvml.init = print banner; error 9",
-        ["critical driver_unreachable"],
-        "???",
-        "is a stub",
-    ),
-    "cuda misses one": Case(
-        "mixed", "[gpu1] | cuda = unlisted", ["critical cuda_unusable 1"], "odo"
-    ),
-    "nvml hangs": Case(
-        "mixed", "[nvidia] | nvml.init = hang", ["critical probe_hung"], "???", "nvmlInit"
-    ),
-    "kfd hangs": Case("mi210x4", "[gpu0] | kfd = hang", ["critical probe_hung"], "????", "kfd"),
-    "cuda crashes": Case(
-        "h100", "[nvidia] | cuda.init = crash", ["critical probe_crashed 0"], "do"
-    ),
-    "vendor's icd crashes": Case(
-        "h100", "[platform.nvidia] | init = crash", ["critical probe_crashed 0"], "do", "nvidia.icd"
-    ),
-    "no kfd": Case(
-        "mi210x4",
-        "[host] | kfd = no | [gpus] | platforms = -",
-        ["warning management_missing"],
-        "????",
-    ),
-    "host hangs": Case("h100", "[files] | proc/meminfo = hang", ["warning scan_incomplete"], "oo"),
-    "remap failed": Case(
-        "h100", "[gpu0] | nvml.RemappedRows = 0 8 0 1", ["critical row_remap_failed 0"], "uo"
-    ),
-    "remap pending": Case(
-        "h100", "[gpu0] | nvml.RemappedRows = 0 1 1 0", ["warning row_remap_pending 0"], "do"
-    ),
-    "retirement pending": Case(
-        "mixed",
-        "[gpu1] | nvml.RetiredPagesPendingStatus = 1",
-        ["warning page_retirement_pending 1"],
-        "odo",
-    ),
-    "ecc errors": Case(
-        "h100",
-        "[gpu0] | nvml.TotalEccErrors.1 = 2",
-        ["critical uncorrected_errors 0"],
-        "do",
-        "2 uncorrected ECC",
-    ),
-    "ras errors": Case(
-        "mi210x4",
-        r"[gpu1] | sysfs.ras/umc_err_count = ue: 3\nce: 9",
-        ["critical uncorrected_errors 1"],
-        "odoo",
-        "3 uncorrected RAS",
-    ),
-    "narrow link": Case(
-        "mixed",
-        "[gpu1] | width = 4",
-        ["warning pcie_link_narrow 1"],
-        "odo",
-        "x4, where card and slot allow x16",
-    ),
-    "narrow before the card's bridge": Case(
-        "mi210x4", "[gpu2] | width = 8", ["warning pcie_link_narrow 2"], "oodo"
-    ),
-    "narrow in a guest": Case(
-        "mixed",
-        "[host] | virtual = yes | [gpu2] | width = 8",
-        ["warning pcie_link_narrow 2"],
-        "ood",
-        "siblings",
-    ),
-    "some nvlinks down": Case(
-        "h100x8",
-        "[gpu4] | nvlinks = switch*16 down*2",
-        ["warning nvlink_down 4"],
-        "oooodooo",
-        "2 of its 18",
-    ),
-    "all nvlinks down": Case(
-        "h100x8", "[gpu4] | nvlinks = down*18", ["warning nvlink_down 4"], "oooodooo"
-    ),
-    "ecc pending": Case(
-        "h100", "[gpu0] | nvml.EccMode = 1 0", ["warning ecc_change_pending 0"], "do", "turns off"
-    ),
-    "mig pending": Case(
-        "h100", "[gpu0] | nvml.MigMode = 0 1", ["warning mig_change_pending 0"], "do", "turns on"
-    ),
-    "empty mig": Case("mig", "[gpu0] | mig = on", ["warning mig_without_instances 0"], "uo"),
-    "third-party icd": Case(
-        "h100", "[platform.rusticl] | init = crash", ["warning opencl_icd_broken"], "oo"
-    ),
-    "vbios": Case(
-        "h100x8",
-        "[gpu3] | vbios = 96.00.61.00.01",
-        ["warning vbios_differs 3"],
-        "ooodoooo",
-        "on 7 GPUs",
-    ),
-    "ecc off on one": Case(
-        "h100x8", "[gpu3] | nvml.EccMode = 0 0", ["warning ecc_differs 3"], "ooodoooo"
-    ),
-    "memory": Case(
-        "mi210x4",
-        "[gpu3] | sysfs.mem_info_vram_total = 34359738368",
-        ["warning memory_differs 3"],
-        "oood",
-    ),
-    "vfio": Case("mixed", "[gpu1] | driver = vfio-pci", ["info other_driver 1"], "ouo", "vfio-pci"),
-    "nouveau": Case(
-        "mixed", "[gpu1] | driver = nouveau | platforms = -", ["info other_driver 1"], "ouo"
-    ),
-    "radeon": Case("radeon-890m", "[gpu0] | driver = radeon", ["info other_driver 0"], "o"),
-    "no permission": Case("mixed", "[gpu1] | nvml.fault = 4", ["info device_hidden 1"], "o?o"),
-    "asleep": Case(
-        "quadro-m2200", "[gpu0] | power = suspended | config = ff", ["info device_asleep 0"], "?"
-    ),
-    "persistence": Case(
-        "h100", "[gpu0] | nvml.PersistenceMode = 0", ["info persistence_off 0"], "oo"
-    ),
-}
-FINE = {
-    "idle link speed": (
-        "mixed",
-        "[gpus] | sysfs.current_link_speed = 2.5 GT/s PCIe | nvml.CurrPcieLinkGeneration = 1",
-    ),
-    "an x8 slot": ("mixed", "[gpu1] | width = 8 | slot_width = 8"),
-    "a guest's made-up slot": ("mixed", "[host] | virtual = yes | [gpus] | width = 8"),
-    "unsupported queries": (
-        "h100",
-        "[gpu0] | nvml.EccMode = error 3 | nvml.RemappedRows = error 3",
-    ),
-    "corrected errors": (
-        "h100",
-        "[gpu0] | nvml.TotalEccErrors.0 = 40 | nvml.RemappedRows = 2 1 0 0",
-    ),
-    "no nvlink bridge": ("mixed", "[gpu0] | nvlinks = down*12 | [gpu2] | nvlinks = down*12"),
-    "two makers' firmware": ("mixed", "[gpu2] | subsystem = 1028:1463 | vbios = 92.00.25.00.08"),
-    "an old card that kfd leaves out": ("radeon-890m", "[gpu0] | kfd = unlisted"),
-    "nvidia's icd without its gpu": ("no-gpu", "[platform.nvidia] | library = absent"),
-    "no gpu, where cuda says so": ("no-gpu", "[nvidia] | cuda.init = error 100"),
-}
-
-
-@pytest.mark.parametrize("case", FAULTS.values(), ids=FAULTS)
-def test_a_fault(machine, case):
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault(machine, collector, name):
+    case = FAULTS[name]
     node = machine(case.machine, *case.lines.split(" | "))
-    inventory = node.inventory("--timeout", "3s" if "hang" in case.lines else "30s")
+    saved = node.save("node.json", "--timeout", "3s" if "hang" in case.lines else "30s")
+    inventory = json.loads(saved.read_text())
     assert findings_of(inventory) == case.findings
     states = (device["state"].replace("unknown", "?")[0] for device in inventory["devices"])
     assert "".join(states) == case.states
     assert case.says in inventory["findings"][0]["message"]
     assert inventory["findings"][0]["advice"]
+    assert_all_agree(saved, collector, name)
+
+
+@pytest.mark.parametrize("name", ["lost", "remap failed", "narrow link", "ecc errors"])
+def test_an_ignored_fault_is_ok_everywhere_and_check_says_so(machine, collector, name):
+    case = FAULTS[name]
+    code = case.findings[0].split()[1]
+    node = machine(case.machine, *case.lines.split(" | "))
+    saved = node.save("node.json", "--ignore", code)
+    assert_all_agree(saved, collector, f"ignored {name}")
+    assert f"; ignored: {code} 0000:" in gpuinv("check", "--from", saved).stdout.splitlines()[0]
 
 
 @pytest.mark.parametrize("name, lines", FINE.values(), ids=FINE)
@@ -250,13 +89,9 @@ def test_no_false_alarm(machine, name, lines):
     assert {device["state"] for device in inventory["devices"]} <= {"ok"}
 
 
-def test_every_code_is_tested_and_in_the_manual():
-    source = (ROOT / "src/inventory/finding_kinds.cpp").read_text()
-    kinds = set(re.findall(r'\{"(\w+)", Severity::(\w+)', source))
+def test_every_code_is_in_the_manual_and_in_a_test():
     manual = (ROOT / "docs/findings.md").read_text()
-    assert set(re.findall(r"(?m)^\| `(\w+)` \| (critical|warning|info) \|", manual)) == kinds
-    tested = {finding.split()[1] for case in FAULTS.values() for finding in case.findings}
-    assert {code for code, _ in kinds} - tested == {
-        "device_missing",
-        "too_few_gpus",
-    }  # test_check.py
+    rows = re.findall(r"(?m)^\| `(\w+)` \| (critical|warning|info) \|", manual)
+    assert dict(rows) == table("finding")
+    tests = "".join(file.read_text() for file in ROOT.glob("tests/**/*.py"))
+    assert [code for code in table("finding") if code not in tests] == []

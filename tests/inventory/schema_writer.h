@@ -6,6 +6,7 @@
 
 #include "inventory/codec.h"
 #include "inventory/cuda_attributes.h"
+#include "inventory/nvml_properties.h"
 #include "inventory/opencl_properties.h"
 
 namespace gpuinv {
@@ -60,6 +61,15 @@ inline Schema schema_of_cuda_attributes() {
   return {{"type", "object"}, {"properties", properties}};
 }
 
+inline Schema schema_of_nvml_properties() {
+  Schema properties;
+  for (const NvmlProperty& row : nvml_properties()) {
+    properties[std::string(row.name)] = described(
+        std::string(row.label) + ".", nullable({{"type", row.is_text ? "string" : "integer"}}));
+  }
+  return {{"type", "object"}, {"properties", properties}};
+}
+
 template <class T>
 Schema schema_of(Rule rule = {}) {
   if constexpr (std::same_as<T, bool>) {
@@ -69,7 +79,7 @@ Schema schema_of(Rule rule = {}) {
     schema["minimum"] = rule.may_be_negative ? std::numeric_limits<int>::min() : 0;
     if constexpr (std::integral<T>) schema["maximum"] = std::numeric_limits<T>::max();
     return schema;
-  } else if constexpr (std::same_as<T, std::string> || OpenEnum<T>) {
+  } else if constexpr (std::same_as<T, std::string> || OpenEnum<T> || kIsA<T, Name>) {
     Schema schema{{"type", "string"}};
     if (rule.max_length != 0) schema.update({{"minLength", 1}, {"maxLength", rule.max_length}});
     if (!rule.pattern.empty()) schema["pattern"] = rule.pattern;
@@ -80,6 +90,8 @@ Schema schema_of(Rule rule = {}) {
     return schema_of<std::string>({.pattern = "^[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]$"});
   } else if constexpr (std::same_as<T, CudaAttributes>) {
     return schema_of_cuda_attributes();
+  } else if constexpr (std::same_as<T, NvmlProperties>) {
+    return schema_of_nvml_properties();
   } else if constexpr (std::same_as<T, OpenClProperties>) {
     return schema_of_opencl_properties();
   } else if constexpr (kIsA<T, std::optional>) {
@@ -97,7 +109,7 @@ Schema schema_of(Rule rule = {}) {
     fields(sample, [&]<class Member>(const char* key, const Member&, const char* description,
                                      Rule demands = {}) {
       properties[key] = described(description, schema_of<Member>(demands));
-      if (demands.required || JsonScalar<Member> || NamedEnum<Member> ||
+      if (demands.required || JsonScalar<Member> || NamedEnum<Member> || kIsA<Member, Name> ||
           std::same_as<Member, PciAddress>) {
         required.push_back(key);
       }

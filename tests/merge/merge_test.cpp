@@ -7,6 +7,11 @@
 #include <random>
 #include <set>
 
+#include "sources/nvidia/source.h"
+#include "sources/opencl/source.h"
+#include "sources/pci/source.h"
+#include "sources/registry.h"
+
 namespace gpuinv {
 namespace {
 
@@ -37,7 +42,6 @@ std::vector<TrueGpu> any_gpus() {
 
 // Each source lists the GPUs that it sees in an order of its own.
 Capture capture_of(std::vector<TrueGpu> gpus, unsigned seed) {
-  Capture capture;
   std::mt19937 random(seed);
   const auto seen = [&](bool TrueGpu::*by_source) {
     std::ranges::shuffle(gpus, random);
@@ -45,22 +49,22 @@ Capture capture_of(std::vector<TrueGpu> gpus, unsigned seed) {
     std::erase_if(some, [&](const TrueGpu& gpu) { return !(gpu.*by_source); });
     return some;
   };
-  auto& functions = capture.pci.emplace().report.functions;
+  std::vector<PciFunction> functions;
   for (const TrueGpu& gpu : seen(&TrueGpu::on_bus)) {
     const Pci pci{.address = gpu.address, .driver = "nvidia", .numa_node = gpu.number};
     functions.push_back({.device = {.vendor = "nvidia", .pci = pci}});
   }
-  auto& nvml = capture.nvml.emplace().report.gpus;
+  std::vector<NvmlGpu> nvml;
   for (const TrueGpu& gpu : seen(&TrueGpu::in_nvml)) {
     nvml.push_back({{.uuid = "GPU-" + gpu.uuid(),
                      .pci = Pci{.address = gpu.address},
                      .nvidia = Nvidia{.minor_number = gpu.number}}});
   }
-  auto& cuda = capture.cuda.emplace().report.gpus;
+  std::vector<CudaGpu> cuda;
   for (const TrueGpu& gpu : seen(&TrueGpu::in_cuda)) {
     cuda.push_back({{.global_memory_bytes = gpu.number}, "GPU-" + gpu.uuid(), {}, gpu.address});
   }
-  auto& views = capture.opencl.emplace_back().report.platforms.emplace_back().devices;
+  std::vector<OpenClView> views;
   for (const TrueGpu& gpu : seen(&TrueGpu::in_opencl)) {
     views.push_back({.index = gpu.number,
                      .properties = {{"type", std::vector<std::string>{"gpu"}},
@@ -68,14 +72,17 @@ Capture capture_of(std::vector<TrueGpu> gpus, unsigned seed) {
                                     {"uuid_khr", gpu.uuid()},
                                     {"pci_bus_info_khr", to_string(gpu.address)}}});
   }
-  return capture;
+  return {.answers = {{{kPciProbe}, PciReport{.functions = functions}},
+                      {{kNvmlProbe}, NvmlReport{.gpus = nvml}},
+                      {{kCudaProbe}, CudaReport{.gpus = cuda}},
+                      {{kOpenClProbe}, OpenClReport{.platforms = {{.devices = views}}}}}};
 }
 
 }  // namespace
 
 RC_GTEST_PROP(Merge, GivesEachGpuOneRecordWithItsOwnValuesInPciOrder, (unsigned seed)) {
   const auto gpus = any_gpus();
-  const auto devices = merge(capture_of(gpus, seed)).devices;
+  const auto devices = merge(capture_of(gpus, seed), all_sources()).devices;
   RC_ASSERT(devices.size() == gpus.size());
   for (std::size_t position = 0; position < gpus.size(); ++position) {
     const TrueGpu& gpu = gpus[position];

@@ -14,7 +14,9 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
-#include "inventory/vendor_codes.h"
+#include "inventory/nvml_properties.h"
+#include "inventory/vendors.h"
+#include "sources/nvidia/codes.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/nvml_abi.h"
 
@@ -128,6 +130,7 @@ TEST(Abi, NvmlFunctions) {
   EXPECT_FUNCTION(nvml::kMemoryV2, nvmlDeviceGetMemoryInfo_v2);
   EXPECT_FUNCTION(nvml::kAttributes, nvmlDeviceGetAttributes_v2);
   EXPECT_FUNCTION(nvml::kFabricInfo, nvmlDeviceGetGpuFabricInfo);
+  EXPECT_FUNCTION(nvml::kFieldValues, nvmlDeviceGetFieldValues);
   EXPECT_FUNCTION(nvml::kCapability, nvmlDeviceGetCudaComputeCapability);
   EXPECT_FUNCTION(nvml::kMigHandle, nvmlDeviceGetMigDeviceHandleByIndex);
   EXPECT_FUNCTION(nvml::kNvLinkRemote, nvmlDeviceGetNvLinkRemotePciInfo_v2);
@@ -135,7 +138,24 @@ TEST(Abi, NvmlFunctions) {
   EXPECT_FUNCTION(nvml::kRemappedRows, nvmlDeviceGetRemappedRows);
 }
 
+#define CHECK_NUMBER(Call, ...) \
+  EXPECT_FUNCTION(nvml::NumberQuery{"nvmlDeviceGet" #Call}, nvmlDeviceGet##Call);
+#define CHECK_TEXT(Call, ...) \
+  EXPECT_FUNCTION(nvml::TextQuery{"nvmlDeviceGet" #Call}, nvmlDeviceGet##Call);
+#define CHECK_FIELD(ID, number, ...) EXPECT_EQ(number, NVML_FI_DEV_##ID);
+
+TEST(Abi, NvmlPropertyTable) { GPUINV_NVML_PROPERTIES(CHECK_NUMBER, CHECK_TEXT, CHECK_FIELD); }
+
 TEST(Abi, NvmlStructsAndConstants) {
+  EXPECT_MEMBER(nvml::FieldValue, scope, nvmlFieldValue_t, scopeId);
+  EXPECT_MEMBER(nvml::FieldValue, type, nvmlFieldValue_t, valueType);
+  EXPECT_MEMBER(nvml::FieldValue, code, nvmlFieldValue_t, nvmlReturn);
+  EXPECT_MEMBER(nvml::FieldValue, value, nvmlFieldValue_t, value);
+  EXPECT_EQ(nvml::kUnsignedIntValue, NVML_VALUE_TYPE_UNSIGNED_INT);
+  EXPECT_EQ(nvml::kUnsignedLongValue, NVML_VALUE_TYPE_UNSIGNED_LONG);
+  EXPECT_EQ(nvml::kUnsignedLongLongValue, NVML_VALUE_TYPE_UNSIGNED_LONG_LONG);
+  EXPECT_EQ(vendor_with_driver("nvidia").manager->explained_code,
+            NVML_ERROR_LIB_RM_VERSION_MISMATCH);
   EXPECT_MEMBER(nvml::PciInfo, device_and_vendor_id, nvmlPciInfo_t, pciDeviceId);
   EXPECT_MEMBER(nvml::PciInfo, subsystem_and_vendor_id, nvmlPciInfo_t, pciSubSystemId);
   EXPECT_MEMBER(nvml::PciInfo, bus_id, nvmlPciInfo_t, busId);

@@ -47,8 +47,9 @@ def test_a_blind_scan_is_not_an_empty_node(machine):
     assert "NVML did not answer" in node.run("labels", "--gfd", status=1).stderr
 
 
-def test_a_sleeping_gpus_health_is_unknown(machine):
-    assert labels(machine("h100", "[gpu0]", "power = suspended"))["health"] == "unknown"
+def test_a_sleeping_gpu_is_no_fault_but_is_not_counted(machine):
+    got = labels(machine("h100", "[gpu0]", "power = suspended"))
+    assert got["health"] == "ok" and "count" not in got
 
 
 def test_gfd_names_the_most_numerous_model(machine):

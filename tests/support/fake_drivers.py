@@ -1,13 +1,11 @@
 """The fake libraries of a machine, and the script of answers that they play (tests/fakes)."""
 
-import functools
-import re
 import shutil
 import uuid
 
 from support import fake_opencl
 from support.fake_sysfs import prefixed
-from support.programs import ROOT
+from support.programs import table
 
 ERROR_NAMES = {
     "nvml.error.3": "Not Supported",
@@ -21,12 +19,6 @@ ERROR_NAMES = {
     "cuda.error.803": "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
     "cuda.error.804": "CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE",
 }
-
-
-@functools.cache
-def cuda_attribute_ids():
-    table = (ROOT / "src/inventory/cuda_attributes.cpp").read_text()
-    return {name: int(number) for number, name in re.findall(r'\{(\d+),\s+"(\w+)"', table)}
 
 
 def under(prefix, answers):
@@ -107,11 +99,11 @@ def cuda_answers(gpu, nvidia):
     for _, identity, name, sms, _, memory in list(mig_instances(gpu))[:1]:
         own |= {"name": name, "multiprocessor_count": sms, "memory": memory << 20}
         own["uuid_v2"] = identity.removeprefix("MIG-").replace("-", "")
-    ids = cuda_attribute_ids()
+    ids = table("cuda")
     known = {
         ids.get(key, key): value
         for key, value in own.items()
-        if ids.get(key, 0) <= int(nvidia.get("last_attribute", 999))
+        if int(ids.get(key, 0)) <= int(nvidia.get("last_attribute", 999))
     }
     return under(f"cuda.{gpu['section']}", known) | {f"cuda.named.{gpu['uuid']}": gpu["section"]}
 

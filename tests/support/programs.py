@@ -1,5 +1,6 @@
 """Where the programs under test and their peers are."""
 
+import functools
 import os
 import shutil
 import subprocess
@@ -43,6 +44,13 @@ def require_namespaces(purpose):
     """Root in an ordinary container may not make them either."""
     if run("unshare", "--mount", "true", status=None).returncode != 0:
         lacking(f"root and a mount namespace, {purpose}")
+
+
+@functools.cache
+def table(name):
+    """One of gpuinv's own: `cuda` gives each attribute's id, and `finding` each code's severity."""
+    rows = (line.split() for line in run(BUILD / "bin/print_tables").stdout.splitlines())
+    return {key: value for of, key, value in rows if of == name}
 
 
 def gpuinv(*arguments, **options):

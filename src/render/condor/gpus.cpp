@@ -5,9 +5,10 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/offer.h"
 #include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/condor/attributes.h"
-#include "render/offer.h"
 
 namespace gpuinv {
 namespace {
@@ -55,8 +56,8 @@ class CondorChoice {
  public:
   CondorChoice(const Inventory& inventory, const CondorSettings& settings)
       : inventory_(inventory), settings_(settings) {
-    if (const Probe* bus = find_probe(inventory, "pci"); bus != nullptr && has_broken(*bus)) {
-      gpus_.why_blind = "the PCI bus could not be read: " + describe(*bus);
+    if (const auto cause = why_broken(inventory, kPciProbe)) {
+      gpus_.why_blind = "the PCI bus could not be read: " + *cause;
     }
   }
 
@@ -64,16 +65,19 @@ class CondorChoice {
   void add_cuda() {
     std::vector<CondorGpu> gpus;
     for (const Device& device : inventory_.devices) {
-      if (!is_for_cuda(device) || !admit(device, "nvidia", {"nvml", "cuda"})) continue;
+      if (!is_for_cuda(device) || !admit(device)) continue;
       const auto ad = [&](const Partition* instance) {
         return nvidia_ad(inventory_.software, device, instance, settings_.extra);
       };
-      for (const Partition* instance : offered_partitions(device)) {
-        gpus.push_back({std::nullopt, checked_id(instance->id, "MIG-"), ad(instance)});
+      for (const Unit& unit : units_of(device)) {
+        if (unit.partition != nullptr) {
+          gpus.push_back({std::nullopt, checked_id(unit.id(), "MIG-"), ad(unit.partition)});
+        } else {
+          gpus.push_back({device.cuda ? device.cuda->ordinal : std::nullopt,
+                          checked_id(device.uuid, "GPU-"), ad(nullptr),
+                          readings_ad(device.readings)});
+        }
       }
-      if (has_mig_enabled(device)) continue;
-      gpus.push_back({device.cuda ? device.cuda->ordinal : std::nullopt,
-                      checked_id(device.uuid, "GPU-"), ad(nullptr), readings_ad(device.readings)});
     }
     if (std::erase_if(gpus, [](auto& gpu) { return !gpu.index && !gpu.long_id; }) > 0) {
       gpus_.warnings.emplace_back("a GPU or MIG instance is left out: its UUID is not known");
@@ -100,13 +104,12 @@ class CondorChoice {
       }
     }
     for (const auto& [kfd_node, device] : devices) {
-      const bool is_offered = admit(*device, "amdgpu", {"kfd"});
+      const bool is_admitted = admit(*device);
       if (kfd_node < 0) continue;
-      std::vector<const Partition*> parts = offered_partitions(*device);
-      if (parts.empty()) parts.push_back(nullptr);
-      for (const Partition* part : parts) {
+      for (const Unit& unit : units_of(*device)) {
+        const Partition* part = unit.partition;
         const int index = next_index_++;
-        if (!is_offered) continue;
+        if (!is_admitted) continue;
         const bool by_uuid =
             settings_.ids == CondorIds::uuid && part == nullptr && device->amd->unique_id;
         gpus_.offered.push_back(
@@ -123,7 +126,7 @@ class CondorChoice {
     std::multimap<std::pair<int, int>, std::pair<const Device*, const OpenClView*>> views;
     for (const Device& device : inventory_.devices) {
       if (device.type != DeviceType::gpu) continue;
-      if (!is_usable(device) && device.opencl.empty()) admit(device, "", {});
+      if (!is_usable(device) && device.opencl.empty()) admit_alone(device);
       for (const OpenClView& view : device.opencl) {
         views.emplace(std::pair(view.platform, view.index.value_or(0)), std::pair(&device, &view));
       }
@@ -131,10 +134,10 @@ class CondorChoice {
     std::set<const Device*> seen;
     for (const auto& [place, shown] : views) {
       const int index = next_index_++;
-      if (!seen.insert(shown.first).second || !admit(*shown.first, "", {})) continue;
+      if (!seen.insert(shown.first).second || !admit_alone(*shown.first)) continue;
       gpus_.offered.push_back({index, OptionalText(), opencl_ad(*shown.second, settings_.extra)});
     }
-    const Probe* probe = find_probe(inventory_, "opencl");
+    const Probe* probe = find_probe(inventory_, kOpenClProbe);
     if (views.empty() && probe != nullptr && has_broken(*probe))
       fill(gpus_.why_blind, describe(*probe));
   }
@@ -142,21 +145,34 @@ class CondorChoice {
   CondorGpus take() { return std::move(gpus_); }
 
  private:
-  // Whether the device is offered. One that is bound to `driver` should be known to all `probes`.
-  bool admit(const Device& device, std::string_view driver,
-             std::initializer_list<std::string_view> probes) {
-    if (why_passed_over(inventory_, device)) return false;
-    for (const std::string_view name : probes) {
-      const Probe* probe = find_probe(inventory_, name);
-      if (!is_bound_to(device, driver) || probe_is_ok(inventory_, name)) continue;
-      fill(gpus_.why_blind, fmt::format("GPUs are bound to {}, but {}", driver,
-                                        probe != nullptr ? describe(*probe)
-                                                         : fmt::format("{} was not asked", name)));
+  // Whether the device is offered. Its vendor's sources should all have answered.
+  bool admit(const Device& device) {
+    const Vendor& vendor = driving_vendor(device);
+    if (vendor.manager && !why_passed_over(inventory_, device)) {
+      require_answer(device, vendor.manager->probe);
+      const Probe* runtime = vendor.runtime ? find_probe(inventory_, *vendor.runtime) : nullptr;
+      const bool was_left_out =
+          runtime != nullptr && runtime->status == ProbeStatus::skipped;  // By --quick.
+      if (vendor.runtime && !was_left_out) require_answer(device, *vendor.runtime);
     }
-    if (is_usable(device)) return true;
-    gpus_.warnings.push_back(one_line(
-        fmt::format("{} is left out: {}", place_of(device), why_not_usable(inventory_, device))));
-    return false;
+    return admit_alone(device);
+  }
+
+  void require_answer(const Device& device, const ProbeName& name) {
+    if (probe_is_ok(inventory_, name)) return;
+    const Probe* probe = find_probe(inventory_, name);
+    fill(gpus_.why_blind,
+         fmt::format("GPUs are bound to {}, but {}", *device.pci->driver,
+                     probe != nullptr ? describe(*probe) : name.text + " was not asked"));
+  }
+
+  bool admit_alone(const Device& device) {
+    const OptionalText cause = why_not_offered(inventory_, device);
+    if (cause && !why_passed_over(inventory_, device)) {
+      gpus_.warnings.push_back(
+          one_line(fmt::format("{} is left out: {}", place_of(device), *cause)));
+    }
+    return !cause;
   }
 
   const Inventory& inventory_;

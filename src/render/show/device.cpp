@@ -4,13 +4,6 @@
 namespace gpuinv {
 namespace {
 
-void show_mode(std::string_view label, const Mode& mode, Sheet& sheet) {
-  if (!mode.enabled) return;
-  const bool changes = mode.enabled_after_reset == !*mode.enabled;
-  sheet.row(label,
-            std::string(*mode.enabled ? "on" : "off") + (changes ? ", until the next reset" : ""));
-}
-
 void show_pci(const Pci& pci, Sheet& sheet) {
   const auto ids = [](const OptionalText& vendor, const OptionalText& device) {
     return vendor && device ? OptionalText(*vendor + ":" + *device) : std::nullopt;
@@ -31,32 +24,6 @@ void show_pci(const Pci& pci, Sheet& sheet) {
   sheet.optional_row("Highest generation of the slot", pci.link.slot_max_generation);
 }
 
-void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
-  sheet.section("NVIDIA driver");
-  sheet.row("NVML index", nvidia.index);
-  sheet.row("Minor number", nvidia.minor_number);
-  sheet.optional_row("Module id", nvidia.module_id);
-  sheet.optional_row("Compute capability", nvidia.compute_capability);
-  sheet.optional_row("Compute mode", nvidia.compute_mode);
-  sheet.optional_row("Persistence mode", nvidia.persistence_mode);
-  show_mode("MIG", nvidia.mig, sheet);
-  sheet.optional_row("NVLinks up", nvidia.nvlinks_up);
-  sheet.optional_row("NVLinks down", nvidia.nvlinks_down);
-  sheet.optional_row("Fabric state", nvidia.fabric_state);
-  sheet.optional_row("Fabric clique", nvidia.fabric_clique);
-}
-
-void show_amd(const Amd& amd, Sheet& sheet) {
-  sheet.section("AMD driver");
-  sheet.row("gfx target", amd.gfx_target);
-  sheet.row("KFD node", amd.kfd_node);
-  sheet.optional_row("Unique id", amd.unique_id);
-  sheet.optional_row("XGMI hive", amd.hive_id);
-  sheet.optional_row("Wavefront size", amd.wavefront_size);
-  sheet.optional_row("Compute partition mode", amd.compute_partition);
-  sheet.optional_row("Memory partition mode", amd.memory_partition);
-}
-
 void show_readings(const Readings& readings, Sheet& sheet) {
   Sheet rows;
   rows.optional_row("Temperature", readings.temperature_celsius, " C");
@@ -72,6 +39,13 @@ void show_readings(const Readings& readings, Sheet& sheet) {
 }
 
 }  // namespace
+
+void show_mode(std::string_view label, const Mode& mode, Sheet& sheet) {
+  if (!mode.enabled) return;
+  const bool changes = mode.enabled_after_reset == !*mode.enabled;
+  sheet.row(label,
+            std::string(*mode.enabled ? "on" : "off") + (changes ? ", until the next reset" : ""));
+}
 
 void show_device(const Inventory& inventory, const Device& device, Sheet& sheet) {
   sheet.row("Id", device.id);
@@ -99,11 +73,10 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   }
   sheet.section_if_any("Findings", findings);
   if (device.pci) show_pci(*device.pci, sheet);
-  if (device.nvidia) show_nvidia(*device.nvidia, sheet);
-  if (device.amd) show_amd(*device.amd, sheet);
+  show_drivers(device, sheet);
   for (const Partition& partition : device.partitions) {
     sheet.section("Partition " + partition.id);
-    sheet.row("Kind", partition.kind);
+    sheet.row("Kind", partition.kind ? name_of(*partition.kind) : Sheet::kUnknown);
     sheet.optional_row("Profile", partition.profile);
     sheet.size("Memory", partition.memory_bytes);
     sheet.row("Compute units", partition.compute_units);
@@ -113,7 +86,8 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   for (const Link& link : device.links) {
     const Device* peer = find_device(inventory, link.peer);
     links.row(peer != nullptr ? place_of(*peer) : link.peer,
-              (link.count ? fmt::format("{} x ", *link.count) : "") + link.kind +
+              (link.count ? fmt::format("{} x ", *link.count) : "") +
+                  std::string(name_of(link.kind)) +
                   (link.through_switch == true ? ", through a switch" : ""));
   }
   sheet.section_if_any("Links", links);

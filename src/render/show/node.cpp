@@ -35,7 +35,7 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
 
   sheet.section("Probes");
   for (const Probe& probe : inventory.probes) {
-    sheet.row(probe.name,
+    sheet.row(probe.name.text,
               std::string(name_of(probe.status)) + (probe.detail ? ": " + *probe.detail : ""));
     sheet.optional_row("  It printed", probe.diagnostics);
   }
@@ -47,7 +47,7 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
 }
 
 void show_finding(const Finding& finding, Sheet& sheet) {
-  sheet.row(fmt::format("{} ({})", finding.code, name_of(finding.severity)), finding.message);
+  sheet.row(fmt::format("{} ({})", finding.code.text, name_of(finding.severity)), finding.message);
   sheet.optional_row("  What to do", finding.advice);
 }
 

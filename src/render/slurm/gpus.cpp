@@ -2,8 +2,10 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/expectations.h"
+#include "health/offer.h"
 #include "inventory/queries.h"
-#include "render/offer.h"
+#include "inventory/vendors.h"
 #include "render/slurm/types.h"
 
 namespace gpuinv {
@@ -19,7 +21,7 @@ bool is_plain_device_file(const std::string& file) {
 std::vector<std::string> files_for_slurm(const Device& device, std::vector<std::string> files) {
   if (!std::ranges::all_of(files, is_plain_device_file)) return {};
   if (has_mig_enabled(device)) return files.size() > 1 ? files : std::vector<std::string>();
-  const std::string_view wanted = device.vendor == "nvidia" ? "/dev/nvidia" : "/dev/dri/renderD";
+  const std::string_view wanted = vendor_of(device).device_file;
   std::erase_if(files, [&](const std::string& file) { return !file.starts_with(wanted); });
   if (files.size() > 1) files.resize(1);
   return files;
@@ -44,11 +46,9 @@ SlurmType type_for(const Device& device, const Partition* partition,
 }
 
 std::vector<SlurmGpu> slurm_gpus_of(const Device& device, const SlurmSettings& settings) {
-  std::vector<const Partition*> parts = offered_partitions(device);
-  if (parts.empty()) parts.push_back(nullptr);
   std::vector<SlurmGpu> gpus;
-  gpus.reserve(parts.size());
-  for (const Partition* part : parts) {
+  for (const Unit& unit : units_of(device)) {
+    const Partition* part = unit.partition;
     const auto& files = part != nullptr ? part->device_files : device.device_files;
     gpus.push_back(
         {&device, part, type_for(device, part, settings), files_for_slurm(device, files)});
@@ -56,28 +56,23 @@ std::vector<SlurmGpu> slurm_gpus_of(const Device& device, const SlurmSettings& s
   return gpus;
 }
 
-// Where its runtime numbers it. For ROCm that is KFD's order, which need not be that of the bus.
-std::optional<int> runtime_position(const Device& device) {
-  if (device.amd) return device.amd->kfd_node;
-  return device.nvidia ? device.nvidia->index : std::nullopt;
-}
-
+// ROCm numbers its GPUs in KFD's order, which need not be that of the bus.
 void follow_rocm_order(std::vector<SlurmGpu>& gpus) {
   const auto is_in_kfd = [](auto& gpu) { return gpu.device->amd && gpu.device->amd->kfd_node; };
   if (!std::ranges::all_of(gpus, is_in_kfd)) return;
-  std::ranges::stable_sort(gpus, {}, [](auto& gpu) { return runtime_position(*gpu.device); });
+  std::ranges::stable_sort(gpus, {}, [](auto& gpu) { return driver_position(*gpu.device); });
 }
 
 // Slurm hands a job the position of a line, which the runtime then counts off in its own list.
 void warn_of_gaps(const Inventory& inventory, SlurmGpus& gpus) {
   for (const Device& device : inventory.devices) {
-    const auto position = runtime_position(device);
+    const auto position = driver_position(device);
     if (!position || device.presence != Presence::answering ||
         find_by(gpus.offered, &SlurmGpu::device, &device) != nullptr) {
       continue;
     }
     const bool shifts_another = std::ranges::any_of(gpus.offered, [&](const SlurmGpu& gpu) {
-      return gpu.device->vendor == device.vendor && runtime_position(*gpu.device) > position &&
+      return gpu.device->vendor == device.vendor && driver_position(*gpu.device) > position &&
              !has_mig_enabled(*gpu.device);
     });
     if (!shifts_another) continue;
@@ -102,7 +97,7 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
       leave_out(cause);
       faults.push_back(one_line(place_of(device) + ": " + cause));
     };
-    const bool has_runtime = device.vendor == "nvidia" || device.vendor == "amd";
+    const bool has_runtime = vendor_of(device).manager.has_value();
     if (!device.pci && !device.nvidia) {
       // No comment: the file is the same whether or not the compute APIs were asked.
       gpus.warnings.push_back(one_line(device.id + " is left out: only a compute API shows it"));
@@ -110,8 +105,8 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
       leave_out("it is no GPU");
     } else if (const OptionalText cause = why_passed_over(inventory, device)) {
       leave_out(*cause);
-    } else if (!is_usable(device)) {
-      fail(why_not_usable(inventory, device));
+    } else if (const OptionalText fault = why_not_offered(inventory, device)) {
+      fail(*fault);
     } else if (const auto own = slurm_gpus_of(device, settings);
                std::ranges::none_of(own, [](auto& gpu) { return gpu.files.empty(); })) {
       gpus.offered.insert(gpus.offered.end(), own.begin(), own.end());
@@ -122,7 +117,7 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
     }
   }
   for (const Finding& finding : inventory.findings) {
-    if (finding.code == "too_few_gpus" || finding.code == "device_missing") {
+    if (tells_of_missing_gpu(finding)) {
       faults.push_back(one_line(finding.message));
     }
   }

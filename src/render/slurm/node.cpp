@@ -4,8 +4,9 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/offer.h"
 #include "inventory/queries.h"
-#include "render/offer.h"
+#include "inventory/vendors.h"
 #include "render/slurm/cores.h"
 #include "render/slurm/gpus.h"
 #include "render/slurm/types.h"
@@ -83,9 +84,7 @@ std::string features_of(const SlurmGpuList& gpus) {
 std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
   std::vector<std::string> flags;
   for (const SlurmGpu& gpu : gpus) {
-    const OptionalText& vendor = gpu.device->vendor;
-    const bool has_own = vendor == "nvidia" || vendor == "amd" || vendor == "intel";
-    add_once(flags, has_own ? *vendor + "_gpu_env" : "opencl_env");
+    add_once(flags, std::string(vendor_of(*gpu.device).slurm_flag));
   }
   return flags;
 }
@@ -216,10 +215,9 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
 
 SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& settings) {
   constexpr std::size_t kMostGpus = 1024;  // Links= grows with the square.
-  for (const Probe& probe : inventory.probes) {
-    if ((probe.name == "pci" || probe.name == "host") && has_broken(probe)) {
-      throw Error("the node could not be read: {}", one_line(describe(probe)));
-    }
+  for (const ProbeName& probe : {kHostProbe, kPciProbe}) {
+    if (const auto cause = why_broken(inventory, probe))
+      throw Error("the node could not be read: {}", one_line(*cause));
   }
   SlurmGpus gpus = choose_slurm_gpus(inventory, settings);
   if (gpus.offered.size() > kMostGpus) throw Error("a node has at most {} GPUs", kMostGpus);

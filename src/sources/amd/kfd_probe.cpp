@@ -1,7 +1,6 @@
-#include <bit>
-
-#include "scan/probes.h"
+#include "scan/asker.h"
 #include "scan/sysfs.h"
+#include "sources/amd/source.h"
 
 namespace gpuinv {
 namespace {
@@ -45,8 +44,8 @@ void read_memory_and_links(const Path& folder, KfdNode& node) {
 
 }  // namespace
 
-void probe_kfd(Progress<KfdReport>& progress, const Path& sysroot) {
-  const Path nodes = sysroot / "sys/class/kfd/kfd/topology/nodes";
+void probe_kfd(Progress<KfdReport>& progress, const ProbeContext& context) {
+  const Path nodes = context.sysroot / "sys/class/kfd/kfd/topology/nodes";
   if (!is_there(nodes)) throw ProbeStop(ProbeStatus::absent, "there is no /sys/class/kfd");
   for (const int id : numbered_entries(nodes, "")) {
     const Path folder = nodes / std::to_string(id);
@@ -60,8 +59,7 @@ void probe_kfd(Progress<KfdReport>& progress, const Path& sysroot) {
     const auto simds = node.properties.find("simd_count");  // A CPU's node has none.
     if (!node.denied && (simds == node.properties.end() || simds->second == 0)) continue;
     read_memory_and_links(folder, node);
-    progress.report.gpus.push_back(std::move(node));
-    if (std::has_single_bit(progress.report.gpus.size())) progress.publish();  // There can be 64.
+    progress.append("/gpus", progress.report.gpus, std::move(node));
   }
 }
 

@@ -6,8 +6,9 @@
 #include "base/cpu_list.h"
 #include "base/descriptor.h"
 #include "base/find.h"
-#include "scan/probes.h"
+#include "scan/asker.h"
 #include "scan/sysfs.h"
+#include "sources/host/source.h"
 
 namespace gpuinv {
 namespace {
@@ -103,7 +104,8 @@ Dmi read_dmi(const Path& sysroot) {
 
 }  // namespace
 
-void probe_host(Progress<HostReport>& progress, const Path& sysroot) {
+void probe_host(Progress<HostReport>& progress, const ProbeContext& context) {
+  const Path& sysroot = context.sysroot;
   Node& node = progress.report.node;
   const Path proc = sysroot / "proc";
   node.hostname = read_text(proc / "sys/kernel/hostname").value_or("");

@@ -1,10 +1,11 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
-#include "inventory/vendor_codes.h"
-#include "scan/probes.h"
+#include "scan/asker.h"
 #include "scan/vendor_values.h"
+#include "sources/nvidia/codes.h"
 #include "sources/nvidia/cuda_abi.h"
+#include "sources/nvidia/source.h"
 
 namespace gpuinv {
 namespace {
@@ -70,7 +71,7 @@ CudaGpu query_cuda_device(const Library& library, int ordinal, int handle) {
 
 }  // namespace
 
-void probe_cuda(Progress<CudaReport>& progress) {
+void probe_cuda(Progress<CudaReport>& progress, const ProbeContext&) {
   CudaReport& report = progress.report;
   report.runtime_version = installed_runtime_version();
   const Library library("libcuda.so.1");
@@ -84,8 +85,7 @@ void probe_cuda(Progress<CudaReport>& progress) {
   for (int ordinal = 0; ordinal < std::min(count, kMostDevices); ++ordinal) {
     int handle = 0;
     if (library.call(cuda::kGet, &handle, ordinal) != 0) continue;
-    report.gpus.push_back(query_cuda_device(library, ordinal, handle));
-    progress.publish();
+    progress.append("/gpus", report.gpus, query_cuda_device(library, ordinal, handle));
   }
 }
 

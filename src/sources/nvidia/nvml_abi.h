@@ -53,6 +53,19 @@ struct FabricInfo {
   unsigned char state;
 };
 
+struct FieldValue {
+  unsigned id;
+  unsigned scope;
+  long long timestamp;
+  long long latency;
+  unsigned type;
+  int code;
+  unsigned long long value;  // A union of the types.
+};
+
+inline constexpr unsigned kUnsignedIntValue = 1;
+inline constexpr unsigned kUnsignedLongValue = 2;
+inline constexpr unsigned kUnsignedLongLongValue = 3;
 inline constexpr unsigned kGraphicsClock = 0;
 inline constexpr unsigned kMemoryClock = 2;
 inline constexpr unsigned kDieTemperature = 0;
@@ -116,6 +129,7 @@ inline constexpr Symbol<int(Handle, Memory*)> kMemory{"nvmlDeviceGetMemoryInfo"}
 inline constexpr Symbol<int(Handle, MemoryV2*)> kMemoryV2{"nvmlDeviceGetMemoryInfo_v2"};
 inline constexpr Symbol<int(Handle, Attributes*)> kAttributes{"nvmlDeviceGetAttributes_v2"};
 inline constexpr Symbol<int(Handle, FabricInfo*)> kFabricInfo{"nvmlDeviceGetGpuFabricInfo"};
+inline constexpr Symbol<int(Handle, int, FieldValue*)> kFieldValues{"nvmlDeviceGetFieldValues"};
 inline constexpr Symbol<int(Handle, int*, int*)> kCapability{"nvmlDeviceGetCudaComputeCapability"};
 inline constexpr Symbol<int(Handle, unsigned, Handle*)> kMigHandle{
     "nvmlDeviceGetMigDeviceHandleByIndex"};

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "inventory/vendor_codes.h"
+#include "inventory/needs.h"
 #include "scan/vendor_values.h"
+#include "sources/nvidia/codes.h"
 #include "sources/nvidia/nvml_abi.h"
+#include "sources/nvidia/reports.h"
 
 namespace gpuinv {
 
@@ -47,6 +49,16 @@ class NvmlDevice {
     return ask(symbol, &now, &pending) ? Mode{now != 0, pending != 0} : Mode{};
   }
 
+  // The call succeeds even where the field has no answer.
+  std::optional<std::uint64_t> field(unsigned id, unsigned scope = 0) {
+    nvml::FieldValue field{.id = id, .scope = scope};
+    if (!ask(nvml::kFieldValues, 1, &field) || field.code != 0) return std::nullopt;
+    if (field.type == nvml::kUnsignedIntValue) return static_cast<unsigned>(field.value);
+    const bool is_wide =
+        field.type == nvml::kUnsignedLongValue || field.type == nvml::kUnsignedLongLongValue;
+    return is_wide ? std::optional<std::uint64_t>(field.value) : std::nullopt;
+  }
+
   NvmlDevice child(nvml::Handle handle) const { return {library_, handle}; }
   int last_code() const { return last_code_; }
   bool is_lost() const { return lost_; }
@@ -63,6 +75,9 @@ inline std::optional<PciAddress> address_in(const nvml::PciInfo& info) {
   const std::string_view text(info.bus_id, sizeof info.bus_id);
   return parse_pci_address(text.substr(0, text.find('\0')));
 }
+
+// Each query takes up to a few milliseconds, so only those are made that the needs call for.
+void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
 
 // Fills in `device.partitions` for a GPU in MIG mode. Returns whether NVML refused to show some.
 bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device);

@@ -36,7 +36,7 @@ std::vector<std::string> instance_files(const std::vector<std::string>& minors, 
 
 Partition read_instance(NvmlDevice instance) {
   Partition partition{.id = instance.text(nvml::kUuid).value_or(""),
-                      .kind = "mig",
+                      .kind = PartitionKind::mig,
                       .name = instance.text(nvml::kName)};
   MigInstance& mig = partition.mig.emplace();
   mig.gpu_instance = instance.number(nvml::kGpuInstance);

@@ -28,13 +28,10 @@ std::vector<Icd> registered_icds() {
   return icds;
 }
 
-bool may_open(const Icd& icd, std::string_view kernel_driver) {
+bool may_open(const Icd& icd, const Vendor& vendor) {
   const std::string name = to_lower(icd.file + " " + Path(icd.library).filename().string());
-  const auto has = [&](std::string_view word) { return name.find(word) != std::string::npos; };
-  if (kernel_driver == "nvidia") return has("nvidia");
-  if (has("mesa") || has("rusticl")) return true;
-  if (kernel_driver == "amdgpu") return has("amd") || has("rocm");
-  return (kernel_driver == "i915" || kernel_driver == "xe") && (has("igdrcl") || has("beignet"));
+  return std::ranges::any_of(vendor.icd_words,
+                             [&](std::string_view word) { return name.find(word) != name.npos; });
 }
 
 }  // namespace gpuinv

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "inventory/vendors.h"
+
 namespace gpuinv {
 
 // An OpenCL installable client driver.
@@ -16,7 +18,7 @@ struct Icd {
 // What an ICD loader looks at: /etc/OpenCL/vendors or OCL_ICD_VENDORS, and OCL_ICD_FILENAMES.
 std::vector<Icd> registered_icds();
 
-// Whether loading it may open the GPUs that are bound to this kernel driver.
-bool may_open(const Icd& icd, std::string_view kernel_driver);
+// Whether loading it may open the GPUs that are bound to this vendor's drivers.
+bool may_open(const Icd& icd, const Vendor& vendor);
 
 }  // namespace gpuinv

@@ -1,10 +1,11 @@
 #include <CL/cl_icd.h>
 
 #include "base/find.h"
+#include "scan/asker.h"
 #include "scan/library.h"
-#include "scan/probes.h"
 #include "scan/vendor_values.h"
 #include "sources/opencl/icds.h"
+#include "sources/opencl/source.h"
 #include "sources/opencl/values.h"
 
 namespace gpuinv {
@@ -87,19 +88,19 @@ std::vector<cl_device_id> devices_of(const OpenClApi& api, cl_platform_id platfo
 }
 
 void add_platform(Progress<OpenClReport>& progress, const OpenClApi& api, cl_platform_id id) {
-  auto& report =
-      progress.report.platforms.emplace_back(OpenClPlatformReport{query_platform(api, id)});
-  progress.publish();
+  auto& platforms = progress.report.platforms;
+  const std::string pointer = fmt::format("/platforms/{}/devices", platforms.size());
+  auto& report = progress.append("/platforms", platforms, {query_platform(api, id)});
   auto ids = devices_of(api, id, CL_DEVICE_TYPE_ALL);
   for (cl_device_id custom : devices_of(api, id, CL_DEVICE_TYPE_CUSTOM)) {  // ALL leaves these out.
     if (!contains(ids, custom)) ids.push_back(custom);
   }
   const auto defaults = devices_of(api, id, CL_DEVICE_TYPE_DEFAULT);
   for (cl_device_id device : ids) {
-    report.devices.push_back({.index = static_cast<int>(report.devices.size()),
-                              .is_default = !defaults.empty() && defaults.front() == device,
-                              .properties = query_device(api, device)});
-    progress.publish();
+    progress.append(pointer, report.devices,
+                    {.index = static_cast<int>(report.devices.size()),
+                     .is_default = !defaults.empty() && defaults.front() == device,
+                     .properties = query_device(api, device)});
   }
 }
 
@@ -131,9 +132,7 @@ std::vector<std::string> icds_without_platform(const OpenClReport& report) {
   return files;
 }
 
-}  // namespace
-
-void probe_opencl(Progress<OpenClReport>& progress) {
+void probe_loader(Progress<OpenClReport>& progress) {
   const Library loader("libOpenCL.so.1");
   progress.probe.library = loader.path();
   progress.publish();
@@ -170,6 +169,13 @@ void probe_icd(Progress<OpenClReport>& progress, const std::string& library) {
   }
   if (progress.report.platforms.empty())
     throw ProbeStop(ProbeStatus::absent, "it offers no platform");
+}
+
+}  // namespace
+
+void probe_opencl(Progress<OpenClReport>& progress, const ProbeContext& context) {
+  if (!context.argument.starts_with(kIcdArgument)) return probe_loader(progress);
+  probe_icd(progress, context.argument.substr(kIcdArgument.size()));
 }
 
 }  // namespace gpuinv

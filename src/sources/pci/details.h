@@ -3,7 +3,7 @@
 // The parts of the pci probe. `folder` is the function's own under /sys/bus/pci/devices.
 
 #include "base/files.h"
-#include "scan/reports.h"
+#include "inventory/device.h"
 
 namespace gpuinv {
 

@@ -4,9 +4,10 @@
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "scan/probes.h"
+#include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/pci/details.h"
+#include "sources/pci/source.h"
 
 namespace gpuinv {
 namespace {
@@ -37,10 +38,10 @@ std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
   if (!kind.starts_with("03") && kind != "1200" && kind != "0680" && kind != "0b40")
     return std::nullopt;
   pci.vendor_id = read_hex_id(folder / "vendor");
-  if (kind == "0680" && pci.vendor_id != "10de") return std::nullopt;
-  // Intel's co-processors are its crypto engines; of other makers', only known ones count.
-  if (kind == "0b40" && (pci.vendor_id == "8086" || !vendor_name(pci.vendor_id)))
-    return std::nullopt;
+  const Vendor& vendor = vendor_with_id(pci.vendor_id);
+  const bool is_gpu = kind.starts_with("03") || contains(vendor.gpu_classes, kind);
+  const bool is_nvswitch = kind == "0680" && vendor.name == "nvidia";
+  if (!is_gpu && !is_nvswitch && !contains(vendor.accelerator_classes, kind)) return std::nullopt;
   pci.device_id = read_hex_id(folder / "device");
   pci.subsystem_vendor_id = read_hex_id(folder / "subsystem_vendor");
   pci.subsystem_device_id = read_hex_id(folder / "subsystem_device");
@@ -50,8 +51,6 @@ std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
   if (pci.numa_node) pci.local_cpus = read_text(folder / "local_cpulist");  // Else it lists all.
 
   PciFunction function{.role = role_of(pci)};
-  // An MI300 has the accelerators' class.
-  const bool is_gpu = kind.starts_with("03") || pci.vendor_id == "1002" || pci.vendor_id == "10de";
   function.device.type = is_gpu ? DeviceType::gpu : DeviceType::accelerator;
   function.device.vendor = vendor_name(pci.vendor_id);
   function.device.pci = pci;
@@ -60,12 +59,17 @@ std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
   return function;
 }
 
-// Firmware gives a slot the address of what is in it, less the function: the card's first bridge.
-OptionalText find_slot(const Path& sysroot, const Path& folder) {
-  const Path slots = sysroot / "sys/bus/pci/slots";
-  std::map<OptionalText, std::string> names;
+using SlotNames = std::map<OptionalText, std::string>;
+
+SlotNames read_slots(const Path& slots) {
+  SlotNames names;
   for (const std::string& name : list_folder(slots))
     names[read_text(slots / name / "address")] = name;
+  return names;
+}
+
+// Firmware gives a slot the address of what is in it, less the function: the card's first bridge.
+OptionalText find_slot(const SlotNames& names, const Path& folder) {
   std::error_code error;
   for (Path step = std::filesystem::canonical(folder, error);
        parse_pci_address(step.filename().string()); step = step.parent_path()) {
@@ -117,7 +121,6 @@ std::optional<int> intel_top_clock(const Path& folder) {
 
 void examine(const Path& sysroot, const Path& folder, PciFunction& function) {
   Device& device = function.device;
-  device.pci->slot = find_slot(sysroot, folder);
   if (!function.asleep) {
     function.responding = is_responding(folder, function);
     if (function.responding != false) read_pcie_link(folder, device);
@@ -145,14 +148,15 @@ void name_from_database(const Path& sysroot, std::vector<PciFunction>& functions
 
 }  // namespace
 
-void probe_pci(Progress<PciReport>& progress, const Path& sysroot, bool wake) {
+void probe_pci(Progress<PciReport>& progress, const ProbeContext& context) {
+  const Path& sysroot = context.sysroot;
   PciReport& report = progress.report;
   const Path bus = sysroot / "sys/bus/pci/devices";
   announce("listing the PCI bus");
   for (const std::string& name : list_folder(bus)) {
     const auto address = parse_pci_address(name);
     if (auto function = address ? identify(bus / name, *address) : std::nullopt) {
-      function->asleep = function->asleep && !wake;
+      function->asleep = function->asleep && !context.wake;
       report.functions.push_back(std::move(*function));
     }
   }
@@ -163,12 +167,17 @@ void probe_pci(Progress<PciReport>& progress, const Path& sysroot, bool wake) {
       parse_nvidia_version(read_bytes(sysroot / "proc/driver/nvidia/version").value_or(""));
   report.amdgpu_driver = read_text(sysroot / "sys/module/amdgpu/version");
   report.nvidia_control = access_to(sysroot / "dev/nvidiactl");
-  for (PciFunction& function : report.functions) {
+  progress.publish();
+  announce("reading the PCI slots");
+  const SlotNames slots = read_slots(sysroot / "sys/bus/pci/slots");
+  for (std::size_t index = 0; index < report.functions.size(); ++index) {
+    PciFunction& function = report.functions[index];
     if (function.role) continue;
     const std::string address = to_string(function.device.pci->address);
-    progress.publish();
     announce("reading the files of " + address);
+    function.device.pci->slot = find_slot(slots, bus / address);
     examine(sysroot, bus / address, function);
+    progress.publish(fmt::format("/functions/{}", index), function);
   }
   announce("reading pci.ids");
   name_from_database(sysroot, report.functions);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/descriptor.h"
+
+namespace gpuinv {
+
+// The first thing in main(). A standard stream that the caller closed gets /dev/null, so that no
+// file opened later takes its place. Writing a result to a closed standard output still fails.
+void occupy_standard_streams();
+
+struct Pipe {
+  Descriptor read_end;  // Reading it never blocks.
+  Descriptor write_end;
+};
+
+// Throws FileError.
+Pipe make_pipe();
+
+// All that is in the pipe now and no more, so that an endless writer holds nobody up. The
+// descriptor is closed once its writers have gone.
+std::string read_available(Descriptor& pipe);
+
+inline constexpr int kExtraDescriptor = 3;
+
+struct SpawnOptions {
+  std::string program;                                  // Looked up in PATH.
+  std::vector<std::string> arguments;                   // The first is the name that it sees.
+  std::optional<std::vector<std::string>> environment;  // NAME=VALUE. Without it, ours.
+  int output = -1;                                      // Its standard output and error.
+  int extra = -1;                                       // Its kExtraDescriptor.
+};
+
+// In a process group of its own, with no input and every signal at its default. Throws FileError.
+pid_t spawn(SpawnOptions options);
+
+}  // namespace gpuinv

@@ -1,0 +1,21 @@
+#pragma once
+
+// The rules that hold for every vendor. Each is in the file of its name.
+
+#include "health/rule.h"
+
+namespace gpuinv {
+
+extern const HealthRule kPresenceRule;
+extern const HealthRule kMemoryRule;
+extern const HealthRule kExpectationsRule;
+extern const HealthRule kProbesRule;
+extern const HealthRule kPcieRule;
+extern const HealthRule kSiblingsRule;
+
+inline HealthRules common_rules() {
+  return {&kPresenceRule, &kMemoryRule, &kExpectationsRule,
+          &kProbesRule,   &kPcieRule,   &kSiblingsRule};
+}
+
+}  // namespace gpuinv

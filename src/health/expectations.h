@@ -1,0 +1,13 @@
+#pragma once
+
+#include "health/policy.h"
+
+namespace gpuinv {
+
+// Raises what the policy's expectations call for, in the place of what earlier ones did.
+void hold_to_expectations(Inventory& inventory, const Policy& policy);
+
+// Whether it says that the node lacks a GPU, which is then in no list of devices.
+bool tells_of_missing_gpu(const Finding& finding);
+
+}  // namespace gpuinv

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// What the site expects of the node, and what it accepts.
+struct Policy {
+  std::optional<int> expect_gpus;
+  std::optional<Inventory> expected;
+  OptionalText why_no_expected;      // Its file could not be read.
+  std::vector<std::string> ignore;   // CODE or CODE@DEVICE.
+  std::vector<std::string> exclude;  // Devices, by address, id or model.
+};
+
+}  // namespace gpuinv

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "health/rule.h"
+
+namespace gpuinv {
+
+// It hung or crashed.
+bool has_died(const Probe& probe);
+
+// Reports a probe that has died, on each of these devices or else on the node.
+void add_dead_probe(const Probe& probe, const std::vector<const Device*>& devices,
+                    Findings& findings);
+
+}  // namespace gpuinv

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <span>
+
+#include "inventory/queries.h"
+
+namespace gpuinv {
+
+// One constant beside the rule that raises it. docs/findings.md has a row for each.
+struct FindingKind {
+  std::string_view code;
+  Severity severity;
+  Effect effect;
+  std::string_view advice;
+
+  bool is(const Finding& finding) const { return finding.code.text == code; }
+};
+
+class Findings {
+ public:
+  // A null device means the node.
+  Finding& add(const FindingKind& kind, const Device* device, std::string message) {
+    return list.emplace_back(
+        Finding{.code = {std::string(kind.code)},
+                .severity = kind.severity,
+                .device = device != nullptr ? OptionalText(device->id) : std::nullopt,
+                .message = std::move(message),
+                .advice = OptionalText(kind.advice),
+                .effect = device != nullptr ? kind.effect : Effect::none});
+  }
+
+  std::vector<Finding> list;
+};
+
+struct HealthRule {
+  void (*check)(const Inventory&, Findings&);  // Null for kinds that others raise.
+  std::vector<const FindingKind*> kinds;
+};
+
+// Among equally grave findings, those of earlier rules and kinds come first: causes before effects.
+using HealthRules = std::vector<const HealthRule*>;
+
+}  // namespace gpuinv

@@ -1,0 +1,31 @@
+#pragma once
+
+// Whether a node is well. `check`, the labels, the metrics and the collector all print this.
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// In the order of Nagios's exit codes.
+enum class NodeStatus { ok, warning, critical, unknown };
+constexpr auto names_of(NodeStatus) { return enum_names("ok", "warning", "critical", "unknown"); }
+
+struct Verdict {
+  NodeStatus status;
+  std::string summary;   // One line that stands alone, as a drain reason or a Nagios line.
+  OptionalText problem;  // The place and the message of the worst, unless the node is ok.
+};
+
+Verdict verdict_on(const Inventory& inventory);
+
+// Equal findings of several devices.
+struct FindingGroup {
+  const Finding* finding;
+  std::vector<std::string> places;
+};
+
+// The most severe first.
+std::vector<FindingGroup> group_findings(const Inventory& inventory,
+                                         const std::vector<Finding>& findings);
+
+}  // namespace gpuinv

@@ -1,0 +1,40 @@
+#include "inventory/device_choice.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace gpuinv {
+
+bool is_named_by(const Device& device, const std::string& word) {
+  auto address = parse_pci_address(word);
+  if (!address) address = parse_pci_address("0:" + word);  // lspci leaves the domain out.
+  if (address) return device.pci && device.pci->address == address;
+  const auto begins = [&](const std::string& id) {
+    return to_lower(id).starts_with(to_lower(word)) ||
+           to_lower(id).starts_with("gpu-" + to_lower(word));
+  };
+  return begins(device.id) || std::ranges::any_of(device.partitions, begins, &Partition::id);
+}
+
+std::size_t select_device(const std::vector<Device>& devices, const std::string& word) {
+  constexpr std::size_t kLongestPosition = 3;  // More digits are the start of a UUID.
+  if (const auto position = parse_number<std::size_t>(word);
+      position && word.size() <= kLongestPosition) {
+    if (*position < devices.size()) return *position;
+    throw Error("there is no device {}: the list has {}, counted from 0", word,
+                count_of(devices.size(), "device"));
+  }
+  std::vector<std::string> ids;
+  std::size_t found = 0;
+  for (std::size_t position = 0; position < devices.size(); ++position) {
+    if (devices[position].id == word) return position;
+    if (!is_named_by(devices[position], word)) continue;
+    ids.push_back(devices[position].id);
+    found = position;
+  }
+  if (ids.empty()) throw Error("no device has the id or PCI address '{}'", word);
+  if (ids.size() > 1) throw Error("'{}' fits several devices: {}", word, join(ids, ", "));
+  return found;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/name.h"
+
+namespace gpuinv {
+
+// A source's name, or SOURCE:DETAIL for a further probe of that source.
+using ProbeName = Name<struct ProbeTag>;
+
+inline const ProbeName kHostProbe{"host"};
+inline const ProbeName kPciProbe{"pci"};
+inline const ProbeName kKfdProbe{"kfd"};
+inline const ProbeName kNvmlProbe{"nvml"};
+inline const ProbeName kCudaProbe{"cuda"};
+inline const ProbeName kOpenClProbe{"opencl"};
+
+inline ProbeName source_of(const ProbeName& probe) {
+  return {probe.text.substr(0, probe.text.find(':'))};
+}
+
+}  // namespace gpuinv

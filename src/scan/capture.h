@@ -1,0 +1,44 @@
+#pragma once
+
+#include <any>
+
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+// How a probe fared, and what it had reported by then, in its source's own struct.
+struct Answer {
+  Probe probe;
+  std::any report;
+
+  template <class Report>
+  const Report& as() const {
+    return std::any_cast<const Report&>(report);
+  }
+};
+
+inline constexpr std::string_view kCaptureVersion = "1.1";
+
+// One scan, before merging. A source that was not needed has no answer.
+struct Capture {
+  std::string capture_version{kCaptureVersion};
+  std::string report_id;
+  std::string collected_at;
+  std::string hostname;         // For when the host probe does not answer.
+  std::vector<Answer> answers;  // In the order of the sources.
+
+  const Answer* answer(const ProbeName& name) const;
+
+  // Of the source's first probe, or null.
+  template <class Report>
+  const Report* report() const {
+    for (const Answer& one : answers) {
+      if (const auto* found = std::any_cast<Report>(&one.report)) return found;
+    }
+    return nullptr;
+  }
+
+  std::vector<const Answer*> answers_of(const ProbeName& source) const;
+};
+
+}  // namespace gpuinv

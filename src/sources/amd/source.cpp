@@ -1,0 +1,15 @@
+#include "sources/amd/source.h"
+
+#include "scan/asker.h"
+
+namespace gpuinv {
+
+Source kfd_source() {
+  return {.name = kKfdProbe,
+          .serves = need::kOffer,
+          .ask = asked_by(probe_kfd),
+          .merge = merge_kfd,
+          .circumstances = steady_part_of<KfdReport>};
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "inventory/field.h"
+#include "scan/source.h"
+
+namespace gpuinv {
+
+struct KfdNode {
+  int id = 0;
+  bool denied = false;
+  std::map<std::string, std::uint64_t, std::less<>> properties;
+  std::optional<Bytes> memory_bytes;
+  std::vector<int> xgmi_peers;
+};
+
+inline Rule rule_of_kfd_property(std::string_view key) {
+  return key == "unique_id" || key == "hive_id" ? kChipId : Rule{};
+}
+
+void fields(Is<KfdNode> auto& node, auto&& field) {
+  field("id", node.id);
+  field("denied", node.denied);
+  field("properties", node.properties, "", Rule{.of_entry = rule_of_kfd_property});
+  field("memory_bytes", node.memory_bytes);
+  field("xgmi_peers", node.xgmi_peers);
+}
+
+struct KfdReport {
+  std::vector<KfdNode> gpus;
+};
+
+void fields(Is<KfdReport> auto& report, auto&& field) { field("gpus", report.gpus); }
+
+// The kernel keeps KFD's topology in memory, so reading it wakes no GPU.
+void probe_kfd(Progress<KfdReport>& progress, const ProbeContext& context);
+void merge_kfd(const Capture& capture, Draft& draft);
+
+Source kfd_source();
+
+}  // namespace gpuinv

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "inventory/field.h"
+#include "scan/source.h"
+
+namespace gpuinv {
+
+struct HostReport {
+  Node node;
+  OptionalText rocm;
+};
+
+void fields(Is<HostReport> auto& report, auto&& field) {
+  field("node", report.node);
+  field("rocm", report.rocm);
+}
+
+void probe_host(Progress<HostReport>& progress, const ProbeContext& context);
+
+Source host_source();
+
+}  // namespace gpuinv

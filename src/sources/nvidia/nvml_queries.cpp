@@ -1,0 +1,169 @@
+#include "base/ids.h"
+#include "inventory/nvml_properties.h"
+#include "sources/nvidia/nvml_device.h"
+
+namespace gpuinv {
+namespace {
+
+OptionalText name_at(std::span<const std::string_view> names, std::optional<unsigned> value) {
+  return value && *value < names.size() ? driver_text(names[*value]) : std::nullopt;
+}
+
+std::optional<double> watts(std::optional<unsigned> milliwatts) {
+  return milliwatts ? std::optional(*milliwatts / 1000.0) : std::nullopt;
+}
+
+void read_identity(NvmlDevice& gpu, Device& device) {
+  if (const auto info = gpu.get<nvml::PciInfo>(nvml::kPciInfo); info && address_in(*info)) {
+    const auto half = [](unsigned both, int shift) {
+      return fmt::format("{:04x}", both >> shift & 0xffff);
+    };
+    device.pci = Pci{.address = *address_in(*info),
+                     .vendor_id = half(info->device_and_vendor_id, 0),
+                     .device_id = half(info->device_and_vendor_id, 16),
+                     .subsystem_vendor_id = half(info->subsystem_and_vendor_id, 0),
+                     .subsystem_device_id = half(info->subsystem_and_vendor_id, 16)};
+    announce_device(device.pci->address);
+  }
+  device.uuid = gpu.text(nvml::kUuid);
+  device.name = gpu.text(nvml::kName);
+  device.serial = gpu.text(nvml::kSerial);
+  if (device.serial && device.serial->find_first_not_of('0') == std::string::npos)
+    device.serial.reset();
+  device.vbios = gpu.text(nvml::kVbios);
+  Nvidia& nvidia = *device.nvidia;
+  nvidia.minor_number = gpu.number(nvml::kMinorNumber);
+  if (nvidia.minor_number)
+    device.device_files = {fmt::format("/dev/nvidia{}", *nvidia.minor_number)};
+  nvidia.cores = positive<int>(gpu.get(nvml::kCores));
+  if (int major = 0, minor = 0; gpu.ask(nvml::kCapability, &major, &minor) && major > 0) {
+    nvidia.compute_capability = fmt::format("{}.{}", major, minor);
+  }
+}
+
+void read_layout(NvmlDevice& gpu, Device& device) {
+  const auto take = [&](const auto& memory) {
+    if (!memory) return false;
+    device.memory_bytes = positive<Bytes>(memory->total);
+    device.readings.memory_used_bytes = not_negative<Bytes>(std::optional(memory->used));
+    return true;
+  };
+  if (!take(gpu.get<nvml::MemoryV2>(nvml::kMemoryV2))) take(gpu.get<nvml::Memory>(nvml::kMemory));
+  Nvidia& nvidia = *device.nvidia;
+  nvidia.mig = gpu.mode(nvml::kMigMode);
+  if (nvidia.mig.enabled || gpu.last_code() == nvml::kNotSupported) {
+    nvidia.mig_capable = nvidia.mig.enabled.has_value();
+  }
+  device.virtualization = name_at(nvml::kVirtualizationModes, gpu.get(nvml::kVirtualizationMode));
+}
+
+void read_memory_errors(NvmlDevice& gpu, Device& device) {
+  device.ecc = gpu.mode(nvml::kEccMode);
+  const auto errors = [&](unsigned kind) {
+    return not_negative<std::int64_t>(
+        gpu.get<unsigned long long>(nvml::kEccErrors, kind, nvml::kVolatile));
+  };
+  device.readings.corrected_errors = errors(nvml::kCorrected);
+  device.readings.uncorrected_errors = errors(nvml::kUncorrected);
+  MemoryRepair& repair = device.nvidia->memory_repair;
+  repair.page_retirement_pending = gpu.flag(nvml::kRetirementPending);
+  if (unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+      gpu.ask(nvml::kRemappedRows, &corrected, &uncorrected, &pending, &failed)) {
+    repair.row_remap_pending = pending != 0;
+    repair.row_remap_failed = failed != 0;
+  }
+}
+
+void read_settings(NvmlDevice& gpu, Device& device) {
+  Nvidia& nvidia = *device.nvidia;
+  nvidia.compute_mode = name_at(nvml::kComputeModes, gpu.get(nvml::kComputeMode));
+  nvidia.persistence_mode = gpu.flag(nvml::kPersistenceMode);
+  if (device.pci) {
+    device.pci->link.width = positive<int>(gpu.get(nvml::kLinkWidth));
+    device.pci->link.max_width = positive<int>(gpu.get(nvml::kMaxLinkWidth));
+  }
+}
+
+void read_sensors(NvmlDevice& gpu, Device& device) {
+  device.power_limit_watts = watts(gpu.get(nvml::kPowerLimit));
+  device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
+  device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
+  Readings& readings = device.readings;
+  readings.temperature_celsius = gpu.number(nvml::kTemperature, nvml::kDieTemperature);
+  readings.power_watts = watts(gpu.get(nvml::kPowerUsage));
+  readings.fan_percent = gpu.number(nvml::kFanSpeed);
+  readings.clock_mhz = positive<int>(gpu.get(nvml::kClock, nvml::kGraphicsClock));
+  readings.memory_clock_mhz = positive<int>(gpu.get(nvml::kClock, nvml::kMemoryClock));
+  readings.pcie_generation = positive<int>(gpu.get(nvml::kLinkGeneration));
+}
+
+void read_nvlinks(NvmlDevice& gpu, NvmlGpu& report) {
+  constexpr unsigned kMostLinks = 64;
+  Nvidia& nvidia = *report.device.nvidia;
+  for (unsigned link = 0; link < kMostLinks; ++link) {
+    const auto active = gpu.get(nvml::kNvLinkState, link);
+    if (!active && gpu.last_code() != nvml::kNotSupported) break;  // Past the last link.
+    if (!active) continue;
+    nvidia.nvlinks_up = nvidia.nvlinks_up.value_or(0) + (*active != 0 ? 1 : 0);
+    nvidia.nvlinks_down = nvidia.nvlinks_down.value_or(0) + (*active != 0 ? 0 : 1);
+    if (*active == 0) continue;
+    if (gpu.get(nvml::kNvLinkRemoteType, link) == nvml::kRemoteSwitch) {
+      ++report.nvlinks_to_switches;
+    } else if (const auto far = gpu.get<nvml::PciInfo>(nvml::kNvLinkRemote, link);
+               far && address_in(*far)) {
+      report.nvlink_peers.push_back(*address_in(*far));
+    }
+  }
+}
+
+void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
+  const auto fabric = gpu.get<nvml::FabricInfo>(nvml::kFabricInfo);
+  if (!fabric) return;
+  nvidia.fabric_state = name_at(nvml::kFabricStates, fabric->state);
+  if (fabric->state != nvml::kFabricCompleted) return;
+  if (fabric->status != 0) {
+    nvidia.fabric_state = "failed";
+  } else if (std::ranges::any_of(fabric->cluster_uuid,
+                                 [](unsigned char byte) { return byte != 0; })) {
+    nvidia.fabric_clique =
+        fmt::format("{}.{}", format_uuid(fabric->cluster_uuid), fabric->clique_id);
+  }
+}
+
+void read_details(NvmlDevice& gpu, Device& device) {
+  device.part_number = gpu.text(nvml::kPartNumber);
+  if (device.pci)
+    device.pci->link.card_max_generation = positive<int>(gpu.get(nvml::kCardGeneration));
+  device.nvidia->module_id = gpu.number(nvml::kModuleId);
+  for (const NvmlProperty& row : nvml_properties()) {
+    NvmlValue& value = device.nvidia->properties[std::string(row.name)];
+    const auto take = [&](const auto& answer) {
+      if (answer) value = *answer;
+    };
+    if (row.function == nullptr) {
+      take(gpu.field(row.field));
+    } else if (row.is_text) {
+      take(gpu.text({row.function}));
+    } else {
+      take(std::optional<std::uint64_t>(gpu.get(nvml::NumberQuery{row.function})));
+    }
+  }
+}
+
+}  // namespace
+
+void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
+  Device& device = report.device;
+  read_identity(gpu, device);
+  read_layout(gpu, device);
+  read_nvlinks(gpu, report);
+  if (needs.includes(need::kHealth)) {
+    read_memory_errors(gpu, device);
+    read_settings(gpu, device);
+    read_fabric(gpu, *device.nvidia);
+  }
+  if (needs.includes(need::kReadings)) read_sensors(gpu, device);
+  if (needs.includes(need::kDetails)) read_details(gpu, device);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,59 @@
+#include "sources/nvidia/source.h"
+
+#include "base/find.h"
+#include "inventory/queries.h"
+#include "scan/asker.h"
+#include "sources/pci/source.h"
+
+namespace gpuinv {
+namespace {
+
+// Starting either library wakes all of NVIDIA's GPUs.
+template <const ProbeName& name>
+std::vector<Request> unless_spared(const Capture& so_far) {
+  return {{name, why_spare(so_far, vendor_with_driver("nvidia"))}};
+}
+
+// Before driver 570, a GPU in MIG mode hides the whole ones from CUDA unless they are named.
+std::vector<Request> ask_for_gpus_behind_mig(const Capture& so_far) {
+  const auto* nvml = so_far.report<NvmlReport>();
+  if (nvml == nullptr || std::ranges::none_of(nvml->gpus, has_mig_enabled, &NvmlGpu::device))
+    return {};
+  const Answer& cuda = *so_far.answer(kCudaProbe);
+  if (cuda.probe.status != ProbeStatus::ok && cuda.probe.status != ProbeStatus::failed) return {};
+  std::vector<std::string> unseen;
+  for (const NvmlGpu& gpu : nvml->gpus) {
+    const OptionalText& uuid = gpu.device.uuid;
+    if (!uuid || gpu.fault || has_mig_enabled(gpu.device)) continue;
+    if (find_by(cuda.as<CudaReport>().gpus, &CudaGpu::uuid, uuid) == nullptr)
+      unseen.push_back(*uuid);
+  }
+  if (unseen.empty()) return {};
+  return {{.name = kCudaByUuidProbe, .variables = {"CUDA_VISIBLE_DEVICES=" + join(unseen, ",")}}};
+}
+
+}  // namespace
+
+Source nvml_source() {
+  return {.name = kNvmlProbe,
+          .serves = need::kOffer,
+          .opens_driver = true,
+          .stages = {{{kPciProbe}, unless_spared<kNvmlProbe>}},
+          .ask = asked_by(probe_nvml),
+          .merge = merge_nvml,
+          .rules = {&kNvidiaDriverRule, &kMemoryRepairRule, &kNvLinkRule, &kModesRule},
+          .circumstances = steady_part_of<NvmlReport>};
+}
+
+Source cuda_source() {
+  return {.name = kCudaProbe,
+          .serves = need::kRuntime,
+          .opens_driver = true,
+          .stages = {{{kPciProbe}, unless_spared<kCudaProbe>},
+                     {{kNvmlProbe, kCudaProbe}, ask_for_gpus_behind_mig}},
+          .ask = asked_by(probe_cuda),
+          .merge = merge_cuda,
+          .rules = {&kCudaRule}};
+}
+
+}  // namespace gpuinv

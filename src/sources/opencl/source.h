@@ -1,0 +1,37 @@
+#pragma once
+
+#include "inventory/field.h"
+#include "scan/source.h"
+
+namespace gpuinv {
+
+struct OpenClPlatformReport {
+  OpenClPlatform platform;
+  std::vector<OpenClView> devices;
+};
+
+void fields(Is<OpenClPlatformReport> auto& report, auto&& field) {
+  field("platform", report.platform);
+  field("devices", report.devices);
+}
+
+struct OpenClReport {
+  std::vector<OpenClPlatformReport> platforms;
+  std::vector<std::string> icds_without_platform;
+};
+
+void fields(Is<OpenClReport> auto& report, auto&& field) {
+  field("platforms", report.platforms);
+  field("icds_without_platform", report.icds_without_platform);
+}
+
+// Asks the loader, or with an argument of kIcdArgument and a library, that one ICD directly.
+inline constexpr std::string_view kIcdArgument = "icd=";
+void probe_opencl(Progress<OpenClReport>& progress, const ProbeContext& context);
+
+void merge_opencl(const Capture& capture, Draft& draft);
+extern const HealthRule kIcdRule;
+
+Source opencl_source();
+
+}  // namespace gpuinv

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "inventory/field.h"
+#include "inventory/inventory.h"
+#include "scan/sysfs.h"
+
+namespace gpuinv {
+
+struct PciFunction {
+  Device device;               // The probe always sets its `pci`.
+  OptionalText role;           // Set for what looks like a GPU and is none.
+  OptionalText database_name;  // From pci.ids.
+  bool asleep = false;
+  std::optional<bool> responding;
+  Access access = Access::unknown;
+  std::optional<PciAddress> physical_function;  // Set for an SR-IOV virtual function.
+};
+
+void fields(Is<PciFunction> auto& function, auto&& field) {
+  field("device", function.device);
+  field("role", function.role);
+  field("database_name", function.database_name);
+  field("asleep", function.asleep);
+  field("responding", function.responding);
+  field("access", function.access);
+  field("physical_function", function.physical_function);
+}
+
+struct PciReport {
+  std::vector<PciFunction> functions;
+  OptionalText nvidia_driver;
+  OptionalText amdgpu_driver;
+  Access nvidia_control = Access::unknown;
+};
+
+void fields(Is<PciReport> auto& report, auto&& field) {
+  field("functions", report.functions);
+  field("nvidia_driver", report.nvidia_driver);
+  field("amdgpu_driver", report.amdgpu_driver);
+  field("nvidia_control", report.nvidia_control);
+}
+
+}  // namespace gpuinv

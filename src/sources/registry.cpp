@@ -1,0 +1,33 @@
+#include "sources/registry.h"
+
+#include "health/common_rules.h"
+#include "sources/amd/source.h"
+#include "sources/host/source.h"
+#include "sources/nvidia/source.h"
+#include "sources/opencl/source.h"
+#include "sources/pci/source.h"
+
+namespace gpuinv {
+
+Sources all_sources() {
+  // clang-format off
+  static const Source kSources[] = {
+      host_source(),
+      pci_source(),
+      kfd_source(),
+      nvml_source(),
+      cuda_source(),
+      opencl_source(),
+  };
+  // clang-format on
+  return kSources;
+}
+
+HealthRules all_rules() {
+  HealthRules rules = common_rules();
+  for (const Source& source : all_sources())
+    rules.insert(rules.end(), source.rules.begin(), source.rules.end());
+  return rules;
+}
+
+}  // namespace gpuinv
