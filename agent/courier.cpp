@@ -69,6 +69,8 @@ std::optional<Reply> Courier::send_all(int cancel) {
       spool_.remove(*report);
       spdlog::debug("{}: delivered {}", label_, report->name);
       trouble_.clear(label_ + ": delivering again");
+      reply.warning ? warning_.report(fmt::format("{}: {}", label_, *reply.warning))
+                    : warning_.clear();
     } else if (outcome == Outcome::refused) {
       spool_.set_aside(*report, reply.text);
     } else {
@@ -87,10 +89,10 @@ std::optional<Reply> Courier::send_all(int cancel) {
 Reply Courier::send(const Spool::Report& report, int cancel) {
   const CollectorSettings collector = settings();
   if (collector.compress) {
-    Reply reply = post_report(collector, report.gzipped, true, cancel);
+    Reply reply = post_report(collector, {report.gzipped, true, report.waited}, cancel);
     if (reply.status != 415) return reply;  // 415 may mean only that it knows no gzip.
   }
-  return post_report(collector, report.text, false, cancel);
+  return post_report(collector, {report.text, false, report.waited}, cancel);
 }
 
 // 500 is usually the collector's own trouble, but one report that trips it must not block the rest.

@@ -42,6 +42,7 @@ class Courier {
   Spool spool_;
   int failures_ = 0;
   Trouble trouble_;
+  Trouble warning_;
   Bell enqueued_;
   Bell reconfigured_;
   Bell stop_;

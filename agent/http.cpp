@@ -3,9 +3,11 @@
 #include <curl/curl.h>
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "agent/waiting.h"
 #include "base/find.h"
+#include "base/json.h"
 #include "base/text.h"
 
 // Only what libcurl 7.61 has (RHEL 8), since the portable agent uses the node's own.
@@ -64,6 +66,13 @@ std::string quote_without_secrets(std::string text, const CollectorSettings& col
   return one_line(join(split(text.substr(0, kLongestQuote), "\r\n"), " "));
 }
 
+// Any other endpoint may answer with anything.
+std::optional<std::string> receipt_field(std::string_view body, const char* key) try {
+  return parse_json(body).at(key).get<std::string>();
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
 bool is_setup_fault(CURLcode code) {
   return contains(std::array{CURLE_URL_MALFORMAT, CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CERTPROBLEM,
                              CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
@@ -119,8 +128,7 @@ std::optional<std::string> read_token(const CollectorSettings& collector) {
   return std::string(token);
 }
 
-Reply post_report(const CollectorSettings& collector, std::string_view body, bool gzipped,
-                  int cancel) {
+Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int cancel) {
   std::vector<std::string> own_headers = collector.headers;
   try {
     if (const auto token = read_token(collector)) {
@@ -135,7 +143,11 @@ Reply post_report(const CollectorSettings& collector, std::string_view body, boo
                                                                    curl_easy_cleanup);
   if (!headers || !handle) throw std::bad_alloc();
   curl_slist_append(headers.get(), "Expect:");  // Spares a round trip.
-  if (gzipped) curl_slist_append(headers.get(), "Content-Encoding: gzip");
+  if (parcel.is_gzipped) curl_slist_append(headers.get(), "Content-Encoding: gzip");
+  if (parcel.waited) {
+    curl_slist_append(headers.get(),
+                      fmt::format("Gpuinv-Waited-Ms: {}", parcel.waited->count()).c_str());
+  }
   for (const std::string& header : own_headers) curl_slist_append(headers.get(), header.c_str());
 
   CURL* curl = handle.get();
@@ -144,8 +156,8 @@ Reply post_report(const CollectorSettings& collector, std::string_view body, boo
   set_route(curl, collector);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuinv-agent/" GPUINV_VERSION);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body.data());
-  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(body.size()));
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDS, parcel.body.data());
+  curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(parcel.body.size()));
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
@@ -168,10 +180,14 @@ Reply post_report(const CollectorSettings& collector, std::string_view body, boo
   }
   const std::string kind = fmt::format("HTTP {}", status);
   const std::string quote = quote_without_secrets(transfer.body, collector, own_headers);
-  return {.status = static_cast<int>(status),
-          .retry_after = transfer.retry_after,
-          .kind = kind,
-          .text = quote.empty() ? kind : fmt::format("{} ({})", kind, quote)};
+  Reply reply{.status = static_cast<int>(status),
+              .retry_after = transfer.retry_after,
+              .kind = kind,
+              .text = quote.empty() ? kind : fmt::format("{} ({})", kind, quote)};
+  if (const auto warning = receipt_field(transfer.body, "warning")) {
+    reply.warning = quote_without_secrets(*warning, collector, own_headers);
+  }
+  return reply;
 }
 
 }  // namespace gpuinv

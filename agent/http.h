@@ -9,16 +9,22 @@ struct Reply {
   bool setup_fault = false;  // No reply, for a cause that an admin must mend: TLS, a token file.
   bool only_this_report = false;  // The collector fails on it, and takes others.
   Duration retry_after{};
-  std::string kind;  // The same for the same fault.
-  std::string text;  // For the log: one line, without secrets.
+  std::string kind;                    // The same for the same fault.
+  std::string text;                    // For the log: one line, without secrets.
+  std::optional<std::string> warning;  // Our collector's, about a report that it took.
+};
+
+struct Parcel {
+  std::string_view body;
+  bool is_gzipped = false;
+  std::optional<Duration> waited;  // It lets the collector tell a late report from a wrong clock.
 };
 
 // Call once, before any thread.
 void start_http();
 
 // Posts one report, on a connection of its own. Ends within a second of `cancel` being readable.
-Reply post_report(const CollectorSettings& collector, std::string_view body, bool gzipped,
-                  int cancel);
+Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int cancel);
 
 // Read anew for each request, so that rotating it needs no reload. Throws Error.
 std::optional<std::string> read_token(const CollectorSettings& collector);

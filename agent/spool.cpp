@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "agent/storage.h"
 #include "base/json.h"
@@ -41,6 +42,17 @@ std::string unpack(std::string_view gzipped) {
   }
 }
 
+// By the node's clock, whose error cancels out. A file's time would not survive a copy.
+std::optional<Duration> age_of(std::string_view report) try {
+  const auto collected = parse_time(parse_json(report).value("collected_at", ""));
+  if (!collected || *collected > current_time()) return std::nullopt;
+  // That time is in whole seconds, and the scan was late in its second rather than early.
+  const auto age = std::chrono::system_clock::now() - *collected - std::chrono::seconds(1);
+  return std::max(std::chrono::duration_cast<Duration>(age), Duration());
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
 Path reason_file(const Path& report) { return report.string() + ".reason"; }
 
 void trim_refused(const Path& folder) {
@@ -75,7 +87,7 @@ void Spool::push(const std::string& fingerprint, const std::string& gzipped, Spo
   const std::scoped_lock lock(mutex_);
   entries_.push_back(
       {fmt::format("{:0{}}-{}{}", next_sequence_++, kSequenceDigits, fingerprint, kReportSuffix),
-       fingerprint, std::ssize(gzipped), gzipped});
+       fingerprint, std::ssize(gzipped), gzipped, time_since_boot()});
   save_unsaved();
   // The first report of a state dates the change. A repeat matters only while it is the newest.
   while (entries_.size() >= 3 && entries_.end()[-2].fingerprint == entries_.end()[-3].fingerprint) {
@@ -121,7 +133,8 @@ std::optional<Spool::Report> Spool::peek(std::size_t position) {
       std::string gzipped =
           entry->unsaved ? *entry->unsaved : read_file(folder_ / entry->name, kMaxJsonBytes);
       std::string text = unpack(gzipped);
-      return Report{entry->name, std::move(gzipped), std::move(text)};
+      const auto waited = entry->pushed ? time_since_boot() - *entry->pushed : age_of(text);
+      return Report{entry->name, std::move(gzipped), std::move(text), waited};
     } catch (const FileError& error) {
       if (error.is_shortage()) throw;
       quarantine(entry, error.what());

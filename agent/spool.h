@@ -16,6 +16,7 @@ class Spool {
     std::string name;
     std::string gzipped;
     std::string text;
+    std::optional<Duration> waited;  // Since its scan.
   };
 
   // Takes up what an earlier run left. `label` names the collector in the log.
@@ -43,6 +44,7 @@ class Spool {
     std::string fingerprint;
     Bytes size = 0;
     std::optional<std::string> unsaved;
+    std::optional<Duration> pushed;  // By the clock of the boot, unless an earlier run pushed it.
   };
   using Entries = std::deque<Entry>;
 

@@ -77,18 +77,25 @@ int run(int count, char** arguments) {
   std::string target;
   CLI::App* backup = app.add_subcommand("backup", "Copy the database, also while it is in use");
   backup->add_option("FILE", target, "The copy, which must not exist yet")->required();
+  const CLI::App* rebuilding = app.add_subcommand(
+      "rebuild", "Derive events, stays and incidents anew from the stored reports");
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  Config config = load_config(config_file);
-  flags.apply(config.server);
+  const auto load = [&] {
+    Config config = load_config(config_file);
+    flags.apply(config.server);
+    return config;
+  };
   if (backup->parsed()) {
-    back_up_database(config.server.db, target);
+    back_up_database(load().server.db, target);
+  } else if (rebuilding->parsed()) {
+    rebuild(load());
   } else {
-    serve(config);
+    serve(load);
   }
   return 0;
 }

@@ -6,6 +6,8 @@
 #include "collector/api/routes.h"
 #include "collector/http/listener.h"
 #include "collector/log.h"
+#include "collector/store/nodes.h"
+#include "collector/upkeep.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -26,39 +28,85 @@ void check_exposure(const ServerSettings& settings, const Access& access) {
 }
 
 // Before any thread starts, so that all inherit it.
-sigset_t block_stop_signals() {
+sigset_t block_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then reads as a full disk.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
 
+// All that is read from files, and checked before any of it is used.
+struct Setup {
+  Setup(Config config, const Endpoint& endpoint)
+      : settings(std::make_shared<const Settings>(Settings{std::move(config)})),
+        tls(load_tls_files(server())) {
+    if (!is_loopback(endpoint)) check_exposure(server(), settings->access);
+  }
+
+  const ServerSettings& server() const { return settings->config.server; }
+
+  std::shared_ptr<const Settings> settings;
+  TlsFiles tls;
+};
+
+// True if the HTTP server must start again to follow it.
+bool reload(Service& service, Setup& setup, const std::function<Config()>& load,
+            const Endpoint& endpoint) try {
+  Setup next(load(), endpoint);
+  if (next.server().listen != setup.server().listen || next.server().db != setup.server().db) {
+    throw Error("another `listen` or `db` needs a restart");
+  }
+  const bool concerns_http =
+      next.tls != setup.tls || next.server().request_timeout != setup.server().request_timeout;
+  setup = std::move(next);
+  service.reconfigure(setup.settings);
+  log_line("reloaded the settings, tokens and certificates");
+  return concerns_http;
+} catch (const Error& error) {
+  log_line(fmt::format("keeping the old settings: {}", error.what()));
+  return false;
+}
+
 }  // namespace
 
-void serve(const Config& config) {
-  const ServerSettings& settings = config.server;
-  Access access(settings);
-  TlsFiles tls = load_tls_files(settings);
-  Endpoint endpoint = resolve_endpoint(settings.listen);
-  if (!is_loopback(endpoint)) check_exposure(settings, access);
-  Descriptor listener = listen_on(endpoint);
+void serve(const std::function<Config()>& load) {
+  Config config = load();
+  Endpoint endpoint = resolve_endpoint(config.server.listen);
+  Setup setup(std::move(config), endpoint);
+  const Descriptor listener = listen_on(endpoint);
 
-  const sigset_t stop_signals = block_stop_signals();
-  Service service(config, std::move(access));
-  const Path database = std::filesystem::absolute(settings.db);
-  log_line(fmt::format("listening on {}://{} with {} in {}", tls.key.empty() ? "http" : "https",
-                       to_string(endpoint), count_of(service.fleet.snapshot().nodes.size(), "node"),
-                       database.string()));
-  serve_http({std::move(listener), std::move(tls), settings.request_timeout, database.parent_path(),
-              [&](Request request) { return route(service, std::move(request)); },
-              [&] {
-                const timespec no_wait{};
-                return sigtimedwait(&stop_signals, nullptr, &no_wait) > 0;
-              }});
+  const sigset_t signals = block_signals();
+  Service service(setup.settings);
+  const Upkeep upkeep(service);
+  const Path database = std::filesystem::absolute(setup.server().db);
+  log_line(fmt::format("listening on {}://{} with {} in {}",
+                       setup.tls.key.empty() ? "http" : "https", to_string(endpoint),
+                       count_of(service.snapshot().nodes.size(), "node"), database.string()));
+  // New connections wait in the listener's queue while the server starts again.
+  for (bool is_stopping = false; !is_stopping;) {
+    serve_http({listener.get(), setup.tls, setup.server().request_timeout, database.parent_path(),
+                [&](Request request) { return route(service, std::move(request)); },
+                [&] {
+                  const timespec no_wait{};
+                  const int signal = sigtimedwait(&signals, nullptr, &no_wait);
+                  if (signal == SIGHUP) return reload(service, setup, load, endpoint);
+                  return is_stopping = signal > 0;
+                }});
+  }
+}
+
+void rebuild(const Config& config) {
+  if (access(config.server.db.c_str(), W_OK) != 0)
+    throw FileError("open the database", config.server.db, errno);
+  Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings())}));
+  const auto nodes = service.read(all_nodes);
+  service.rebuild(nodes);
+  log_line("rebuilt the history of " + count_of(nodes.size(), "node"));
 }
 
 }  // namespace gpuinv::collector

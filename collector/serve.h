@@ -1,10 +1,16 @@
 #pragma once
 
+#include <functional>
+
 #include "config/config.h"
 
 namespace gpuinv::collector {
 
-// Runs the collector until SIGTERM or SIGINT. Throws Error where it cannot start.
-void serve(const Config& config);
+// Runs the collector until SIGTERM or SIGINT. SIGHUP has it call `load` again. Throws Error where
+// it cannot start.
+void serve(const std::function<Config()>& load);
+
+// Derives all events, stays and incidents anew from the stored reports.
+void rebuild(const Config& config);
 
 }  // namespace gpuinv::collector

@@ -21,6 +21,10 @@ paths:
       security: [{writeToken: []}, {clientCertificate: []}, {}]
       parameters:
         - {name: Content-Encoding, in: header, schema: {enum: [gzip, identity]}}
+        - name: Gpuinv-Waited-Ms
+          in: header
+          description: How long ago the scan was. Without it, the report is taken at its collected_at.
+          schema: {type: integer, minimum: 0}
       requestBody:
         required: true
         content:
@@ -87,12 +91,15 @@ paths:
         "401": *noToken
     delete:
       operationId: removeNode
-      summary: Remove a retired node
-      description: Its events and its devices' history stay. It comes back if it reports again.
+      summary: Retire a node
+      description: Its past stays. It comes back with a report that is made afterwards.
       security: [{writeToken: []}, {clientCertificate: []}, {}]
-      responses:
+      parameters:
+        - {name: purge, in: query, description: "Erase all that is stored of it, also if it is retired.", schema: {enum: ["true", "false"]}}
+      responses: &changed
+        "400": *badParameter
         "200":
-          description: It is removed.
+          description: It is done.
           content:
             application/json:
               schema: {type: object, required: [node], properties: {node: {type: string}}}
@@ -100,6 +107,17 @@ paths:
         "403": {$ref: "#/components/responses/Error", description: The credentials are bound to another host name.}
         "404": *missing
         "503": {$ref: "#/components/responses/Error", description: Nothing was changed. Try again.}
+
+  /api/v1/nodes/{hostname}/devices/{device}:
+    parameters:
+      - {$ref: "#/components/parameters/hostname"}
+      - {name: device, in: path, required: true, description: A device's id or serial., schema: {type: string}}
+    delete:
+      operationId: dismissDevice
+      summary: A card that the collector misses in this node is meant to be gone
+      description: Its incidents end as removed. Where the node itself misses it, use `gpuinv clear` there.
+      security: [{writeToken: []}, {clientCertificate: []}, {}]
+      responses: *changed
 
   /api/v1/nodes/{hostname}/summary:
     parameters: [{$ref: "#/components/parameters/hostname"}]
@@ -206,15 +224,16 @@ paths:
         - {$ref: "#/components/parameters/node", description: "Only on this node, for an id that is no UUID."}
       responses:
         "200":
-          description: Both lists have the newest first, and end after about 1,000 entries.
+          description: The lists have the newest first, and end after about 1,000 entries.
           content:
             application/json:
               schema:
                 type: object
-                required: [placements, events]
+                required: [placements, events, incidents]
                 properties:
                   placements: {type: array, items: {$ref: "#/components/schemas/Placement"}}
                   events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+                  incidents: {type: array, items: {$ref: "#/components/schemas/Incident"}}
         "404": *missing
         "400": *badParameter
         "401": *noToken
@@ -222,12 +241,12 @@ paths:
   /api/v1/events:
     get:
       operationId: listEvents
-      summary: What changed, newest first
+      summary: What changed, the last to arrive first
       parameters:
         - {$ref: "#/components/parameters/node"}
         - {name: device, in: query, description: A device's id., schema: {type: string}, example: "pci-0000:18:00.0"}
         - {name: kind, in: query, schema: {$ref: "#/components/schemas/EventKind"}, example: device_removed}
-        - {name: since, in: query, description: "A time such as 2026-01-31T12:00:00Z, or an age.", schema: {type: string}, example: 24h}
+        - {name: since, in: query, description: "By arrival: a time such as 2026-01-31T12:00:00Z, or an age.", schema: {type: string}, example: 24h}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
       responses:
@@ -238,6 +257,30 @@ paths:
               schema:
                 allOf: [{$ref: "#/components/schemas/Page"}]
                 properties: {items: {items: {$ref: "#/components/schemas/Event"}}}
+        "400": *badParameter
+        "401": *noToken
+
+  /api/v1/incidents:
+    get:
+      operationId: listIncidents
+      summary: Findings from their start to their end, the last to become known first
+      parameters:
+        - {$ref: "#/components/parameters/node"}
+        - {name: device, in: query, description: A device's id., schema: {type: string}, example: "pci-0000:18:00.0"}
+        - {name: code, in: query, schema: {type: string}, example: device_lost}
+        - {name: severity, in: query, schema: {enum: [info, warning, critical]}, example: critical}
+        - {name: open, in: query, description: Whether it has yet to end., schema: {enum: ["true", "false"]}, example: "true"}
+        - {name: since, in: query, description: "Open at this time or age, or later.", schema: {type: string}, example: 30d}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                allOf: [{$ref: "#/components/schemas/Page"}]
+                properties: {items: {items: {$ref: "#/components/schemas/Incident"}}}
         "400": *badParameter
         "401": *noToken
 
@@ -358,12 +401,15 @@ paths:
   /healthz:
     get:
       operationId: getHealth
-      summary: Whether the collector answers
+      summary: Whether the collector can store reports
       security: []
       responses:
         "200":
-          description: It does.
+          description: It can.
           content: {text/plain: {schema: {const: "ok\n"}}}
+        "503":
+          description: Why it cannot.
+          content: {text/plain: {schema: {type: string}}}
 
 components:
   securitySchemes:
@@ -379,9 +425,9 @@ components:
           schema: {type: object, required: [error], properties: {error: {type: string, description: The cause.}}}
 
   parameters:
-    hostname: {name: hostname, in: path, required: true, schema: {type: string}}
+    hostname: {name: hostname, in: path, required: true, description: "In any case, and also a former one.", schema: {type: string}}
     q: {name: q, in: query, description: "A part of a host name, serial or UUID, in any case.", schema: {type: string}, example: gpu0}
-    node: {name: node, in: query, description: A whole host name., schema: {type: string}, example: h1}
+    node: {name: node, in: query, description: "A whole host name, in any case.", schema: {type: string}, example: h1}
     state:
       name: state
       in: query
@@ -412,7 +458,8 @@ components:
       description: Later releases may add kinds.
       enum: [node_first_seen, node_removed, device_added, device_removed, device_replaced, device_moved,
              driver_changed, vbios_changed, partitions_changed, ecc_changed, memory_changed, state_changed,
-             finding_raised, finding_cleared]
+             finding_raised, finding_cleared, finding_closed, node_renamed, node_silent, node_returned,
+             kernel_changed, bios_changed, cpu_changed, host_memory_changed]
 
     Page:
       type: object
@@ -431,8 +478,10 @@ components:
         outcome:
           description: |
             stored: the node's new state. unchanged: the same state, seen again.
-            late: older than the node's latest, and kept only as history. duplicate: it was here before.
-          enum: [stored, unchanged, late, duplicate]
+            late: older than the node's latest, and put into its past. duplicate: it was here before.
+            name_clash: another machine has this name, and nothing was kept.
+          enum: [stored, unchanged, late, duplicate, name_clash]
+        warning: {type: string, description: For the sender's log.}
 
     Node:
       type: object
@@ -483,21 +532,38 @@ components:
 
     Event:
       type: object
-      required: [id, time, kind, node, device, before, after, severity, from_node, message]
+      required: [id, time, occurred_at, kind, node, device, before, after, severity, from_node, message]
       properties:
         id: {type: integer, description: Rises with time.}
-        time: {$ref: "#/components/schemas/Time"}
+        time: {$ref: "#/components/schemas/Time", description: When it became known.}
+        occurred_at: {$ref: "#/components/schemas/Time", description: When it happened.}
         kind: {$ref: "#/components/schemas/EventKind"}
-        node: {type: string}
+        node: {type: string, description: By the name that it has now.}
         device: {type: [string, "null"]}
-        before: {type: [string, "null"], description: "The old value, or the code of a cleared finding."}
-        after: {type: [string, "null"], description: "The new value, or the code of a raised finding."}
+        before: {type: [string, "null"], description: "The old value, or the code of a cleared or closed finding."}
+        after: {type: [string, "null"], description: "The new value, the code of a raised finding, or the outcome of a closed one."}
         severity: {enum: [info, warning, critical, null], description: A finding's.}
         from_node: {type: [string, "null"], description: The node that a device moved from.}
         message: {type: string}
 
+    Incident:
+      description: One finding on one card or node.
+      type: object
+      required: [id, node, device, code, severity, message, advice, started_at, ended_at, outcome]
+      properties:
+        id: {type: integer}
+        node: {type: string}
+        device: {type: [string, "null"]}
+        code: {type: string}
+        severity: {enum: [info, warning, critical], description: The worst that it has had.}
+        message: {type: string}
+        advice: {type: [string, "null"]}
+        started_at: {$ref: "#/components/schemas/Time"}
+        ended_at: {type: [string, "null"], format: date-time}
+        outcome: {enum: [recovered, replaced, removed, retired, null]}
+
     Placement:
-      description: The time that a device spent in one node.
+      description: The time that a device spent in one slot of one node.
       type: object
       required: [device, node, name, serial, address, since, until]
       properties:
@@ -511,10 +577,11 @@ components:
 
     StoredInventory:
       type: object
-      required: [id, since, until]
+      required: [id, since, until, occurred_at]
       properties:
         id: {type: integer}
-        since: {$ref: "#/components/schemas/Time"}
+        since: {$ref: "#/components/schemas/Time", description: When it arrived.}
+        occurred_at: {$ref: "#/components/schemas/Time", description: When the state began.}
         until: {type: [string, "null"], format: date-time, description: Null for the latest.}
 
     Outlier:

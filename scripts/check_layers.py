@@ -36,7 +36,6 @@ KNOW_VENDORS = (
     "src/cli/condor.",
     "src/config/condor_settings.",
     "collector/ingest/properties.",
-    "collector/fleet/history.",
 )
 # Help and messages may say CUDA and NVIDIA. Code, keys and driver names may not.
 VENDOR = re.compile(r"nvidia|Nvidia|nvml|Nvml|cuda|Cuda|kfd|Kfd|rocm|Rocm|\bamd|Amd|\bintel\b")

@@ -86,21 +86,24 @@ Response get_devices_csv(const Call& call) {
   const Filter filter = parameters.filter();
   const bool for_spreadsheet = parameters.flag("spreadsheet");
   parameters.finish();
-  Snapshot fleet = call.service.fleet.snapshot();
-  std::vector<DeviceRow> rows = select_devices(fleet, filter);
   // Without the byte order mark, Excel does not read UTF-8.
   return {200,
           "text/csv; charset=utf-8",
           (for_spreadsheet ? "\xef\xbb\xbf" : "") + std::string(kCsvHeader),
           {{"Content-Disposition", "attachment; filename=devices.csv"}},
-          [fleet = std::move(fleet), rows = std::move(rows), text = CsvText(for_spreadsheet),
-           next = std::size_t()]() mutable {
+          // A few nodes at a time, so that a reader who stalls holds on to no fleet.
+          [&service = call.service, filter, text = CsvText(for_spreadsheet),
+           after = std::string()]() mutable {
             std::string piece;
-            while (next < rows.size() && piece.size() < 24 * kKiB) {
-              const NodeSummary* node = rows[next].node;
-              const std::string seen = format_stamp(node->last_seen);
-              for (; next < rows.size() && rows[next].node == node; ++next) {
-                append_csv_row(piece, rows[next], fleet.is_stale(*node), seen, text);
+            while (piece.size() < 16 * kKiB) {
+              const Snapshot part = service.fleet.snapshot(service.stale_after(), after, 8);
+              if (part.nodes.empty()) break;
+              after = part.nodes.back()->hostname;
+              const NodeSummary* node = nullptr;
+              std::string seen;
+              for (const DeviceRow& row : select_devices(part, filter)) {
+                if (std::exchange(node, row.node) != row.node) seen = format_stamp(node->last_seen);
+                append_csv_row(piece, row, part.is_stale(*node), seen, text);
               }
             }
             return piece;

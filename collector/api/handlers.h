@@ -18,11 +18,15 @@ inline Refusal no_such_node(std::string_view name) {
   return {404, "there is no node named '{}'", clip(name)};
 }
 
+// By the name that it has or had, also if it is retired. Throws Refusal.
+NodeId require_node(Database& database, const std::string& name);
+
 // Queries run on a worker. They throw Refusal.
 Response list_nodes(const Call& call);
 Response list_devices(const Call& call);
 Response list_outliers(const Call& call);
-Response list_events(const Call& call);
+Response get_events(const Call& call);
+Response get_incidents(const Call& call);
 Response list_inventories(const Call& call);
 Response get_inventory(const Call& call);
 Response get_node_summary(const Call& call);
@@ -38,5 +42,6 @@ Response get_asset(const Call& call);
 // These are called with the head of the request, on the network's thread.
 Action post_inventory(const Call& call);
 Action delete_node(const Call& call);
+Action delete_missing_device(const Call& call);
 
 }  // namespace gpuinv::collector

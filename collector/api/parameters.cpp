@@ -1,8 +1,6 @@
 #include "collector/api/parameters.h"
 
 #include "base/text.h"
-#include "collector/fleet/history.h"
-#include "inventory/diff.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -72,10 +70,18 @@ bool Parameters::flag(const std::string& name) {
   return value == "true";
 }
 
-OptionalText Parameters::event_kind() {
-  OptionalText kind = text("kind");
-  if (!kind || parse_enum<ChangeKind>(*kind) || parse_enum<FleetChange>(*kind)) return kind;
-  throw bad_value("kind", *kind, "a kind of event, such as device_removed");
+std::optional<EventKind> Parameters::event_kind() {
+  const OptionalText name = text("kind");
+  if (!name) return std::nullopt;
+  if (const auto kind = parse_event_kind(*name)) return kind;
+  throw bad_value("kind", *name, "a kind of event, such as device_removed");
+}
+
+std::optional<Severity> Parameters::severity() {
+  const OptionalText name = lower("severity");
+  if (!name) return std::nullopt;
+  if (const auto severity = parse_enum<Severity>(*name)) return severity;
+  throw bad_value("severity", *name, "info, warning or critical");
 }
 
 std::int64_t Parameters::limit() {
@@ -100,7 +106,7 @@ Filter Parameters::filter() {
   if (const OptionalText label = text("label")) {
     const auto equals = label->find('=');
     if (equals == std::string::npos) throw bad_value("label", *label, "KEY=VALUE");
-    filter.label.emplace(label->substr(0, equals), label->substr(equals + 1));
+    filter.label.emplace(clip(label->substr(0, equals)), clip(label->substr(equals + 1)));
   }
   for (const std::string& word : split(lower("type").value_or(""), ",")) {
     if (!add_named(filter.types, word)) throw bad_value("type", word, "gpu, accelerator or cpu");

@@ -17,7 +17,8 @@ class Parameters {
   std::optional<std::int64_t> number(const std::string& name);
   std::optional<Timestamp> time(const std::string& name);  // "2026-01-31T12:00:00Z", or "24h" ago.
   bool flag(const std::string& name);
-  OptionalText event_kind();
+  std::optional<EventKind> event_kind();
+  std::optional<Severity> severity();
   std::int64_t limit();
   Filter filter();
 

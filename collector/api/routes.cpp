@@ -22,11 +22,19 @@ Action for_anyone(const Call& call) {
 
 template <Response (*kQuery)(const Call&)>
 Action for_readers(const Call& call) {
-  call.service.access.admit_reader(call.request);
+  call.service.settings()->access.admit_reader(call.request);
   return for_anyone<kQuery>(call);
 }
 
-Response get_health(const Call&) { return {200, "text/plain; charset=utf-8", "ok\n"}; }
+Response get_health(const Call& call) {
+  OptionalText trouble = call.service.writer.trouble();
+  try {
+    call.service.read([](Database& database) { database.check(); });
+  } catch (const DatabaseError& error) {
+    trouble = error.what();
+  }
+  return {trouble ? 503 : 200, "text/plain; charset=utf-8", trouble.value_or("ok") + '\n'};
+}
 
 Response get_schema(const Call&) { return {200, "application/json", std::string(schema_text())}; }
 
@@ -41,13 +49,15 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/v1/nodes", for_readers<list_nodes>},
     {"GET", "/api/v1/nodes/*", for_readers<get_inventory>},
     {"DELETE", "/api/v1/nodes/*", delete_node},
+    {"DELETE", "/api/v1/nodes/*/devices/*", delete_missing_device},
     {"GET", "/api/v1/nodes/*/summary", for_readers<get_node_summary>},
     {"GET", "/api/v1/nodes/*/inventories", for_readers<list_inventories>},
     {"GET", "/api/v1/nodes/*/inventories/*", for_readers<get_inventory>},
     {"GET", "/api/v1/devices", for_readers<list_devices>},
     {"GET", "/api/v1/devices.csv", for_readers<get_devices_csv>},
     {"GET", "/api/v1/devices/*", for_readers<get_device_history>},
-    {"GET", "/api/v1/events", for_readers<list_events>},
+    {"GET", "/api/v1/events", for_readers<get_events>},
+    {"GET", "/api/v1/incidents", for_readers<get_incidents>},
     {"GET", "/api/v1/outliers", for_readers<list_outliers>},
     {"GET", "/api/v1/summary", for_readers<get_summary>},
     {"GET", "/api/v1/map", for_readers<get_map>},

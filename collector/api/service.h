@@ -19,27 +19,47 @@ struct ReportCounts {
   std::atomic<std::int64_t> failed = 0;
 };
 
+// What a reload replaces.
+struct Settings {
+  Config config;
+  Access access{config.server};
+};
+
 // All that the routes work with. Members end in reverse order: first what feeds the writer.
 class Service {
  public:
   // Opens the database, and loads the fleet from it. Throws Error.
-  Service(Config settings, Access rules);
+  explicit Service(std::shared_ptr<const Settings> settings);
 
-  // Calls `query` with a store that sees all that has been committed.
+  std::shared_ptr<const Settings> settings() const;
+  void reconfigure(std::shared_ptr<const Settings> settings);
+  Duration stale_after() const { return settings()->config.server.stale_after; }
+
+  Snapshot snapshot() const { return fleet.snapshot(stale_after()); }
+
+  // Calls `query` with a database that shows all that has been committed.
   auto read(const auto& query) {
     const std::lock_guard lock(reader_mutex_);
-    return query(reader_);
+    return query(*reader_);
   }
 
-  const Config config;
-  const Access access;
+  // For a write that is being applied.
+  Transaction transaction(Database& database, Arrival arrival = arrival_now()) const {
+    return {database, arrival, stale_after()};
+  }
+
+  // Derives these nodes' history anew from what is stored.
+  void rebuild(const std::vector<NodeId>& nodes);
+
   Fleet fleet;
   ReportCounts counts;
 
  private:
+  mutable std::mutex settings_mutex_;
+  std::shared_ptr<const Settings> settings_;
   Descriptor claim_;
   std::mutex reader_mutex_;
-  Store reader_;
+  std::unique_ptr<Database> reader_;
 
  public:
   Writer writer;

@@ -114,7 +114,8 @@ Json view_of(const Outlier& outlier) {
 Json view_of(const Event& event) {
   return {{"id", event.id},
           {"time", format_stamp(event.time)},
-          {"kind", event.kind},
+          {"occurred_at", format_stamp(event.occurred_at)},
+          {"kind", kind_name(event.kind)},
           {"node", event.node},
           {"device", encode(event.device)},
           {"before", encode(event.before)},
@@ -124,17 +125,40 @@ Json view_of(const Event& event) {
           {"message", event.message}};
 }
 
-Json view_of(const Placement& placement) {
-  return {{"device", placement.device},           {"node", placement.node},
-          {"name", encode(placement.name)},       {"serial", encode(placement.serial)},
-          {"address", encode(placement.address)}, {"since", format_stamp(placement.since)},
-          {"until", stamp_view(placement.until)}};
+Json view_of(const Incident& incident) {
+  const Complaint& finding = incident.finding;
+  return {{"id", incident.id},
+          {"node", incident.node},
+          {"device", encode(finding.device)},
+          {"code", finding.code},
+          {"severity", encode(finding.severity)},
+          {"message", finding.message},
+          {"advice", encode(finding.advice)},
+          {"started_at", format_stamp(incident.started_at)},
+          {"ended_at", stamp_view(incident.ended_at)},
+          {"outcome", encode(incident.outcome)}};
 }
 
-Json view_of(const StoredInventory& inventory) {
+Json view_of(const Stay& stay) {
+  const Nameplate& card = stay.sighting.card;
+  return {{"device", card.id},
+          {"node", stay.sighting.node},
+          {"name", encode(card.name)},
+          {"serial", encode(card.serial)},
+          {"address", encode(card.address)},
+          {"since", format_stamp(stay.sighting.since.at)},
+          {"until", stamp_view(stay.until)}};
+}
+
+Json view_of(const Entry& inventory) {
   return {{"id", inventory.id},
-          {"since", format_stamp(inventory.since)},
-          {"until", stamp_view(inventory.until)}};
+          {"since", format_stamp(inventory.arrived)},
+          {"until", stamp_view(inventory.replaced)},
+          {"occurred_at", format_stamp(inventory.first.at)}};
+}
+
+Response list_response(Json items, std::int64_t total, const OptionalText& next) {
+  return json_response({{"items", std::move(items)}, {"total", total}, {"next", encode(next)}});
 }
 
 }  // namespace gpuinv::collector

@@ -6,7 +6,8 @@
 #include "collector/fleet/filter.h"
 #include "collector/fleet/outliers.h"
 #include "collector/fleet/totals.h"
-#include "collector/store/store.h"
+#include "collector/history/stays.h"
+#include "collector/http/message.h"
 
 namespace gpuinv::collector {
 
@@ -15,7 +16,10 @@ Json view_of(const DeviceRow& row, const Snapshot& fleet);
 Json view_of(const Totals& totals);
 Json view_of(const Outlier& outlier);
 Json view_of(const Event& event);
-Json view_of(const Placement& placement);
-Json view_of(const StoredInventory& inventory);
+Json view_of(const Incident& incident);
+Json view_of(const Stay& stay);
+Json view_of(const Entry& inventory);
+
+Response list_response(Json items, std::int64_t total, const OptionalText& next);
 
 }  // namespace gpuinv::collector

@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "collector/api/handlers.h"
+#include "collector/ingest/actions.h"
 #include "collector/log.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -14,29 +16,60 @@ Response storage_failure(const std::exception_ptr& error) {
     std::rethrow_exception(error);
   } catch (const DatabaseError& fault) {
     const Refusal refusal(503, "nothing was stored: {}", fault.what());
-    log_line(refusal.what());
     return error_response(std::make_exception_ptr(refusal));
   } catch (const std::exception&) {
     return error_response(error);
   }
 }
 
-void submit_report(Service& service, Report parsed, const Reply& reply) {
+void submit_report(Service& service, Report parsed, Arrival arrival, const Reply& reply) {
   const auto report = std::make_shared<const Report>(std::move(parsed));
   const auto result = std::make_shared<Ingested>();
-  service.writer.submit(
-      {[report, result](Store& store) { *result = ingest(store, *report, now_stamp()); },
-       [&service, report, result, reply] {
-         if (result->summary) service.fleet.put(*result->summary);
-         ++service.counts.accepted[static_cast<std::size_t>(result->outcome)];
-         reply(json_response({{"report_id", report->inventory.report_id},
-                              {"node", report->inventory.node.hostname},
-                              {"outcome", name_of(result->outcome)}}));
-       },
-       [&service, reply](const std::exception_ptr& error) {
-         ++service.counts.failed;
-         reply(storage_failure(error));
-       }});
+  service.writer.submit({[&service, report, arrival, result](Database& database) {
+                           *result =
+                               ingest(service.transaction(database, arrival.as_of_now()), *report);
+                         },
+                         [&service, report, result, reply] {
+                           ++service.counts.accepted[static_cast<std::size_t>(result->outcome)];
+                           Json receipt{{"report_id", report->id},
+                                        {"node", report->seen.hostname},
+                                        {"outcome", name_of(result->outcome)}};
+                           if (result->warning) receipt["warning"] = *result->warning;
+                           reply(json_response(receipt));
+                         },
+                         [&service, reply](const std::exception_ptr& error) {
+                           ++service.counts.failed;
+                           reply(storage_failure(error));
+                         }});
+}
+
+std::optional<Duration> time_waited(const Request& request) {
+  const std::string value = request.header("gpuinv-waited-ms");
+  if (value.empty()) return std::nullopt;
+  const auto waited = parse_number<std::int64_t>(value);
+  if (!waited || *waited < 0)
+    throw Refusal(400, "Gpuinv-Waited-Ms: '{}' is no whole number", clip(value));
+  return Duration(std::min(*waited, std::int64_t{1} << 50));
+}
+
+// Applies a change to the node that the path names, and answers with that name.
+Action change_node(const Call& call, std::function<void(const Transaction&, NodeId)> change) {
+  const std::string& name = call.arguments[0];
+  const Grant grant = call.service.settings()->access.admit_writer(call.request);
+  grant.require(name);
+  return [&service = call.service, name, grant, change = std::move(change)](Body&,
+                                                                            const Reply& reply) {
+    const Write write{[&service, name, grant, change](Database& database) {
+                        const NodeId node = require_node(database, name);
+                        grant.require(load_node(database, node).hostname);  // It may be renamed.
+                        change(service.transaction(database), node);
+                      },
+                      [name, reply] {
+                        reply(json_response({{"node", name}}));
+                      },
+                      [reply](const std::exception_ptr& error) { reply(storage_failure(error)); }};
+    service.parsers.post([&service, write] { service.writer.submit(write); });
+  };
 }
 
 bool is_gzipped(const Request& request) {
@@ -55,13 +88,15 @@ void note_refusal(Service& service, const std::string& client, const std::except
 
 Action post_inventory(const Call& call) try {
   return [&service = call.service, client = call.request.client,
-          grant = call.service.access.admit_writer(call.request),
+          grant = call.service.settings()->access.admit_writer(call.request),
+          arrival = arrival_now(time_waited(call.request)),
           gzipped = is_gzipped(call.request)](Body& body, const Reply& reply) {
-    service.parsers.post([&service, &body, client, grant, gzipped, reply] {
+    service.parsers.post([&service, &body, client, grant, arrival, gzipped, reply] {
       try {
-        Report report = read_report(body.take(), gzipped, service.config.slurm);
-        grant.require(report.inventory.node.hostname);
-        submit_report(service, std::move(report), reply);
+        Report report = read_report(body.take(), gzipped, service.settings()->config.slurm);
+        grant.require(report.seen.hostname);
+        report.bound_names = grant.hostnames;
+        submit_report(service, std::move(report), arrival, reply);
       } catch (const std::exception& error) {
         note_refusal(service, client, error);
         reply(error_response(std::current_exception()));
@@ -74,19 +109,20 @@ Action post_inventory(const Call& call) try {
 }
 
 Action delete_node(const Call& call) {
-  const std::string& node = call.arguments[0];
-  call.service.access.admit_writer(call.request).require(node);
-  return [&service = call.service, node](Body&, const Reply& reply) {
-    const Write write{[node](Store& store) {
-                        if (!retire(store, node, now_stamp())) throw no_such_node(node);
-                      },
-                      [&service, node, reply] {
-                        service.fleet.remove(node);
-                        reply(json_response({{"node", node}}));
-                      },
-                      [reply](const std::exception_ptr& error) { reply(storage_failure(error)); }};
-    service.parsers.post([&service, write] { service.writer.submit(write); });
-  };
+  Parameters parameters(call.request);
+  const bool purges = parameters.flag("purge");
+  return change_node(
+      call, [purges, name = call.arguments[0]](const Transaction& transaction, NodeId node) {
+        if (purges) return purge_node(transaction, node);
+        if (!retire_node(transaction, node)) throw no_such_node(name);
+      });
+}
+
+Action delete_missing_device(const Call& call) {
+  return change_node(call, [card = call.arguments[1]](const Transaction& transaction, NodeId node) {
+    if (dismiss_card(transaction, node, card)) return;
+    throw Refusal(404, "the collector misses no device '{}' in that node", clip(card));
+  });
 }
 
 }  // namespace gpuinv::collector

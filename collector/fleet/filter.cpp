@@ -54,9 +54,10 @@ class NodeMatch {
         has_text_(!filter.text || has_part(node.hostname, *filter.text)),
         has_state_((filter.node_states.empty() && filter.device_states.empty()) ||
                    contains(filter.node_states, fleet.state_of(node))) {
-    const bool eligible = (!filter.node || node.hostname == filter.node) &&
-                          (!filter.finding || contains(node.findings, *filter.finding)) &&
-                          (!filter.label || has_label(*filter.label));
+    const bool eligible =
+        (!filter.node || strcasecmp(node.hostname.c_str(), filter.node->c_str()) == 0) &&
+        (!filter.finding || contains(node.findings, *filter.finding)) &&
+        (!filter.label || has_label(*filter.label));
     alone_ = eligible && has_text_ && has_state_;
     models_.reserve(node.models.size());
     for (const Model& model : node.models) {

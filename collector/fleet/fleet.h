@@ -2,12 +2,14 @@
 
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 
 #include "collector/fleet/summary.h"
+#include "collector/store/database.h"
 
 namespace gpuinv::collector {
 
-// The fleet at one moment. It stays as it is while reports come in.
+// Nodes at one moment. They stay as they are while reports come in.
 struct Snapshot {
   std::vector<std::shared_ptr<const NodeSummary>> nodes;  // By host name.
   Timestamp stale_before = 0;
@@ -21,19 +23,24 @@ struct Snapshot {
 // The summaries that the database holds, in memory for queries. Thread-safe.
 class Fleet {
  public:
-  explicit Fleet(Duration stale_after) : stale_after_(stale_after) {}
+  // Takes in what was saved since the last call. Gives the nodes whose summary is damaged.
+  std::vector<NodeId> catch_up(Database& database);
 
-  void put(const NodeSummary& node);
-  void remove(const std::string& hostname);
-  Snapshot snapshot() const;
+  // The first nodes whose names come after this one.
+  Snapshot snapshot(Duration stale_after, const std::string& after = {},
+                    std::size_t most = std::numeric_limits<std::size_t>::max()) const;
+  // Of that node alone, if it is listed.
+  Snapshot snapshot_of(NodeId node, Duration stale_after) const;
+  // Some of the stale ones of which no event has said so yet.
+  std::vector<NodeId> newly_silent(Duration stale_after, std::size_t most) const;
 
  private:
-  Duration stale_after_;
+  void put(NodeId node, std::shared_ptr<const NodeSummary> summary);
+
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const NodeSummary>> nodes_;
+  std::unordered_map<NodeId, std::shared_ptr<const NodeSummary>> by_id_;
+  std::int64_t revision_ = 0;
 };
-
-Timestamp now_stamp();
-std::string format_stamp(Timestamp time);
 
 }  // namespace gpuinv::collector

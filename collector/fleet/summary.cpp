@@ -1,78 +1,40 @@
 #include "collector/fleet/summary.h"
 
-#include <set>
-
 #include "base/find.h"
-#include "base/text.h"
-#include "health/verdict.h"
-#include "inventory/queries.h"
-#include "inventory/vendors.h"
 
 namespace gpuinv::collector {
 namespace {
 
-constexpr std::size_t kMostNames = 64;  // Of labels, and of finding codes.
-
-template <class Value>
-const Value* property_of(const OpenClView& view, std::string_view name) {
-  const auto found = view.properties.find(name);
-  return found == view.properties.end() ? nullptr : std::get_if<Value>(&found->second);
-}
-
-OptionalText driver_of(const Device& device, const Software& software) {
-  if (auto version = driver_version_of(software, device)) return version;
-  for (const OpenClView& view : device.opencl) {
-    if (const auto* version = property_of<std::string>(view, "driver_version")) return *version;
+void add_device(NodeSummary& node, const KnownCard& known, const Observation& seen) {
+  const Card& card = known.in_slot();
+  const bool is_listed = known.whereabouts == Whereabouts::listed;
+  Model model = card.model;
+  if (is_listed && card.extensions < std::ssize(seen.extensions)) {
+    model.extensions = seen.extensions[card.extensions];
   }
-  return std::nullopt;
-}
-
-std::string extensions_of(const Device& device) {
-  std::string names = " ";
-  for (const OpenClView& view : device.opencl) {
-    const auto* list = property_of<std::vector<std::string>>(view, "extensions");
-    if (list != nullptr) names += join(*list, " ") + ' ';
-  }
-  return clip(names, 16 * kKiB);
-}
-
-void add_device(NodeSummary& node, const Device& known, const Device& reported,
-                const Software& software) {
-  const Model model{known.type,
-                    clip_known(known.vendor),
-                    clip_known(known.name),
-                    clip_known(driver_of(reported, software)),
-                    clip_known(known.vbios),
-                    clip_known(compute_capability(known)),
-                    known.memory_bytes,
-                    known.memory_shared_with_host.value_or(false),
-                    extensions_of(reported)};
   if (!contains(node.models, model)) node.models.push_back(model);
   node.devices.push_back(
-      {.id = known.id,
-       .reported_id = reported.id == known.id ? OptionalText() : reported.id,
-       .serial = clip_known(known.serial),
-       .address = known.pci ? std::optional(known.pci->address) : std::nullopt,
-       .state = known.state,
-       .has_uuid = known.uuid == known.id,
-       .last_known = &known == &reported || known.presence != reported.presence ||
-                     known.serial != reported.serial,
-       .partitions = static_cast<int>(known.partitions.size()),
+      {.id = card.id,
+       .reported_id =
+           is_listed && known.reported_id != card.id ? known.reported_id : OptionalText(),
+       .serial = card.serial,
+       .address = card.address,
+       .state = is_listed ? card.state : State::unknown,
+       .has_uuid = card.has_uuid,
+       .last_known = !is_listed || (known.is_recalled && !known.stand_in),
+       .partitions = card.partitions,
        .model = static_cast<int>(std::ranges::find(node.models, model) - node.models.begin())});
 }
 
-void judge(NodeSummary& node, const Inventory& latest) {
-  const Verdict verdict = verdict_on(latest);
-  node.reported_state = *parse_enum<NodeState>(name_of(verdict.status));
-  node.problem = clip_known(verdict.problem);
-  node.blind = why_blind(latest).has_value();
-  for (const Finding& finding : latest.findings) {
-    const std::string code = clip(finding.code.text);
-    if (finding.severity != Severity::info && node.findings.size() < kMostNames &&
-        !contains(node.findings, code)) {
-      node.findings.push_back(code);
-    }
-  }
+void worsen(NodeSummary& node, NodeState state, std::string_view problem) {
+  if (state <= node.reported_state) return;
+  node.reported_state = state;
+  node.problem = clip(problem);
+}
+
+void add_code(NodeSummary& node, const Complaint& finding) {
+  if (finding.severity == Severity::info || contains(node.findings, finding.code)) return;
+  node.findings.push_back(finding.code);
 }
 
 }  // namespace
@@ -82,28 +44,31 @@ int NodeSummary::gpu_count() const {
       devices, [&](const auto& device) { return model_of(device).type != DeviceType::cpu; }));
 }
 
-NodeSummary summarize(const Inventory& latest, const Inventory& known) {
-  NodeSummary node{.hostname = latest.node.hostname,
-                   .collected_at = latest.collected_at,
-                   .make = clip_known(latest.node.dmi.vendor),
-                   .product = clip_known(latest.node.dmi.product)};
-  for (const auto& [key, value] : latest.node.labels) {
-    if (node.labels.size() < kMostNames) node.labels[clip(key)] = clip(value);
+void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
+               std::vector<Complaint> raised, const std::set<std::string>& elsewhere) {
+  node.reported_state = seen.health.state;
+  node.problem = seen.health.problem;
+  node.blind = seen.blind;
+  node.make = seen.machine.make;
+  node.product = seen.machine.product;
+  node.labels = seen.labels;
+  node.findings.clear();
+  node.models.clear();
+  node.devices.clear();
+  for (const KnownCard& known : memory.cards) {
+    if (known.whereabouts == Whereabouts::gone || elsewhere.contains(known.in_slot().id)) continue;
+    add_device(node, known, seen);
   }
-  for (std::size_t index = 0; index < known.devices.size(); ++index) {
-    const Inventory& source = index < latest.devices.size() ? latest : known;
-    add_device(node, known.devices[index], source.devices[index], latest.software);
+  for (const Complaint& finding : seen.findings) add_code(node, finding);
+  std::ranges::move(missed_cards(memory), std::back_inserter(raised));
+  for (const Complaint& finding : raised) {
+    add_code(node, finding);
+    worsen(node, finding.severity == Severity::critical ? NodeState::critical : NodeState::warning,
+           finding.message);
   }
-  judge(node, latest);
-  return node;
-}
-
-std::string clip(std::string_view text, std::size_t longest) {
-  return text.size() <= longest ? std::string(text) : valid_utf8(text.substr(0, longest)) + "…";
-}
-
-OptionalText clip_known(const OptionalText& text) {
-  return text ? OptionalText(clip(*text)) : std::nullopt;
+  if (const auto* unseen = find_by(memory.cards, &KnownCard::whereabouts, Whereabouts::unseen)) {
+    worsen(node, NodeState::unknown, "the state of " + unseen->card.id + " is unknown");
+  }
 }
 
 }  // namespace gpuinv::collector

@@ -2,34 +2,12 @@
 
 // What queries know of a node. The whole fleet's summaries stay in memory, so they are small.
 
-#include "inventory/inventory.h"
+#include <set>
+
+#include "collector/history/memory.h"
 #include "render/slurm/node.h"
 
 namespace gpuinv::collector {
-
-// Seconds since 1970, by the collector's clock.
-using Timestamp = std::int64_t;
-
-// From best to worst, and then the one that only time can bring.
-enum class NodeState { ok, unknown, warning, critical, stale };
-constexpr auto names_of(NodeState) {
-  return enum_names("ok", "unknown", "warning", "critical", "stale");
-}
-
-// What the equal devices of a node share.
-struct Model {
-  DeviceType type = DeviceType::gpu;
-  OptionalText vendor;
-  OptionalText name;
-  OptionalText driver;
-  OptionalText vbios;
-  OptionalText capability;
-  std::optional<Bytes> memory_bytes;
-  bool memory_shared_with_host = false;
-  std::string extensions;  // OpenCL's, with a space before and after each.
-
-  bool operator==(const Model&) const = default;
-};
 
 struct DeviceSummary {
   std::string id;            // The last known one.
@@ -52,6 +30,7 @@ struct NodeSummary {
   OptionalText problem;               // The worst finding's message.
   std::vector<std::string> findings;  // The codes of those above info, each once.
   bool blind = false;
+  bool is_silent = false;  // An event has said so.
   OptionalText make;
   OptionalText product;
   Labels labels;
@@ -64,11 +43,9 @@ struct NodeSummary {
   int gpu_count() const;
 };
 
-// All but the times and Slurm. `known` is what `follow` made of `latest`.
-NodeSummary summarize(const Inventory& latest, const Inventory& known);
-
-// One report must not fill the memory, or every list, with a name of megabytes.
-std::string clip(std::string_view text, std::size_t longest = 255);
-OptionalText clip_known(const OptionalText& text);
+// Sets all but its name, its times and Slurm. `raised` are the collector's own findings, and the
+// cards `elsewhere` have since been seen in other nodes.
+void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
+               std::vector<Complaint> raised, const std::set<std::string>& elsewhere);
 
 }  // namespace gpuinv::collector

@@ -98,7 +98,7 @@ class HttpServer {
     const MHD_RequestCompletedCallback completed = relay<&HttpServer::on_completed>;
     void* (*first_line)(void*, const char*, MHD_Connection*) = relay<&HttpServer::on_first_line>;
     std::vector<MHD_OptionItem> items{
-        {MHD_OPTION_LISTEN_SOCKET, dup(options_.listener.get())},
+        {MHD_OPTION_LISTEN_SOCKET, dup(options_.listener)},
         {MHD_OPTION_CONNECTION_LIMIT, most_connections_},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, kConnectionMemory},
         {MHD_OPTION_CONNECTION_TIMEOUT, options_.request_timeout / 1s + 5},
@@ -172,7 +172,7 @@ class HttpServer {
     if (exchange.response) return answer(connection, exchange, std::move(*exchange.response));
     const bool in_body = *piece_size > 0;
     try {
-      if (stopping_) throw Refusal(503, "the collector is stopping");
+      if (stopping_) throw Refusal(503, "the collector is stopping or reloading");
       if (!exchange.action) {
         exchange.action = accept(read_request(connection, method, exchange.target));
       } else if (in_body) {

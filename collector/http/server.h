@@ -11,7 +11,7 @@ namespace gpuinv::collector {
 using Action = std::function<void(Body&, const Reply&)>;
 
 struct HttpOptions {
-  Descriptor listener;
+  int listener = -1;
   TlsFiles tls;
   Duration request_timeout{};
   Path body_folder;

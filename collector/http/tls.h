@@ -11,6 +11,8 @@ struct TlsFiles {
   std::string certificate;
   std::string key;
   std::string client_ca;
+
+  bool operator==(const TlsFiles&) const = default;
 };
 
 // Throws Error, with the file's name, for files that are missing or do not belong together.

@@ -1,125 +1,276 @@
 #include "collector/ingest/ingest.h"
 
 #include "base/find.h"
-#include "inventory/diff.h"
+#include "collector/ingest/publish.h"
+#include "collector/ingest/recognition.h"
+#include "collector/store/entries.h"
+#include "collector/store/events.h"
 
 namespace gpuinv::collector {
 namespace {
 
-// Clocks lie. Reports that lack a boot id or an uptime count in the order in which they arrive.
-bool is_late(Store& store, const Node& node, const Ledger& ledger) {
-  if (!node.boot_id) return false;
-  if (node.boot_id != ledger.boot_id) return !store.note_boot(node.hostname, *node.boot_id);
-  return node.uptime_ms && node.uptime_ms < ledger.uptime_ms;
+// Ids of reports that began an entry last for ever. An older repeat of any other is still late.
+constexpr std::size_t kMostReceipts = 32;
+constexpr std::size_t kMostRivals = 8;
+// A late report has all that came after it folded again, while other nodes wait.
+constexpr std::int64_t kMostRefoldedWeight = 10'000;
+
+bool is_light(std::span<const Entry> entries) {
+  std::int64_t weight = 0;
+  for (const Entry& entry : entries) weight += entry.weight;
+  return weight <= kMostRefoldedWeight;
 }
 
-// Only a UUID follows a chip from node to node, and processors of one model can share theirs.
-std::optional<Event> arrival_from_elsewhere(Store& store, const Device& device,
-                                            const std::string& node, Timestamp now) {
-  if (!device.uuid || device.type == DeviceType::cpu) return std::nullopt;
-  std::vector<Placement> earlier = store.placements(device.id, std::nullopt, 1);
-  if (earlier.empty() || earlier.front().node == node) return std::nullopt;
-  Placement& last = earlier.front();
-  last.until = now;  // That node may be switched off, and never say that the device has left.
-  store.update_placement(last);
-  return Event{.kind = std::string(name_of(ChangeKind::device_moved)),
-               .device = device.id,
-               .before = last.node,
-               .after = node,
-               .from_node = last.node,
-               .message = fmt::format(
-                   "{} ({}{}) moved here from node {}", device.name.value_or("a device"), device.id,
-                   device.serial ? ", serial " + *device.serial : "", last.node)};
-}
+class Intake {
+ public:
+  Intake(const Transaction& transaction, const Report& report, Dateline dateline,
+         const Heirloom* heirloom)
+      : transaction_(transaction),
+        database_(transaction.database),
+        report_(report),
+        dateline_(std::move(dateline)),
+        heirloom_(heirloom),
+        node_(recognise(transaction, report, dateline_)),
+        timeline_(transaction, node_.id) {}
 
-void place_devices(Store& store, const std::string& node, const std::optional<Inventory>& before,
-                   Step& step, Timestamp now) {
-  std::map<std::string, Placement> left;
-  for (const Placement& placement : store.present_placements(node)) {
-    left[placement.device] = placement;
+  Ingested run() {
+    auto& receipts = node_.ledger.receipts;
+    if (heirloom_ == nullptr && (find_by(receipts, &Receipt::report_id, report_.id) != nullptr ||
+                                 has_report(database_, node_.id, report_.id))) {
+      return {Outcome::duplicate, node_.id};
+    }
+    std::erase_if(rivals(), [&](const Rival& rival) {
+      return rival.is_alive && !transaction_.is_recent(rival.heard);
+    });
+    const Outcome outcome = place();
+    if (receipts.size() >= kMostReceipts) receipts.erase(receipts.begin());
+    receipts.push_back({report_.id, dateline_.boot_id, moment_});
+    const bool is_current = outcome == Outcome::stored || outcome == Outcome::unchanged;
+    publish(transaction_, node_, timeline_, is_current ? &report_.seen : nullptr);
+    Ingested result{outcome, node_.id};
+    if (const auto clash = name_clash(node_)) {
+      result.warning = fmt::format("{}: {}. {}", clash->code, clash->message, *clash->advice);
+    }
+    return result;
   }
-  for (const Device& device : step.known.devices) {
-    const Placement here{device.id,
-                         node,
-                         clip_known(device.name),
-                         clip_known(device.serial),
-                         device.pci ? OptionalText(to_string(device.pci->address)) : std::nullopt,
-                         now};
-    if (const auto was = left.extract(device.id)) {
-      const Placement& old = was.mapped();
-      if (old.name != here.name || old.serial != here.serial || old.address != here.address) {
-        store.update_placement(here);
-      }
-    } else if (!before || find_by(before->devices, &Device::id, device.id) == nullptr) {
-      // Only on arrival, or two nodes that show one UUID would pass it back and forth for ever.
-      if (const auto moved = arrival_from_elsewhere(store, device, node, now)) {
-        step.events.push_back(*moved);
-      }
-      store.begin_placement(here);
+
+ private:
+  std::vector<Rival>& rivals() { return node_.ledger.rivals; }
+
+  Outcome place() {
+    const auto latest = last_report(database_, node_.id);
+    if (!latest) return follow();
+    const auto earlier = dateline_.boot_id && dateline_.boot_id != latest->boot_id
+                             ? last_of_boot(database_, node_.id, *dateline_.boot_id)
+                             : std::nullopt;
+    const Incumbent incumbent{no_later_than(*latest, transaction_.arrival),
+                              node_.summary ? node_.summary->collected_at : "",
+                              node_.is_listed && transaction_.is_recent(node_.last_seen)};
+    Course course = course_of(dateline_, incumbent, earlier, rivals());
+    if (course == Course::current && is_from_before_retirement(*latest)) course = Course::late;
+
+    if (course == Course::clashing) {
+      if (heirloom_ != nullptr) keep_aside();
+      note_rival(dateline_.boot_id, {.uptime_ms = moment_.uptime_ms, .is_alive = true});
+      return Outcome::name_clash;
+    }
+    if (course == Course::late) {
+      note_rival(dateline_.boot_id, {.uptime_ms = moment_.uptime_ms, .entry = back_fill()});
+      return Outcome::late;
+    }
+    if (course == Course::returned && earlier) drop_reports_after(*earlier);
+    if (course == Course::revived) drop_misplaced_report();
+    const bool is_other_boot = latest->boot_id != dateline_.boot_id;
+    if (course != Course::current) forget_rival(dateline_.boot_id);
+    if (is_other_boot) forget_rival(latest->boot_id);
+    if (is_other_boot && course != Course::current) {
+      note_rival(latest->boot_id, {.uptime_ms = latest->last.uptime_ms});
+    }
+    for (Rival& rival : rivals()) rival.is_contested = true;
+    return follow();
+  }
+
+  bool is_from_before_retirement(const Entry& latest) {
+    const auto last = node_.is_listed ? std::nullopt : last_entry(database_, node_.id);
+    return last && last->kind == EntryKind::retirement && predates(dateline_, latest, last->first);
+  }
+
+  void forget_rival(const OptionalText& boot_id) {
+    std::erase_if(rivals(), [&](const Rival& rival) { return rival.boot_id == boot_id; });
+  }
+
+  void note_rival(const OptionalText& boot_id, Rival heard) {
+    if (!boot_id) return;
+    heard.boot_id = *boot_id;
+    heard.heard = transaction_.now();
+    forget_rival(boot_id);
+    if (rivals().size() >= kMostRivals) rivals().erase(rivals().begin());
+    rivals().push_back(std::move(heard));
+  }
+
+  // They were taken for reboots, but this boot never ended.
+  void drop_reports_after(const Entry& earlier) {
+    const std::int64_t position = earlier.position.value_or(0) + 1;
+    std::vector<Entry> entries = entries_from(database_, node_.id, position);
+    std::erase_if(entries, [](const Entry& entry) { return entry.kind != EntryKind::report; });
+    if (!is_light(entries)) return;
+    timeline_.unlink(entries);
+    timeline_.refold(position);
+  }
+
+  // The boot's report before this one was taken for a late one.
+  void drop_misplaced_report() {
+    const Rival* rival = find_by(rivals(), &Rival::boot_id, dateline_.boot_id);
+    const auto entry = rival != nullptr ? load_entry(database_, rival->entry) : std::nullopt;
+    if (!entry || !entry->position) return;
+    timeline_.unlink({&*entry, 1});
+    timeline_.refold(*entry->position);
+  }
+
+  bool is_alike(const Entry& entry) const {
+    return heirloom_ == nullptr && entry.kind == EntryKind::report &&
+           entry.subject == report_.digest && entry.boot_id == dateline_.boot_id;
+  }
+
+  Entry new_entry() const {
+    const Observation& seen = report_.seen;
+    return {.id = heirloom_ != nullptr ? heirloom_->id : 0,
+            .node_id = node_.id,
+            .subject = report_.digest,
+            .report_id = report_.id,
+            .boot_id = dateline_.boot_id,
+            .first = moment_,
+            .last = moment_,
+            .weight = 1 + std::ssize(seen.cards) + std::ssize(seen.findings),
+            .arrived = transaction_.now(),
+            .has_body = true,
+            .is_inherited = heirloom_ != nullptr};
+  }
+
+  void attach_report(EntryId entry) {
+    attach(database_, entry, Attachment::observation, report_.packed);
+    attach(database_, entry, Attachment::body, report_.body);
+  }
+
+  // It is the node's latest.
+  Outcome follow() {
+    auto last = last_entry(database_, node_.id);
+    if (last) moment_ = moment_after(no_later_than(*last, transaction_.arrival), dateline_);
+    note_life();
+    if (last && is_alike(*last) && !(moment_.uptime_ms < last->last.uptime_ms)) {
+      extend(*last, moment_);
+      last->replaced.reset();
+      last->has_body = true;
+      update_entry(database_, *last);
+      attach(database_, last->id, Attachment::body, report_.body);
+      return Outcome::unchanged;
+    }
+    if (auto latest = last_report(database_, node_.id); latest && !latest->replaced) {
+      latest->replaced = transaction_.now();
+      update_entry(database_, *latest);
+    }
+    Entry entry = new_entry();
+    if (heirloom_ != nullptr && heirloom_->last.at > moment_.at) extend(entry, heirloom_->last);
+    timeline_.append(entry, &report_.seen);
+    attach_report(entry.id);
+    return Outcome::stored;
+  }
+
+  void note_life() {
+    if (differs(node_.hostname, report_.seen.hostname) || !node_.is_listed) {
+      node_.hostname = report_.seen.hostname;
+    }
+    NodeSummary summary = std::move(node_.summary).value_or(NodeSummary());
+    if (std::exchange(summary.is_silent, false)) {
+      add_event(database_, node_.id, std::nullopt, transaction_.now(),
+                return_of(node_.last_seen, transaction_.now()));
+    }
+    if (!node_.is_listed) node_.first_seen = transaction_.now();
+    node_.last_seen = transaction_.now();
+    summary.collected_at = dateline_.collected_at;
+    if (report_.slurm) summary.slurm = report_.slurm;
+    summary.slurm_error = report_.slurm_error;
+    node_.summary = std::move(summary);
+  }
+
+  // Puts it where it happened. Gives the entry that it began there, if any.
+  EntryId back_fill() {
+    constexpr std::int64_t kMostSearched = 2000;
+    std::vector<Entry> entries = last_entries(database_, node_.id, kMostSearched);
+    const auto slot = slot_of_late(dateline_, entries);
+    if (!slot || (slot->index == 0 && std::ssize(entries) == kMostSearched)) return keep_aside();
+    moment_ = slot->moment;
+    Entry* before = slot->index > 0 ? &entries[slot->index - 1] : nullptr;
+    Entry* after = slot->index < entries.size() ? &entries[slot->index] : nullptr;
+    const bool continues = before != nullptr && is_alike(*before);
+    if (continues && slot->splits) return 0;
+    if (!is_light(std::span(entries).subspan(slot->index))) return keep_aside();
+
+    const std::int64_t position = before != nullptr ? before->position.value_or(0) + 1 : 1;
+    Entry entry = new_entry();
+    if (continues) {
+      extend(*before, moment_);
+      update_entry(database_, *before);
+    } else if (!slot->splits && after != nullptr && is_alike(*after)) {
+      after->longest_gap = std::max(after->longest_gap, after->first.at - moment_.at);
+      after->first = moment_;
+      update_entry(database_, *after);
+    } else {
+      if (slot->splits && before != nullptr) split(*before);
+      entry.position = position;
+      entry.replaced = transaction_.now();
+      add_entry(database_, entry);
+      attach_report(entry.id);
+    }
+    timeline_.refold(position);
+    return entry.id;
+  }
+
+  void split(Entry& entry) {
+    std::vector<Moment> heard;
+    for (const Receipt& receipt : node_.ledger.receipts) {
+      if (receipt.boot_id == entry.boot_id) heard.push_back(receipt.moment);
+    }
+    Entry rest = split_off(entry, moment_, heard);
+    rest.is_inherited = heirloom_ != nullptr;
+    entry.replaced = entry.replaced.value_or(transaction_.now());
+    update_entry(database_, entry);
+    add_entry(database_, rest);
+    for (const Attachment kind : {Attachment::observation, Attachment::body}) {
+      const OptionalText packed = load_attachment(database_, entry.id, kind);
+      if (packed) attach(database_, rest.id, kind, *packed);
     }
   }
-  for (auto& entry : left) {
-    entry.second.until = now;
-    store.update_placement(entry.second);
+
+  // As an old inventory that is no part of the history. Each state is kept once.
+  EntryId keep_aside() {
+    if (heirloom_ == nullptr && has_subject(database_, node_.id, report_.digest)) return 0;
+    Entry entry = new_entry();
+    entry.replaced = transaction_.now();
+    add_entry(database_, entry);
+    attach_report(entry.id);
+    return 0;
   }
-}
+
+  const Transaction& transaction_;
+  Database& database_;
+  const Report& report_;
+  Dateline dateline_;
+  Moment moment_ = dateline_.moment;  // Once it has its place, the one that it has there.
+  const Heirloom* heirloom_;
+  NodeRecord node_;
+  Timeline timeline_;
+};
 
 }  // namespace
 
-Ingested ingest(Store& store, const Report& report, Timestamp now) {
-  const Inventory& latest = report.inventory;
-  const std::string& node = latest.node.hostname;
-  if (!store.note_report(node, latest.report_id)) return {Outcome::duplicate};
-
-  NodeRecord record = store.load_node(node).value_or(NodeRecord{{.first_seen = now}});
-  Ledger& ledger = record.ledger;
-  const bool same_fingerprint = ledger.known && ledger.known->fingerprint == latest.fingerprint;
-  if (is_late(store, latest.node, ledger)) {
-    if (!same_fingerprint) store.add_inventory(node, latest.report_id, {report.body}, now, true);
-    return {Outcome::late};
-  }
-
-  Step step = follow(ledger.known, latest);
-  place_devices(store, node, ledger.known, step, now);
-  for (Event& event : step.events) {
-    event.time = now;
-    event.node = node;
-    store.add_event(event);
-  }
-  // The fingerprint is the sender's word, so it can add to what counts as a change but hide none.
-  const bool changed = !same_fingerprint || !step.events.empty();
-  if (changed) {
-    store.add_inventory(node, latest.report_id, {report.body}, now, false);
-  } else {
-    store.refresh_inventory(node, {report.body});
-  }
-
-  NodeSummary summary = summarize(latest, step.known);
-  summary.first_seen = record.summary.first_seen;
-  summary.last_seen = now;
-  summary.slurm = report.slurm ? report.slurm : record.summary.slurm;
-  summary.slurm_error = report.slurm_error;
-  record.summary = std::move(summary);
-  ledger.known = std::move(step.known);
-  if (latest.node.boot_id) {
-    ledger.boot_id = latest.node.boot_id;
-    ledger.uptime_ms = latest.node.uptime_ms;
-  }
-  store.save_node(record);
-  return {changed ? Outcome::stored : Outcome::unchanged, std::move(record.summary)};
+Ingested ingest(const Transaction& transaction, const Report& report) {
+  Dateline dateline = date_report(report.origin, transaction.arrival);
+  return Intake(transaction, report, std::move(dateline), nullptr).run();
 }
 
-bool retire(Store& store, const std::string& node, Timestamp now) {
-  if (!store.remove_node(node)) return false;
-  for (Placement& placement : store.present_placements(node)) {
-    placement.until = now;
-    store.update_placement(placement);
-  }
-  store.add_event({.time = now,
-                   .node = node,
-                   .kind = std::string(name_of(FleetChange::node_removed)),
-                   .message = "removed from the fleet"});
-  return true;
+Ingested inherit(const Transaction& transaction, const Report& report, const Heirloom& heirloom) {
+  return Intake(transaction, report, heirloom.first, &heirloom).run();
 }
 
 }  // namespace gpuinv::collector

@@ -1,23 +1,32 @@
 #pragma once
 
-// What a report, or the removal of a node, does to the store. Call these within a transaction.
+// What a report does to the store.
 
 #include "collector/ingest/report.h"
-#include "collector/store/store.h"
+#include "collector/ingest/transaction.h"
 
 namespace gpuinv::collector {
 
-enum class Outcome { stored, unchanged, late, duplicate };
-constexpr auto names_of(Outcome) { return enum_names("stored", "unchanged", "late", "duplicate"); }
+enum class Outcome { stored, unchanged, late, duplicate, name_clash };
+constexpr auto names_of(Outcome) {
+  return enum_names("stored", "unchanged", "late", "duplicate", "name_clash");
+}
 
 struct Ingested {
   Outcome outcome = Outcome::duplicate;
-  std::optional<NodeSummary> summary;  // Where the report became the node's latest.
+  NodeId node = 0;
+  OptionalText warning;  // For the sender's log.
 };
 
-Ingested ingest(Store& store, const Report& report, Timestamp now);
+Ingested ingest(const Transaction& transaction, const Report& report);
 
-// False if there is no such node.
-bool retire(Store& store, const std::string& node, Timestamp now);
+// A state that an earlier release kept. It stays an entry of its own, whatever it holds.
+struct Heirloom {
+  EntryId id = 0;
+  Dateline first;
+  Moment last;
+};
+
+Ingested inherit(const Transaction& transaction, const Report& report, const Heirloom& heirloom);
 
 }  // namespace gpuinv::collector

@@ -1,12 +1,15 @@
 #include "collector/ingest/report.h"
 
 #include <nlohmann/json.hpp>
+#include <set>
 #include <tuple>
 
+#include "base/ids.h"
 #include "base/text.h"
-#include "collector/fleet/history.h"
 #include "collector/http/message.h"
 #include "collector/ingest/properties.h"
+#include "collector/log.h"
+#include "collector/store/records.h"
 #include "gzip/gzip.h"
 #include "inventory/document.h"
 #include "inventory/validate.h"
@@ -27,42 +30,108 @@ void check_density(std::string_view text) {
   }
 }
 
+void require_at_most(std::size_t count, std::size_t most, std::string_view what) {
+  if (count > most) throw Refusal(413, "more than the limit of {} {}", most, what);
+}
+
+// Before the schema is held against it, which takes longer.
 void check_counts(const Json& json) {
-  for (const auto& [list, most] :
-       {std::pair("devices", kMostDevices), {"findings", 4 * kMostDevices}, {"probes", 256}}) {
-    if (json[list].size() > most) throw Refusal(413, "more than the limit of {} {}", most, list);
+  const auto size_of = [](const Json& parent, const char* key) {
+    const auto found = parent.find(key);
+    return found == parent.end() ? 0 : found->size();
+  };
+  require_at_most(size_of(json, "devices"), kMostDevices, "devices");
+  require_at_most(size_of(json, "findings"), kMostFindings, "findings");
+  require_at_most(size_of(json, "probes"), 256, "probes");
+  if (json.contains("node")) require_at_most(size_of(json["node"], "labels"), 256, "labels");
+}
+
+// Each becomes series of /metrics, or lines of Slurm's files.
+void check_variety(const Inventory& inventory) {
+  std::set<std::tuple<OptionalText, OptionalText, OptionalText>> models;
+  std::size_t partitions = 0;
+  for (const Device& device : inventory.devices) {
+    models.emplace(device.vendor, device.name, driver_of(device, inventory.software));
+    partitions += device.partitions.size();
   }
+  std::set<FindingCode> codes;
+  for (const Finding& finding : inventory.findings) codes.insert(finding.code);
+  require_at_most(models.size(), 32, "models of device");
+  require_at_most(partitions, 2048, "partitions");
+  require_at_most(codes.size(), 128, "kinds of finding");
 }
 
 Inventory read_inventory(std::string_view text) {
   check_density(text);
   Json json = parse_json(text);
+  check_counts(json);
   drop_repeated_properties(json);
   if (const auto faults = find_faults(json, 1); !faults.empty()) {
     throw Refusal(422, "not a valid inventory: {}", to_string(faults.front()));
   }
-  check_counts(json);
   drop_unused_properties(json);
-  return decode_inventory(json);
+  Inventory inventory = decode_inventory(json);
+  check_variety(inventory);
+  return inventory;
+}
+
+// The fingerprint is the sender's word, so it can add to what counts as a change but hide none.
+std::string digest_of(const std::string& fingerprint, Observation seen) {
+  seen.hostname = to_lower(seen.hostname);
+  seen.health.problem.reset();
+  for (Complaint& finding : seen.findings)
+    finding = {finding.code, finding.severity, finding.device};
+  for (Card& card : seen.cards) {
+    if (card.model.type == DeviceType::cpu) card.model.memory_bytes.reset();
+  }
+  const auto memory = seen.traits.find(name_of(FleetChange::host_memory_changed));
+  if (memory != seen.traits.end()) {
+    memory->second =
+        std::to_string((parse_number<Bytes>(memory->second).value_or(0) / (kGiB / 2) + 1) / 2);
+  }
+  return hash_text(fingerprint + as_text(seen));
 }
 
 }  // namespace
 
 Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm) {
-  Report report;
+  Inventory inventory;
   try {
     if (is_gzipped) body = gunzip(body, kMaxJsonBytes);
-    report.inventory = read_inventory(body);
+    inventory = read_inventory(body);
   } catch (const Refusal&) {
     throw;
   } catch (const Error& error) {
     throw Refusal(400, "the body is {}", error.what());
   }
-  report.body = gzip(without_byte_order_mark(body));
+  return make_report(inventory, gzip(without_byte_order_mark(body)), slurm);
+}
+
+std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry) {
   try {
-    report.slurm = describe_slurm_node(report.inventory, slurm);
+    Json json = parse_json(gunzip(gzipped));
+    drop_unused_properties(json);
+    return decode_inventory(json);
   } catch (const Error& error) {
-    report.slurm_error = clip(error.what());
+    log_line(fmt::format("warning: inventory {} is damaged: {}", entry, error.what()));
+    return std::nullopt;
+  }
+}
+
+Report make_report(const Inventory& inventory, std::string gzipped, const SlurmSettings& slurm) {
+  constexpr std::int64_t kLongestUptime = std::int64_t{1} << 45;  // A thousand years.
+  const Node& node = inventory.node;
+  Report report{.id = inventory.report_id,
+                .origin = {clip_known(node.boot_id), std::nullopt, inventory.collected_at},
+                .seen = observe(inventory),
+                .body = std::move(gzipped)};
+  if (node.uptime_ms < kLongestUptime) report.origin.uptime_ms = node.uptime_ms;
+  report.packed = pack(report.seen);
+  report.digest = digest_of(inventory.fingerprint, report.seen);
+  try {
+    report.slurm = describe_slurm_node(inventory, slurm);
+  } catch (const Error& error) {
+    report.slurm_error = clip(error.what(), 512);
   }
   return report;
 }

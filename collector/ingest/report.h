@@ -1,18 +1,28 @@
 #pragma once
 
-#include "collector/fleet/summary.h"
+#include "collector/history/observation.h"
+#include "render/slurm/node.h"
 
 namespace gpuinv::collector {
 
 // A posted inventory, with all the work done that needs no database.
 struct Report {
-  Inventory inventory;  // Without the CUDA attributes and most OpenCL properties.
-  std::string body;     // As posted, gzipped.
+  std::string id;
+  Origin origin;
+  Observation seen;
+  std::string packed;  // The observation, as it is stored.
+  std::string digest;  // Equal for two reports between which nothing has happened.
+  std::string body;    // As posted, gzipped.
   std::optional<SlurmNode> slurm;
   OptionalText slurm_error;
+  std::optional<std::vector<std::string>> bound_names;  // Those that its sender may report as.
 };
 
 // Throws Refusal for all that is not a valid inventory within the limits.
 Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm);
+
+// Of one that was taken before. Where it is damaged, the log says so.
+std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry);
+Report make_report(const Inventory& inventory, std::string gzipped, const SlurmSettings& slurm);
 
 }  // namespace gpuinv::collector

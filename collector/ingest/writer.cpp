@@ -1,6 +1,7 @@
 #include "collector/ingest/writer.h"
 
-#include "collector/fleet/fleet.h"
+#include <future>
+
 #include "collector/log.h"
 
 namespace gpuinv::collector {
@@ -12,49 +13,61 @@ constexpr std::chrono::milliseconds kGatheringTime(40);
 
 }  // namespace
 
-Writer::Writer(const Path& file, std::optional<Duration> keep_inventories)
-    : store_(file),
-      keep_inventories_(keep_inventories),
+Writer::Writer(std::unique_ptr<Database> database, std::function<void(Database&)> after_commit)
+    : database_(std::move(database)),
+      after_commit_(std::move(after_commit)),
       queue_(kLargestGroup),
       thread_([this] { run(); }) {}
 
+void Writer::commit(std::function<void(Database&)> apply) {
+  const auto done = std::make_shared<std::promise<void>>();
+  submit({std::move(apply), [done] { done->set_value(); },
+          [done](const std::exception_ptr& error) { done->set_exception(error); }});
+  done->get_future().get();
+}
+
+std::optional<std::string> Writer::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+void Writer::note_trouble(std::optional<std::string> cause) {
+  const std::lock_guard lock(mutex_);
+  if (cause == trouble_) return;
+  log_line(cause ? "cannot write to the database: " + *cause : "writing to the database again");
+  trouble_ = std::move(cause);
+}
+
 void Writer::run() {
-  using std::chrono::steady_clock;
-  constexpr std::chrono::seconds kPause(1);
-  auto next_pruning = steady_clock::now();
-  while (const auto writes = queue_.pop(kLargestGroup, kPause)) {
-    if (!writes->empty()) commit(*writes);
+  while (const auto writes = queue_.pop(kLargestGroup, std::chrono::hours(1))) {
+    if (!writes->empty()) commit_group(*writes);
     if (writes->size() > 1 && writes->size() < kLargestGroup / 2) {
       std::this_thread::sleep_for(kGatheringTime);
     }
-    if (keep_inventories_ && steady_clock::now() >= next_pruning) {
-      const Duration rest = std::min<Duration>(*keep_inventories_, std::chrono::minutes(1));
-      next_pruning = steady_clock::now() + (prune() ? Duration() : rest);
-    }
   }
 }
 
-void Writer::commit(std::span<const Write> writes) {
+void Writer::commit_group(std::span<const Write> writes) {
+  bool is_at_fault = false;
   try {
-    store_.transact([&] {
-      for (const Write& write : writes) write.apply(store_);
+    database_->transact([&] {
+      is_at_fault = true;
+      for (const Write& write : writes) write.apply(*database_);
+      is_at_fault = false;
     });
-  } catch (const std::exception&) {
-    if (writes.size() == 1) return writes.front().failed(std::current_exception());
-    // One write that cannot be stored must not take the others with it.
-    for (const Write& write : writes) commit({&write, 1});
+    after_commit_(*database_);
+  } catch (const std::exception& error) {
+    if (is_at_fault && writes.size() > 1) {
+      // One write that cannot be stored must not take the others with it.
+      for (const Write& write : writes) commit_group({&write, 1});
+      return;
+    }
+    if (dynamic_cast<const DatabaseError*>(&error) != nullptr) note_trouble(error.what());
+    for (const Write& write : writes) write.failed(std::current_exception());
     return;
   }
+  note_trouble(std::nullopt);
   for (const Write& write : writes) write.committed();
-}
-
-bool Writer::prune() {
-  try {
-    return store_.prune_inventories(now_stamp() - *keep_inventories_ / std::chrono::seconds(1));
-  } catch (const DatabaseError& error) {
-    log_line(fmt::format("cannot remove old inventories: {}", error.what()));
-    return false;
-  }
 }
 
 }  // namespace gpuinv::collector

@@ -1,15 +1,19 @@
 #pragma once
 
-// The database as a file: its layout, its version, its lock and its copies. All throw Error.
+// The database as a file: its version, its lock and its copies. All throw Error.
 
 #include "base/descriptor.h"
 #include "base/files.h"
+#include "collector/store/database.h"
 
 namespace gpuinv::collector {
 
+// Takes the tables of an earlier release to today's, within a transaction.
+using Upgrader = std::function<void(Database&)>;
+
 // Creates the database or brings it up to date; one from a newer release is left untouched. No
-// other collector can claim it while the result lives, which must outlive every Store.
-Descriptor claim_database(const Path& file);
+// other collector can claim it while the result lives, which must outlive every connection.
+Descriptor claim_database(const Path& file, const Upgrader& upgrade);
 
 // Writes a new file that holds the database as it was at one moment, also while it is in use.
 void back_up_database(const Path& file, const Path& target);

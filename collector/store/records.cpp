@@ -1,5 +1,6 @@
 #include "collector/store/records.h"
 
+#include "collector/log.h"
 #include "gzip/gzip.h"
 #include "inventory/codec.h"
 
@@ -26,6 +27,12 @@ void fields(Is<SlurmNode> auto& node, auto&& field) {
 
 namespace collector {
 
+void fields(Is<Moment> auto& moment, auto&& field) {
+  field("at", moment.at);
+  field("rank", moment.rank);
+  field("uptime_ms", moment.uptime_ms);
+}
+
 void fields(Is<Model> auto& model, auto&& field) {
   field("type", model.type);
   field("vendor", model.vendor);
@@ -36,6 +43,136 @@ void fields(Is<Model> auto& model, auto&& field) {
   field("memory_bytes", model.memory_bytes);
   field("memory_shared_with_host", model.memory_shared_with_host);
   field("extensions", model.extensions);
+}
+
+void fields(Is<Card> auto& card, auto&& field) {
+  field("id", card.id);
+  field("has_uuid", card.has_uuid);
+  field("serial", card.serial);
+  field("part_number", card.part_number);
+  field("address", card.address);
+  field("slot", card.slot);
+  field("pci_device_id", card.pci_device_id);
+  field("model", card.model);
+  field("extensions", card.extensions);
+  field("state", card.state);
+  field("sight", card.sight);
+  field("is_for_jobs", card.is_for_jobs);
+  field("partitions", card.partitions);
+  field("traits", card.traits);
+  field("shown_by", card.shown_by);
+}
+
+void fields(Is<Machine> auto& machine, auto&& field) {
+  field("make", machine.make);
+  field("product", machine.product);
+  field("serial", machine.serial);
+}
+
+void fields(Is<Health> auto& health, auto&& field) {
+  field("state", health.state);
+  field("problem", health.problem);
+}
+
+void fields(Is<Complaint> auto& finding, auto&& field) {
+  field("code", finding.code);
+  field("severity", finding.severity);
+  field("device", finding.device);
+  field("message", finding.message);
+  field("advice", finding.advice);
+}
+
+void fields(Is<Observation> auto& seen, auto&& field) {
+  field("hostname", seen.hostname);
+  field("machine", seen.machine);
+  field("labels", seen.labels);
+  field("traits", seen.traits);
+  field("drivers", seen.drivers);
+  field("health", seen.health);
+  field("blind", seen.blind);
+  field("remembers", seen.remembers);
+  field("broken_probes", seen.broken_probes);
+  field("skipped_probes", seen.skipped_probes);
+  field("cards", seen.cards);
+  field("extensions", seen.extensions);
+  field("findings", seen.findings);
+}
+
+void fields(Is<Source> auto& source, auto&& field) {
+  field("entry", source.entry);
+  field("subject", source.subject);
+}
+
+void fields(Is<Nameplate> auto& card, auto&& field) {
+  field("id", card.id);
+  field("travels", card.travels);
+  field("name", card.name);
+  field("serial", card.serial);
+  field("address", card.address);
+}
+
+void fields(Is<Sighting> auto& sighting, auto&& field) {
+  field("source", sighting.source);
+  field("card", sighting.card);
+  field("since", sighting.since);
+  field("last", sighting.last);
+}
+
+void fields(Is<Incident> auto& incident, auto&& field) {
+  field("source", incident.source);
+  field("finding", incident.finding);
+  field("started_at", incident.started_at);
+}
+
+void fields(Is<OpenIncident> auto& open, auto&& field) {
+  field("incident", open.incident);
+  field("card_answered", open.card_answered);
+  field("broken_probes", open.broken_probes);
+}
+
+void fields(Is<KnownCard> auto& known, auto&& field) {
+  field("card", known.card);
+  field("reported_id", known.reported_id);
+  field("whereabouts", known.whereabouts);
+  field("has_answered", known.has_answered);
+  field("is_recalled", known.is_recalled);
+  field("is_missed", known.is_missed);
+  field("settled_state", known.settled_state);
+  field("boot_id", known.boot_id);
+  field("sighting", known.sighting);
+  field("stand_in", known.stand_in);
+  field("stand_in_sighting", known.stand_in_sighting);
+}
+
+void fields(Is<Memory> auto& memory, auto&& field) {
+  field("hostname", memory.hostname);
+  field("machine", memory.machine);
+  field("traits", memory.traits);
+  field("drivers", memory.drivers);
+  field("remembers", memory.remembers);
+  field("silent_probes", memory.silent_probes);
+  field("cards", memory.cards);
+  field("incidents", memory.incidents);
+}
+
+void fields(Is<Receipt> auto& receipt, auto&& field) {
+  field("report_id", receipt.report_id);
+  field("boot_id", receipt.boot_id);
+  field("moment", receipt.moment);
+}
+
+void fields(Is<Rival> auto& rival, auto&& field) {
+  field("boot_id", rival.boot_id);
+  field("uptime_ms", rival.uptime_ms);
+  field("heard", rival.heard);
+  field("entry", rival.entry);
+  field("is_contested", rival.is_contested);
+  field("is_alive", rival.is_alive);
+}
+
+void fields(Is<Ledger> auto& ledger, auto&& field) {
+  field("receipts", ledger.receipts);
+  field("rivals", ledger.rivals);
 }
 
 void fields(Is<DeviceSummary> auto& device, auto&& field) {
@@ -59,6 +196,7 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("problem", node.problem);
   field("findings", node.findings);
   field("blind", node.blind);
+  field("is_silent", node.is_silent);
   field("make", node.make);
   field("product", node.product);
   field("labels", node.labels);
@@ -68,31 +206,39 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("slurm_error", node.slurm_error);
 }
 
-void fields(Is<Ledger> auto& ledger, auto&& field) {
-  field("boot_id", ledger.boot_id);
-  field("uptime_ms", ledger.uptime_ms);
-  field("known", ledger.known);
-}
-
 namespace {
 
-std::string pack_record(const auto& record) {
-  return gzip(encode(record).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
-template <class Record>
-Record unpack_record(std::string_view bytes) {
-  Record record;
-  decode(Json::parse(gunzip(bytes)), record);
-  return record;
+std::string json_of(const auto& record) {
+  return encode(record).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
 
-std::string pack(const NodeSummary& summary) { return pack_record(summary); }
-std::string pack(const Ledger& ledger) { return pack_record(ledger); }
-NodeSummary unpack_summary(std::string_view bytes) { return unpack_record<NodeSummary>(bytes); }
-Ledger unpack_ledger(std::string_view bytes) { return unpack_record<Ledger>(bytes); }
+std::string as_text(const Observation& seen) { return json_of(seen); }
+
+template <class Record>
+std::string pack(const Record& record) {
+  return gzip(json_of(record));
+}
+
+template <class Record>
+std::optional<Record> unpack(std::string_view bytes, std::string_view what, std::string_view id) {
+  try {
+    return decode_as<Record>(parse_json(gunzip(bytes)), "record");
+  } catch (const Error& error) {
+    log_line(fmt::format("warning: the {} {} is damaged: {}", what, id, error.what()));
+    return std::nullopt;
+  }
+}
+
+template std::string pack(const Observation&);
+template std::optional<Observation> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const Memory&);
+template std::optional<Memory> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const Ledger&);
+template std::optional<Ledger> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const NodeSummary&);
+template std::optional<NodeSummary> unpack(std::string_view, std::string_view, std::string_view);
 
 }  // namespace collector
 }  // namespace gpuinv

@@ -1,27 +1,34 @@
 #pragma once
 
-// What is stored of a node beside its inventories.
+// What is stored as gzipped JSON. Later releases must read these keys, or migrate the database.
 
 #include "collector/fleet/summary.h"
+#include "collector/history/memory.h"
+#include "collector/history/order.h"
 
 namespace gpuinv::collector {
 
-// What the next report is compared with.
-struct Ledger {
+struct Receipt {
+  std::string report_id;
   OptionalText boot_id;
-  std::optional<std::int64_t> uptime_ms;
-  std::optional<Inventory> known;
+  Moment moment;
 };
 
-struct NodeRecord {
-  NodeSummary summary;
-  Ledger ledger;
+// What a node's next report is held against, beside its timeline.
+struct Ledger {
+  std::vector<Receipt> receipts;  // The last few.
+  std::vector<Rival> rivals;
 };
 
-// Gzipped JSON. Later releases must read these keys, or migrate the database.
-std::string pack(const NodeSummary& summary);
-std::string pack(const Ledger& ledger);
-NodeSummary unpack_summary(std::string_view bytes);
-Ledger unpack_ledger(std::string_view bytes);
+// For Observation, Memory, Ledger and NodeSummary.
+template <class Record>
+std::string pack(const Record& record);
+
+// Equal for equal ones.
+std::string as_text(const Observation& seen);
+
+// A damaged one is none, and the log names it by `what` and `id`.
+template <class Record>
+std::optional<Record> unpack(std::string_view bytes, std::string_view what, std::string_view id);
 
 }  // namespace gpuinv::collector

@@ -47,12 +47,6 @@ OptionalText layout_of(const Device& device) {
   return has_mig_enabled(device) ? "MIG without instances" : "whole";
 }
 
-struct Watched {
-  ChangeKind kind;
-  std::string_view label;
-  OptionalText (*read)(const Device&);
-};
-
 constexpr Watched kWatched[] = {
     {ChangeKind::vbios_changed, "VBIOS", [](const Device& device) { return device.vbios; }},
     {ChangeKind::partitions_changed, "MIG or partition layout", layout_of},
@@ -71,11 +65,6 @@ constexpr Watched kWatched[] = {
     {ChangeKind::state_changed, "state",
      [](const Device& device) { return OptionalText(name_of(device.state)); }},
 };
-
-// Case does not count: NVML writes a VBIOS version in upper case, procfs in lower case.
-bool differs(const OptionalText& before, const OptionalText& after) {
-  return before && after && to_lower(*before) != to_lower(*after);
-}
 
 Change change_of(ChangeKind kind, const Device& device, OptionalText before, OptionalText after,
                  std::string_view what) {
@@ -114,6 +103,12 @@ void compare_pair(const Device& before, const Device& after, std::vector<Change>
 }
 
 }  // namespace
+
+std::span<const Watched> watched_values() { return kWatched; }
+
+bool differs(const OptionalText& before, const OptionalText& after) {
+  return before && after && to_lower(*before) != to_lower(*after);
+}
 
 bool is_another_card(const Device& before, const Device& after) {
   return differs(before.uuid, after.uuid) ||

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "inventory/inventory.h"
 
 namespace gpuinv {
@@ -30,6 +32,18 @@ struct Change {
   OptionalText after;
   std::string message;
 };
+
+// A value of a device whose change an admin cares about.
+struct Watched {
+  ChangeKind kind;
+  std::string_view label;
+  OptionalText (*read)(const Device&);
+};
+std::span<const Watched> watched_values();
+
+// Whether both are known and differ. Case does not count: NVML writes a VBIOS version in upper
+// case, procfs in lower case.
+bool differs(const OptionalText& before, const OptionalText& after);
 
 // One physical device or slot in two inventories. One side is null where it is missing there.
 struct DevicePair {

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from support.clock import Clock
 from support.collector import Collector
 from support.machine import Machine
 
@@ -35,3 +36,14 @@ def scan(tmp_path_factory):
         return Machine(tmp_path_factory.mktemp("machine"), name, changes).run("--json").stdout
 
     return lambda *arguments: json.loads(text_of(*arguments))
+
+
+@pytest.fixture
+def clock(tmp_path):
+    return Clock(tmp_path)
+
+
+@pytest.fixture
+def timed(start, clock):
+    """A collector that goes by `clock`."""
+    return start(prefix=clock.prefix)

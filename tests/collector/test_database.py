@@ -1,6 +1,7 @@
 """Nothing that was acknowledged is lost: kills, a full disk, backups and other releases."""
 
 import contextlib
+import gzip
 import http.client
 import itertools
 import re
@@ -12,6 +13,7 @@ import pytest
 
 from support.collector import COLLECTOR, Collector, cloned, eventually, reissued
 from support.programs import lacking, require_tool, run
+from support.released import RELEASES
 
 HERE = Path(__file__).parent
 
@@ -90,13 +92,18 @@ def test_a_full_disk_gives_503_and_no_damage(start, scan, tmp_path):
     assert "No space" in collector.send(b" " * 2**24, status=503).error
     assert collector.hostnames() == [collector.get("nodes", "before")["node"]["hostname"]]
     assert 'outcome="failed"} 1' in collector.request("GET", "/metrics").text
+    assert "disk is full" in collector.request("GET", "/healthz", status=503).text
 
     (disk / "filler").unlink()
+    eventually(lambda: collector.request("GET", "/healthz", status=None).status == 200)
     assert collector.post(report) == "stored"
     for name in ("db", "db-wal"):
         (tmp_path / name).write_bytes((disk / name).read_bytes())
     assert sql(tmp_path / "db", "PRAGMA integrity_check") == [("ok",)]
-    assert sql(tmp_path / "db", "SELECT node FROM events ORDER BY id") == [("before",), ("after",)]
+    assert sql(tmp_path / "db", "SELECT hostname FROM nodes ORDER BY id") == [
+        ("before",),
+        ("after",),
+    ]
 
 
 def test_a_backup_under_load_can_be_served(collector, start, scan, tmp_path):
@@ -139,6 +146,59 @@ def test_a_database_of_version_1_still_works(start, tmp_path):
     assert collector.post(reissued(healthy, uptime_ms=1)) == "late"
     assert collector.post(reissued(healthy)) == "stored"
     assert collector.kinds()[3:] == ["state_changed", "finding_cleared"]
+
+
+@pytest.fixture
+def upgraded(start, tmp_path):
+    """upgraded(SQL): the first release's database, in which a lost card was replaced."""
+
+    def upgrade(script=""):
+        file = tmp_path / "old"
+        file.write_bytes(gzip.decompress((RELEASES[0] / "fleet.db.gz").read_bytes()))
+        with contextlib.closing(sqlite3.connect(file)) as database:
+            database.executescript(script)
+        return start("--db", file, "--stale-after", "36500d")
+
+    return upgrade
+
+
+# Each state of gpu001 gets an hour, and `keep_inventories` removes the first ones.
+SPREAD = """
+    UPDATE inventories SET since = since - 3600 * (4 - id), until = until - 3600 * (3 - id)
+        WHERE id < 4;
+    UPDATE events SET time = time - 3600 * (3 - (id + 1) / 3 - (id = 4)) WHERE id < 7;
+    UPDATE placements SET since = since - 3600 * iif(id = 4, 1, 3), until = until - 3600
+        WHERE id <= 4;
+    DELETE FROM inventories WHERE id <= {pruned};
+"""
+
+
+@pytest.mark.parametrize("pruned", [0, 1, 2, 3])
+def test_an_upgrade_finds_the_incidents_with_or_without_the_inventories(upgraded, pruned):
+    collector = upgraded(SPREAD.format(pruned=pruned))
+    for _ in ("upgraded", "rebuilt"):
+        history = collector.get("devices", "1650000000042")
+        (incident,), (stay,) = history["incidents"], history["placements"]
+        assert (incident["code"], incident["outcome"]) == ("device_lost", "replaced")
+        times = [stay["since"], incident["started_at"], incident["ended_at"], stay["until"]]
+        assert [time[11:13] for time in times] == ["15", "16", "17", "17"]
+        (stay,) = collector.get("devices", "1650861644375")["placements"]
+        assert (stay["since"], stay["until"]) == (times[0], None)
+        assert [event["id"] for event in collector.items("events")] == list(range(11, 0, -1))
+        collector.stop().run("rebuild")
+        collector.start()
+
+
+def test_an_upgrade_keeps_the_past_of_a_deleted_node_and_passes_over_damage(upgraded):
+    collector = upgraded(
+        """DELETE FROM inventories WHERE node = 'mig'; DELETE FROM nodes WHERE node = 'mig';
+        UPDATE placements SET until = since WHERE node = 'mig';
+        UPDATE nodes SET summary = x'00'; UPDATE inventories SET body = x'00' WHERE id = 3"""
+    )
+    assert "inventory 3 is damaged" in collector.log()
+    assert collector.hostnames() == ["blind", "gpu001", "mi210x4"]
+    assert collector.kinds(node="mig") == ["node_first_seen"]
+    assert collector.get("devices", "1650090707461")["placements"][0]["node"] == "mig"
 
 
 def test_settings_come_from_the_file_and_flags_win(tmp_path, scan):

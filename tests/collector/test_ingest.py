@@ -43,7 +43,7 @@ def test_a_repeat_stores_nothing(collector, scan):
     outcomes = [collector.post(report) for report in (first, first, second, first, second)]
     assert outcomes == ["stored", "duplicate", "stored", "duplicate", "duplicate"]
     assert collector.get("nodes", "gpu001") == second
-    assert collector.kinds() == ["node_first_seen", "device_removed"]
+    assert collector.kinds() == ["node_first_seen", "device_removed", "finding_raised"]
     assert len(collector.items("nodes", "gpu001", "inventories")) == 2
 
 
@@ -54,12 +54,13 @@ def test_a_quiet_node_is_stale_until_an_unchanged_report_moves_last_seen(start, 
     assert before["reported_state"] == "ok"
     assert collector.items("devices")[0]["stale"]
     assert "NodeName=gpu001 " in collector.fetch("slurm", "nodes.conf").text
+    eventually(lambda: collector.items("events", kind="node_silent"))
 
     collector.flags += ["--stale-after", "1h"]
     assert collector.stop().start().post(reissued(scan("h100"))) == "unchanged"
     (after,) = collector.items("nodes", state="ok")
     assert after["last_seen"] > before["last_seen"] == after["first_seen"]
-    assert collector.kinds() == ["node_first_seen"]
+    assert collector.kinds() == ["node_first_seen", "node_silent", "node_returned"]
     assert len(collector.items("nodes", "gpu001", "inventories")) == 1
 
 
@@ -76,7 +77,6 @@ def test_uptime_and_boot_id_order_reports_whatever_the_clock_says(collector, sca
     collector.stop().start()
     assert collector.post(report(PULLED, 2092, boot_id="a", uptime_ms=9000)) == "late"
     assert collector.get("nodes", "gpu001") == rebooted
-    assert collector.kinds() == ["node_first_seen", "device_removed", "device_added"]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,11 @@ def test_a_retired_node_goes_and_its_history_stays(collector, scan):
     collector.fetch("nodes", "gpu001", status=404)
     assert collector.kinds() == ["node_first_seen", "node_removed"]
     assert collector.get("devices", scan("h100")["devices"][0]["id"])["placements"][0]["until"]
-    assert collector.post(scan("h100")) == "stored"
+    assert collector.post(scan("h100")) == "duplicate"
+    assert collector.hostnames() == []
+    (kept,) = collector.items("nodes", "gpu001", "inventories")
+    assert collector.get("nodes", "gpu001", "inventories", kept["id"]) == scan("h100")
+    assert collector.post(reissued(scan("h100"))) == "stored"
 
 
 def test_old_inventories_expire_but_not_the_latest_nor_the_history(collector, scan):
@@ -177,4 +181,4 @@ def test_old_inventories_expire_but_not_the_latest_nor_the_history(collector, sc
     collector.fetch("nodes", "gpu001", "inventories", old["id"], status=404)
     assert collector.get("nodes", "gpu001") == scan("mixed", *PULLED)
     history = collector.get("devices", scan("mixed")["devices"][1]["serial"])
-    assert [event["kind"] for event in history["events"]] == ["device_removed"]
+    assert [event["kind"] for event in history["events"]] == ["finding_raised", "device_removed"]

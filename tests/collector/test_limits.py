@@ -30,7 +30,10 @@ def answer_on(connection):
 def test_bad_bodies_are_refused_by_name(collector, scan):
     good = scan("h100")
     zipped = gzip.compress(json.dumps(good).encode())
-    crowd = [{"id": str(number), "type": "gpu", "state": "ok"} for number in range(4097)]
+    crowd = [{"id": str(number), "type": "gpu", "state": "ok"} for number in range(257)]
+    models = [device | {"name": device["id"]} for device in crowd[:33]]
+    findings = [{"code": str(n), "severity": "info", "message": ""} for n in range(513)]
+    labels = {str(number): "x" for number in range(257)}
     for body, headers, status, cause in [
         (b"", {}, 400, "empty"),
         (json.dumps(good)[:-1], {}, 400, "not valid UTF-8 JSON"),
@@ -39,7 +42,12 @@ def test_bad_bodies_are_refused_by_name(collector, scan):
         (b"[" * 64 + b"]" * 64, {}, 422, "not a valid inventory"),
         (good | {"schema_version": "2.0"}, {}, 422, "major version 1"),
         (good | {"node": {"hostname": ""}}, {}, 422, "$.node.hostname"),
-        (good | {"devices": crowd}, {}, 413, "4096 devices"),
+        (good | {"devices": crowd}, {}, 413, "256 devices"),
+        (good | {"devices": models}, {}, 413, "32 models"),
+        (good | {"findings": findings}, {}, 413, "512 findings"),
+        (good | {"findings": findings[:129]}, {}, 413, "128 kinds of finding"),
+        (reissued(good, labels=labels), {}, 413, "256 labels"),
+        (good, {"Gpuinv-Waited-Ms": "soon"}, 400, "Gpuinv-Waited-Ms"),
         (b"[" + b"{}," * 200_000 + b"{}]", {}, 413, "JSON objects"),
         (b"[" + b"[]," * 200_000 + b"0]", {}, 413, "JSON arrays"),
         (b"[" + b"0," * 1_000_001 + b"0]", {}, 413, "JSON values"),
@@ -84,6 +92,13 @@ def test_any_part_may_be_missing_or_of_another_type(collector, scan):
         statuses.add(collector.send(report, status=None).status)
     assert statuses == {200, 422}
     assert collector.stop().start().items("devices")
+
+
+def test_every_label_can_be_filtered(collector, scan):
+    labels = {f"key{number:03}": "x" * number * 2 for number in range(1, 257)}
+    collector.post(reissued(scan("h100"), labels=labels))
+    assert collector.hostnames(label="key256=" + labels["key256"]) == ["gpu001"]
+    assert collector.hostnames(label="key256=x") == []
 
 
 def test_a_body_of_the_largest_size_is_taken(collector, scan):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from support.certificates import issue
 from support.collector import COLLECTOR, cloned, description
-from support.programs import require_tool, run
+from support.programs import run
 
 OPEN_TO_ALL = {"/healthz", "/api/v1/openapi.yaml", "/api/v1/inventory-1.schema.json"}
 
@@ -53,15 +54,6 @@ def test_a_bound_token_speaks_only_for_its_node(guarded, scan):
 
 def test_web_pages_may_not_write(collector, scan):
     collector.send(scan("h100"), headers={"Origin": "https://example.org"}, status=403)
-
-
-def issue(folder, name, issuer=None):
-    signer = ["-CA", f"{issuer}.crt", "-CAkey", f"{issuer}.key"] if issuer else []
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc"]
-    names = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}"]
-    files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
-    run(require_tool("openssl"), "req", "-x509", *key, *names, *files, *signer, cwd=folder)
-    return folder / f"{name}.crt", folder / f"{name}.key"
 
 
 def test_tls_and_client_certificates(start, scan, tmp_path):

@@ -208,6 +208,9 @@ constexpr Target kTargets[] = {
     {"inventory", inventory},
     {"any_inventory", any_inventory},
     {"any_capture", any_capture},
+#ifdef GPUINV_COLLECTOR
+    {"ingest", ingest},
+#endif
 };
 
 }  // namespace

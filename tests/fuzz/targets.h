@@ -14,4 +14,7 @@ struct Target {
 
 std::span<const Target> targets();
 
+// Reports and removals, in any order and with any times, to the collector's history.
+void ingest(std::string_view input);
+
 }  // namespace gpuinv::fuzz

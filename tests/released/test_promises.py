@@ -28,6 +28,10 @@ def assert_fields_kept(old, new):
     assert {path: now.get(path, "is gone") for path in kept} == kept
 
 
+def lines_for_programs(text):
+    return [line for line in text.splitlines() if not line.startswith("#")]
+
+
 def assert_output_kept(command, old, new):
     if "--json" in command:
         assert_fields_kept(json.loads(old), json.loads(new))
@@ -96,7 +100,7 @@ def test_a_database_opens_and_its_routes_answer_as_they_did(release, tmp_path):
             if old.startswith("{"):
                 assert_fields_kept(json.loads(old), json.loads(new))
             else:  # A line may gain columns at its end.
-                pairs = zip(old.splitlines(), new.splitlines(), strict=True)
+                pairs = zip(lines_for_programs(old), lines_for_programs(new), strict=True)
                 assert [was for was, now in pairs if not now.startswith(was)] == []
     finally:
         collector.stop()

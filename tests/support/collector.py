@@ -5,6 +5,7 @@ import functools
 import http.client
 import json
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -14,7 +15,7 @@ from urllib.parse import quote, urlencode, urlsplit
 import jsonschema
 import yaml
 
-from support.programs import BUILD, ROOT
+from support.programs import BUILD, ROOT, run
 
 COLLECTOR = BUILD / "bin/gpuinv-collector"
 
@@ -94,13 +95,16 @@ class Collector:
         self.tls = None
         self.token = None
 
-    def start(self):
+    def command(self):
         flags = dict(zip(self.flags[::2], self.flags[1::2]))
         if self.process:
             flags["--listen"] = f"127.0.0.1:{self.port}"
-        command = [*self.prefix, COLLECTOR, *(word for pair in flags.items() for word in pair)]
+        words = [*self.prefix, COLLECTOR, *(word for pair in flags.items() for word in pair)]
+        return list(map(str, words))
+
+    def start(self):
         with open(self.folder / "log", "w") as log:
-            self.process = subprocess.Popen(list(map(str, command)), stderr=log)
+            self.process = subprocess.Popen(self.command(), stderr=log)
         eventually(lambda: "listening on" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         self.url = re.search(r"listening on (\S+)", self.log())[1]
@@ -120,6 +124,16 @@ class Collector:
 
     def log(self):
         return (self.folder / "log").read_text()
+
+    def run(self, *words, **options):
+        """Another command of the program, on the same database."""
+        return run(*self.command(), *words, **options)
+
+    def reload(self):
+        """Gives the line of the log that says how it went."""
+        before = len(self.log())
+        self.process.send_signal(signal.SIGHUP)
+        return eventually(lambda: re.search(".*(reloaded|keeping).*", self.log()[before:]))[0]
 
     def connect(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=60)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "collector/history/memory.h"
+
+namespace gpuinv::collector {
+
+// Which card is which from one report to the next, and what became of each. True if one was
+// replaced.
+bool follow_cards(Step& step, const Observation& seen);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,75 @@
+#include "collector/ingest/actions.h"
+
+#include "collector/ingest/publish.h"
+#include "collector/store/entries.h"
+#include "collector/store/events.h"
+
+namespace gpuinv::collector {
+namespace {
+
+Entry entry_of_now(const Transaction& transaction, NodeId node, EntryKind kind) {
+  const Entry last = last_entry(transaction.database, node).value_or(Entry());
+  const Moment moment = moment_after(
+      no_later_than(last, transaction.arrival),
+      {.moment = moment_of(transaction.arrival), .arrived = transaction.now(), .is_told = true});
+  return {.kind = kind, .first = moment, .last = moment, .arrived = transaction.now()};
+}
+
+}  // namespace
+
+bool retire_node(const Transaction& transaction, NodeId id) {
+  Database& database = transaction.database;
+  NodeRecord node = load_node(database, id);
+  if (!node.is_listed) return false;
+  if (auto latest = last_report(database, id)) {
+    latest->replaced = transaction.now();
+    update_entry(database, *latest);
+  }
+  Timeline timeline(transaction, id);
+  Entry entry = entry_of_now(transaction, id, EntryKind::retirement);
+  timeline.append(entry);
+  node.ledger.rivals.clear();
+  publish(transaction, node, timeline);
+  return true;
+}
+
+void purge_node(const Transaction& transaction, NodeId id) {
+  Timeline timeline(transaction, id);
+  remove_sightings_of_node(transaction.database, id, timeline.touched);
+  erase_node(transaction.database, id);
+  NodeRecord nobody{id};
+  publish(transaction, nobody, timeline);
+}
+
+bool dismiss_card(const Transaction& transaction, NodeId id, const std::string& card) {
+  Timeline timeline(transaction, id);
+  const auto& cards = timeline.memory().cards;
+  const auto missed = std::ranges::find_if(cards, [&](const KnownCard& known) {
+    return known.is_missed && (known.card.id == card || known.card.serial == card);
+  });
+  if (missed == cards.end()) return false;
+  Entry entry = entry_of_now(transaction, id, EntryKind::dismissal);
+  entry.subject = missed->card.id;
+  timeline.append(entry);
+  NodeRecord node = load_node(transaction.database, id);
+  publish(transaction, node, timeline);
+  return true;
+}
+
+void note_silence(const Transaction& transaction, NodeId id) {
+  NodeRecord node = load_node(transaction.database, id);
+  if (!node.summary || node.summary->is_silent || transaction.is_recent(node.last_seen)) return;
+  node.summary->is_silent = true;
+  add_event(transaction.database, id, std::nullopt, transaction.now(),
+            silence_of(node.last_seen, transaction.stale_after));
+  save_node(transaction.database, node);
+}
+
+void rebuild_node(const Transaction& transaction, NodeId id) {
+  NodeRecord node = load_node(transaction.database, id);
+  Timeline timeline(transaction, id);
+  timeline.refold(0);
+  publish(transaction, node, timeline);
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,67 @@
+#include "collector/ingest/claims.h"
+
+#include "collector/history/stays.h"
+#include "collector/store/events.h"
+#include "collector/store/nodes.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// So that a UUID which thousands of nodes show costs no more than another.
+constexpr std::int64_t kMostWeighed = 48;
+
+void tell_moves(const Transaction& transaction, const std::string& card,
+                const std::vector<Stay>& stays, bool are_all) {
+  Database& database = transaction.database;
+  std::vector<Event> told = moves_of_card(database, card);
+  const auto take = [&](const Stay& stay, const auto& is_it) {
+    const auto found = std::ranges::find_if(told, is_it);
+    if (found == told.end()) return false;
+    const EntryId entry = stay.sighting.source.entry.value_or(0);
+    if (found->entry != entry || found->occurred_at != stay.sighting.since.at) {
+      mend_event(database, found->id, entry, move_of(stay));
+    }
+    told.erase(found);
+    return true;
+  };
+  std::vector<const Stay*> untold;
+  for (const Stay& stay : stays) {
+    if (!stay.from_node || stay.sighting.is_inherited) continue;
+    const auto is_its_own = [&](const Event& event) {
+      return event.entry == stay.sighting.source.entry &&
+             find_node(database, event.from_node.value_or("")) == stay.from_node_id;
+    };
+    if (!take(stay, is_its_own)) untold.push_back(&stay);
+  }
+  for (const Stay* stay : untold) {
+    const Sighting& here = stay->sighting;
+    const auto is_alike = [&](const Event& event) {
+      return are_all && event.node == here.node && event.from_node == stay->from_node;
+    };
+    if (take(*stay, is_alike)) continue;
+    add_event(database, here.node_id, here.source.entry, transaction.now(), move_of(*stay));
+  }
+  if (!are_all) return;
+  for (const Event& untrue : told) remove_event(database, untrue.id);
+}
+
+}  // namespace
+
+std::set<NodeId> settle_claims(const Transaction& transaction, NodeId node, const CardIds& cards) {
+  Database& database = transaction.database;
+  std::set<NodeId> changed;
+  for (const std::string& card : cards) {
+    if (is_undisputed(database, card, node)) continue;
+    const auto sightings = sightings_of(database, card, std::nullopt, kMostWeighed);
+    const auto stays = stays_of(sightings, transaction.stale_after);
+    for (const Stay& stay : stays) {
+      if (stay.sighting.until || stay.claim == stay.sighting.claim) continue;
+      set_claim(database, stay.open_source, stay.claim);
+      changed.insert(stay.sighting.node_id);
+    }
+    tell_moves(transaction, card, stays, std::ssize(sightings) < kMostWeighed);
+  }
+  return changed;
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,100 @@
+#include "collector/ingest/publish.h"
+
+#include "base/find.h"
+#include "collector/ingest/claims.h"
+#include "collector/store/entries.h"
+#include "collector/store/events.h"
+#include "collector/store/incidents.h"
+
+namespace gpuinv::collector {
+namespace {
+
+Complaint duplicate_uuid(const std::string& card) {
+  return {"duplicate_uuid", Severity::warning, card,
+          fmt::format("another node that is running also reports {}", card),
+          "The device's history names the other node. Look for a cloned image that replays an "
+          "inventory, or for one machine with two agents."};
+}
+
+// What no single timeline shows.
+void follow_raised(const Transaction& transaction, const NodeRecord& node,
+                   std::vector<Complaint> findings) {
+  Database& database = transaction.database;
+  for (Incident& open : raised_incidents(database, node.id)) {
+    const auto still = std::erase_if(findings, [&](const Complaint& finding) {
+      return finding.code == open.finding.code && finding.device == open.finding.device;
+    });
+    if (still > 0) continue;
+    open.ended_at = std::max(transaction.now(), open.started_at);
+    open.outcome = node.is_listed ? Ending::recovered : Ending::retired;
+    save_incident(database, node.id, open);
+    if (node.is_listed) add_event(database, node.id, std::nullopt, transaction.now(), end_of(open));
+  }
+  for (Complaint& finding : findings) {
+    const Incident incident{{}, std::move(finding), transaction.now()};
+    save_incident(database, node.id, incident);
+    add_event(database, node.id, std::nullopt, transaction.now(), start_of(incident));
+  }
+}
+
+void save_summary(const Transaction& transaction, NodeRecord& node, const Memory& memory,
+                  const Observation* seen) {
+  Database& database = transaction.database;
+  node.is_listed = memory.hostname.has_value();
+  node.machine_serial = memory.machine.serial;
+  if (!node.is_listed) {
+    node.summary.reset();
+    follow_raised(transaction, node, {});
+    return save_node(database, node);
+  }
+  std::vector<Complaint> raised;
+  if (auto clash = name_clash(node)) raised.push_back(std::move(*clash));
+  CardIds elsewhere;
+  for (const auto& [card, claim] : disputed_claims(database, node.id)) {
+    if (claim == Claim::shared) raised.push_back(duplicate_uuid(card));
+    if (claim == Claim::lapsed) elsewhere.insert(card);
+  }
+  follow_raised(transaction, node, raised);
+
+  Observation stored;
+  if (seen == nullptr) {
+    const EntryId latest = last_report(database, node.id).value_or(Entry()).id;
+    stored = load_observation(database, latest)
+                 .value_or(Observation{.health = {NodeState::unknown, "its report is damaged"}});
+    seen = &stored;
+  }
+  NodeSummary summary = std::move(node.summary).value_or(NodeSummary());
+  summarize(summary, *seen, memory, raised, elsewhere);
+  summary.hostname = node.hostname;
+  summary.first_seen = node.first_seen;
+  summary.last_seen = node.last_seen;
+  node.summary = std::move(summary);
+  save_node(database, node);
+}
+
+}  // namespace
+
+std::optional<Complaint> name_clash(const NodeRecord& node) {
+  const auto others = std::ranges::count_if(node.ledger.rivals, &Rival::is_alive);
+  if (others == 0) return std::nullopt;
+  return Complaint{"name_clash", Severity::warning, std::nullopt,
+                   fmt::format("{} machines report as {}, and only one of them is followed",
+                               others + 1, node.hostname),
+                   "Give each machine a host name of its own, or set node_name."};
+}
+
+void publish(const Transaction& transaction, NodeRecord& node, Timeline& timeline,
+             const Observation* seen) {
+  Database& database = transaction.database;
+  const Memory& memory = timeline.memory();
+  for (const auto& claim : disputed_claims(database, node.id)) timeline.touched.insert(claim.first);
+  std::set<NodeId> others = settle_claims(transaction, node.id, timeline.touched);
+  save_summary(transaction, node, memory, seen);
+  others.erase(node.id);
+  for (const NodeId id : others) {
+    NodeRecord other = load_node(database, id);
+    save_summary(transaction, other, Timeline(transaction, id).memory(), nullptr);
+  }
+}
+
+}  // namespace gpuinv::collector

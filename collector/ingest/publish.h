@@ -1,0 +1,18 @@
+#pragma once
+
+// From a node's history to what the fleet shows of it.
+
+#include "collector/ingest/timeline.h"
+#include "collector/store/nodes.h"
+
+namespace gpuinv::collector {
+
+// Ends each change to a node: settles its cards with other nodes, raises or ends the collector's
+// own findings, and saves its summary and theirs. `seen` spares loading the latest observation.
+void publish(const Transaction& transaction, NodeRecord& node, Timeline& timeline,
+             const Observation* seen = nullptr);
+
+// That other machines report under its name, if they do.
+std::optional<Complaint> name_clash(const NodeRecord& node);
+
+}  // namespace gpuinv::collector

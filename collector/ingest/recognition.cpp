@@ -1,0 +1,64 @@
+#include "collector/ingest/recognition.h"
+
+#include "base/find.h"
+#include "base/text.h"
+#include "collector/history/identity.h"
+#include "collector/ingest/timeline.h"
+#include "collector/store/entries.h"
+
+namespace gpuinv::collector {
+namespace {
+
+std::vector<NodeId> candidates_for(Database& database, const Observation& seen) {
+  std::vector<NodeId> nodes = nodes_with_kindred_name(database, seen.hostname);
+  int cards = 0;
+  for (const Card& card : seen.cards) {
+    if (!card.travels() || ++cards > 2) continue;
+    std::ranges::copy(nodes_holding(database, card.id), std::back_inserter(nodes));
+  }
+  if (cards == 0 && seen.machine.serial) {
+    std::ranges::copy(nodes_with_serial(database, *seen.machine.serial), std::back_inserter(nodes));
+  }
+  return nodes;
+}
+
+// Credentials that are bound to one name must not take over the history of another node.
+bool may_be_of(const Report& report, const std::string& hostname) {
+  return !report.bound_names || std::ranges::any_of(*report.bound_names, [&](const auto& name) {
+    return is_long_or_short_for(name, hostname) || !differs(name, hostname);
+  });
+}
+
+}  // namespace
+
+NodeRecord recognise(const Transaction& transaction, const Report& report,
+                     const Dateline& dateline) {
+  Database& database = transaction.database;
+  const std::string& name = report.seen.hostname;
+  const auto is_its_machine = [&](const NodeRecord& node, bool had_the_name) {
+    const auto latest = last_report(database, node.id);
+    if (!latest || !may_be_of(report, node.hostname)) return false;
+    if (had_the_name && dateline.boot_id && last_of_boot(database, node.id, *dateline.boot_id)) {
+      return true;
+    }
+    const auto memory = node.is_listed ? load_memory(database, latest->id) : std::nullopt;
+    const bool is_kindred = had_the_name || is_long_or_short_for(node.hostname, name);
+    return memory && is_same_machine({*memory, *latest, is_kindred}, report.seen, dateline);
+  };
+
+  if (const auto named = find_node(database, name)) {
+    NodeRecord node = load_node(database, *named);
+    if (!differs(node.hostname, name) || is_its_machine(node, true)) return node;
+  }
+  std::set<NodeId> tried;
+  for (const NodeId id : candidates_for(database, report.seen)) {
+    if (!tried.insert(id).second) continue;
+    NodeRecord node = load_node(database, id);
+    if (!is_its_machine(node, false)) continue;
+    give_name(database, id, name);
+    return node;
+  }
+  return add_node(database, name);
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "collector/ingest/report.h"
+#include "collector/ingest/transaction.h"
+#include "collector/store/nodes.h"
+
+namespace gpuinv::collector {
+
+// The node that a report is of: the one with its name, one that had another name, or a new one.
+NodeRecord recognise(const Transaction& transaction, const Report& report,
+                     const Dateline& dateline);
+
+}  // namespace gpuinv::collector

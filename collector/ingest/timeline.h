@@ -1,0 +1,46 @@
+#pragma once
+
+#include "collector/history/memory.h"
+#include "collector/ingest/transaction.h"
+#include "collector/store/sightings.h"
+
+namespace gpuinv::collector {
+
+// Keeps what is derived from one node's entries in step with them.
+class Timeline {
+ public:
+  Timeline(const Transaction& transaction, NodeId node)
+      : database_(transaction.database), now_(transaction.now()), node_(node) {}
+
+  // Stores it as the last one, and folds it. A report needs its observation.
+  void append(Entry& entry, const Observation* seen = nullptr);
+
+  // Takes entries out of the history; refold() must follow. Their reports stay.
+  void unlink(std::span<const Entry> entries);
+
+  // Folds the entries from this position on again. What is still true keeps its id.
+  void refold(std::int64_t position);
+
+  // After the last entry.
+  const Memory& memory();
+
+  // The cards whose sightings have changed.
+  CardIds touched;
+
+ private:
+  Step fold(const Entry& entry, const Observation* seen, Memory before, Moment last_report);
+  void save_sightings(const Step& step);
+
+  Database& database_;
+  Timestamp now_;
+  NodeId node_;
+  std::optional<Memory> memory_;
+  std::vector<Entry> unlinked_;
+};
+
+// Where it is damaged, it is taken from the report again.
+std::optional<Observation> load_observation(Database& database, EntryId entry);
+// None where it is damaged.
+std::optional<Memory> load_memory(Database& database, EntryId entry);
+
+}  // namespace gpuinv::collector

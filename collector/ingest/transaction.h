@@ -1,0 +1,18 @@
+#pragma once
+
+#include "collector/history/moment.h"
+#include "collector/store/database.h"
+
+namespace gpuinv::collector {
+
+// What each change to the history works with.
+struct Transaction {
+  Database& database;
+  Arrival arrival;
+  Duration stale_after;
+
+  Timestamp now() const { return arrival.time(); }
+  bool is_recent(Timestamp time) const { return time >= now() - seconds_in(stale_after); }
+};
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,44 @@
+#pragma once
+
+// The nodes' timelines, and what is kept with each entry.
+
+#include <limits>
+
+#include "collector/history/entry.h"
+#include "collector/store/database.h"
+
+namespace gpuinv::collector {
+
+// It gets an id, unless it has one. Later entries make way for it.
+void add_entry(Database& database, Entry& entry);
+void update_entry(Database& database, const Entry& entry);
+
+std::optional<Entry> load_entry(Database& database, EntryId entry);
+
+inline constexpr std::int64_t kEndOfTimeline = std::numeric_limits<std::int64_t>::max();
+
+std::optional<Entry> last_entry(Database& database, NodeId node,
+                                std::int64_t before = kEndOfTimeline);
+std::optional<Entry> last_report(Database& database, NodeId node,
+                                 std::int64_t before = kEndOfTimeline);
+std::optional<Entry> last_of_boot(Database& database, NodeId node, const std::string& boot_id);
+// Both give the oldest first.
+std::vector<Entry> entries_from(Database& database, NodeId node, std::int64_t position);
+std::vector<Entry> last_entries(Database& database, NodeId node, std::int64_t most);
+
+// Whether that report began an entry.
+bool has_report(Database& database, NodeId node, const std::string& report_id);
+bool has_subject(Database& database, NodeId node, const std::string& subject);
+
+enum class Attachment { observation, body, memory };
+constexpr auto names_of(Attachment) { return enum_names("observations", "bodies", "memories"); }
+
+void attach(Database& database, EntryId entry, Attachment kind, std::string_view packed);
+OptionalText load_attachment(Database& database, EntryId entry, Attachment kind);
+
+// The entries that still have their report, the last to arrive first.
+Listing<Entry> list_bodies(Database& database, NodeId node, Window window);
+// Removes some that were replaced before then, and says whether there may be more.
+bool prune_bodies(Database& database, Timestamp before);
+
+}  // namespace gpuinv::collector

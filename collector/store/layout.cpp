@@ -1,0 +1,74 @@
+#include "collector/store/layout.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// Once released, these change only with kLayoutVersion and a migration. Times are seconds since
+// 1970, ranks are milliseconds, and records.cpp says what the blobs hold.
+constexpr std::string_view kTables = R"(
+  -- A node without is_listed has been retired, and one without a name has been erased.
+  CREATE TABLE nodes (id {key}, hostname TEXT NOT NULL, machine_serial TEXT,
+                      is_listed BIGINT NOT NULL, first_seen BIGINT NOT NULL,
+                      last_seen BIGINT NOT NULL, revision BIGINT NOT NULL, ledger {blob},
+                      summary {blob});
+  CREATE INDEX nodes_of_serial ON nodes (machine_serial) WHERE machine_serial IS NOT NULL;
+  CREATE INDEX nodes_by_revision ON nodes (revision);
+  -- Also the former ones, all in lower case.
+  CREATE TABLE names (name TEXT PRIMARY KEY, short_name TEXT NOT NULL, node_id BIGINT NOT NULL);
+  CREATE INDEX names_of_short_name ON names (short_name);
+
+  -- The record: each node's timeline, what was observed, and the last report of each run.
+  CREATE TABLE entries (id {number_key}, node_id BIGINT NOT NULL, place BIGINT, kind TEXT NOT NULL,
+                        subject TEXT NOT NULL, report_id TEXT, boot_id TEXT,
+                        first_at BIGINT NOT NULL, first_rank BIGINT NOT NULL, first_uptime BIGINT,
+                        last_at BIGINT NOT NULL, last_rank BIGINT NOT NULL, last_uptime BIGINT,
+                        longest_gap BIGINT NOT NULL, weight BIGINT NOT NULL,
+                        arrived BIGINT NOT NULL, replaced BIGINT, has_body BIGINT NOT NULL,
+                        is_inherited BIGINT NOT NULL);
+  CREATE INDEX entries_in_order ON entries (node_id, place);
+  CREATE INDEX entries_of_report ON entries (node_id, report_id);
+  CREATE INDEX replaced_entries ON entries (replaced) WHERE has_body = 1 AND replaced IS NOT NULL;
+  CREATE TABLE observations (entry_id {number_key}, packed {blob} NOT NULL);
+  CREATE TABLE bodies (entry_id {number_key}, packed {blob} NOT NULL);
+
+  -- What is derived from it. A row without an entry is the collector's own word, or was inherited.
+  CREATE TABLE memories (entry_id {number_key}, packed {blob} NOT NULL);
+  CREATE TABLE events (id {key}, node_id BIGINT NOT NULL, entry_id BIGINT, time BIGINT NOT NULL,
+                       occurred_at BIGINT NOT NULL, kind TEXT NOT NULL, device TEXT, before TEXT,
+                       after TEXT, severity TEXT, from_node TEXT, message TEXT NOT NULL);
+  CREATE INDEX events_of_node ON events (node_id, id);
+  CREATE INDEX events_of_entry ON events (entry_id) WHERE entry_id IS NOT NULL;
+  CREATE INDEX events_by_time ON events (time);
+  CREATE INDEX events_of_kind ON events (kind, id, time);
+  CREATE INDEX events_of_device ON events (device) WHERE device IS NOT NULL;
+  CREATE INDEX events_of_replaced ON events (before) WHERE kind = 'device_replaced';
+  CREATE TABLE incidents (id {key}, node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL,
+                          device TEXT, code TEXT NOT NULL, severity TEXT NOT NULL,
+                          message TEXT NOT NULL, advice TEXT, started_at BIGINT NOT NULL,
+                          ended_at BIGINT, outcome TEXT);
+  CREATE UNIQUE INDEX incidents_of_source ON incidents (entry_id, subject);
+  CREATE INDEX incidents_of_node ON incidents (node_id, ended_at);
+  CREATE INDEX incidents_of_device ON incidents (device) WHERE device IS NOT NULL;
+  CREATE INDEX incidents_by_end ON incidents (ended_at);
+  CREATE TABLE sightings (node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL,
+                          device TEXT NOT NULL, travels BIGINT NOT NULL, name TEXT, serial TEXT,
+                          address TEXT, since_at BIGINT NOT NULL, since_rank BIGINT NOT NULL,
+                          last_at BIGINT, last_rank BIGINT, until_at BIGINT, until_rank BIGINT,
+                          claim TEXT NOT NULL);
+  CREATE UNIQUE INDEX sightings_of_source ON sightings (entry_id, subject);
+  CREATE INDEX sightings_of_device ON sightings (device);
+  CREATE INDEX sightings_of_serial ON sightings (serial) WHERE serial IS NOT NULL;
+  CREATE INDEX disputed_sightings ON sightings (node_id) WHERE claim <> 'sole' AND until_at IS NULL;
+
+  CREATE TABLE numbers (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
+)";
+
+}  // namespace
+
+void create_tables(Database& database) {
+  database.script(fmt::format(kTables, fmt::arg("key", "INTEGER PRIMARY KEY AUTOINCREMENT"),
+                              fmt::arg("number_key", "INTEGER PRIMARY KEY"),
+                              fmt::arg("blob", "BLOB")));
+}
+
+}  // namespace gpuinv::collector

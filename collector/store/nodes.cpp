@@ -1,0 +1,107 @@
+#include "collector/store/nodes.h"
+
+#include "base/text.h"
+
+namespace gpuinv::collector {
+namespace {
+
+std::string short_form(std::string_view name) { return to_lower(name.substr(0, name.find('.'))); }
+
+void read_summary(NodeRecord& node, const OptionalText& packed) {
+  if (packed) node.summary = unpack<NodeSummary>(*packed, "summary of node", node.hostname);
+}
+
+}  // namespace
+
+std::optional<NodeId> find_node(Database& database, std::string_view name) {
+  const NodeId node = database.run("SELECT node_id FROM names WHERE name = ?", to_lower(name));
+  return node != 0 ? std::optional(node) : std::nullopt;
+}
+
+std::vector<NodeId> nodes_with_kindred_name(Database& database, std::string_view name) {
+  return database
+      .query("SELECT node_id FROM names WHERE name = ? OR short_name = ? LIMIT 8", short_form(name),
+             to_lower(name))
+      .all<NodeId>();
+}
+
+std::vector<NodeId> nodes_with_serial(Database& database, const std::string& machine_serial) {
+  return database.query("SELECT id FROM nodes WHERE machine_serial = ? LIMIT 2", machine_serial)
+      .all<NodeId>();
+}
+
+std::vector<NodeId> all_nodes(Database& database) {
+  return database.query("SELECT id FROM nodes WHERE hostname <> '' ORDER BY id").all<NodeId>();
+}
+
+NodeRecord add_node(Database& database, const std::string& hostname) {
+  const NodeId node = database.run(
+      "INSERT INTO nodes (hostname, is_listed, first_seen, last_seen, revision) "
+      "VALUES (?, 0, 0, 0, 0) RETURNING id",
+      hostname);
+  give_name(database, node, hostname);
+  return {node, hostname};
+}
+
+void give_name(Database& database, NodeId node, std::string_view name) {
+  database.run(
+      "INSERT INTO names VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET node_id = ?3",
+      to_lower(name), short_form(name), node);
+}
+
+NodeRecord load_node(Database& database, NodeId node) {
+  NodeRecord record{node};
+  OptionalText ledger;
+  OptionalText summary;
+  database
+      .query(
+          "SELECT hostname, machine_serial, is_listed, first_seen, last_seen, ledger, summary "
+          "FROM nodes WHERE id = ?",
+          node)
+      .next(record.hostname, record.machine_serial, record.is_listed, record.first_seen,
+            record.last_seen, ledger, summary);
+  if (ledger) {
+    record.ledger = unpack<Ledger>(*ledger, "ledger of node", record.hostname).value_or(Ledger());
+  }
+  read_summary(record, summary);
+  return record;
+}
+
+void save_node(Database& database, const NodeRecord& node) {
+  const std::string summary = node.summary ? pack(*node.summary) : "";
+  database.run(
+      "UPDATE nodes SET hostname = ?, machine_serial = ?, is_listed = ?, first_seen = ?, "
+      "last_seen = ?, ledger = ?, summary = ?, revision = (SELECT max(revision) + 1 FROM nodes) "
+      "WHERE id = ?",
+      node.hostname, node.machine_serial, node.is_listed, node.first_seen, node.last_seen,
+      Blob{pack(node.ledger)}, node.summary ? std::optional(Blob{summary}) : std::nullopt, node.id);
+}
+
+void erase_node(Database& database, NodeId node) {
+  for (const char* table : {"observations", "bodies", "memories"}) {
+    database.run(
+        fmt::format("DELETE FROM {} WHERE entry_id IN (SELECT id FROM entries WHERE node_id = ?)",
+                    table),
+        node);
+  }
+  for (const char* table : {"entries", "events", "incidents", "sightings", "names"}) {
+    database.run(fmt::format("DELETE FROM {} WHERE node_id = ?", table), node);
+  }
+  save_node(database, {node});  // Its row tells those who follow the revisions.
+}
+
+std::int64_t for_each_node_since(Database& database, std::int64_t revision,
+                                 const std::function<void(NodeRecord)>& visit) {
+  Rows rows = database.query(
+      "SELECT revision, id, hostname, is_listed, summary FROM nodes WHERE revision > ? "
+      "ORDER BY revision",
+      revision);
+  OptionalText summary;
+  for (NodeRecord node; rows.next(revision, node.id, node.hostname, node.is_listed, summary);) {
+    read_summary(node, summary);
+    visit(std::exchange(node, {}));
+  }
+  return revision;
+}
+
+}  // namespace gpuinv::collector

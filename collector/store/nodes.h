@@ -1,0 +1,41 @@
+#pragma once
+
+// The nodes, and their names. Case makes no other name.
+
+#include "collector/store/database.h"
+#include "collector/store/records.h"
+
+namespace gpuinv::collector {
+
+struct NodeRecord {
+  NodeId id = 0;
+  std::string hostname;
+  OptionalText machine_serial;
+  bool is_listed = false;  // It has reported, and has not been retired since.
+  Timestamp first_seen = 0;
+  Timestamp last_seen = 0;
+  Ledger ledger;
+  std::optional<NodeSummary> summary;  // Of a listed one, unless that is damaged.
+};
+
+// By the name that it has, or had.
+std::optional<NodeId> find_node(Database& database, std::string_view name);
+// A few of those that have, or had, its long or its short form.
+std::vector<NodeId> nodes_with_kindred_name(Database& database, std::string_view name);
+std::vector<NodeId> nodes_with_serial(Database& database, const std::string& machine_serial);
+std::vector<NodeId> all_nodes(Database& database);
+
+NodeRecord add_node(Database& database, const std::string& hostname);
+// Takes it from any node that had it.
+void give_name(Database& database, NodeId node, std::string_view name);
+
+NodeRecord load_node(Database& database, NodeId node);
+void save_node(Database& database, const NodeRecord& node);
+// With all that is stored of it.
+void erase_node(Database& database, NodeId node);
+
+// Each node that was saved after this revision, without its ledger. Gives the revision reached.
+std::int64_t for_each_node_since(Database& database, std::int64_t revision,
+                                 const std::function<void(NodeRecord)>& visit);
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,120 @@
+#include "collector/store/sightings.h"
+
+#include "collector/store/entries.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// A moment that may be missing, as its columns.
+struct MomentColumns {
+  std::optional<Timestamp> at;
+  std::optional<std::int64_t> rank;
+
+  std::optional<Moment> moment() const {
+    return at ? std::optional(Moment{*at, rank.value_or(0)}) : std::nullopt;
+  }
+};
+
+MomentColumns columns_of(const std::optional<Moment>& moment) {
+  return moment ? MomentColumns{moment->at, moment->rank} : MomentColumns();
+}
+
+void remove_sightings(Database& database, std::string_view column, std::int64_t id,
+                      CardIds& cards) {
+  Rows rows = database.query(
+      fmt::format("DELETE FROM sightings WHERE {} = ? RETURNING device, travels", column), id);
+  for (Nameplate card; rows.next(card.id, card.travels);) {
+    if (card.travels) cards.insert(card.id);
+  }
+}
+
+}  // namespace
+
+void save_sighting(Database& database, NodeId node, const Sighting& sighting) {
+  const Nameplate& card = sighting.card;
+  const MomentColumns last = columns_of(sighting.last);
+  const MomentColumns until = columns_of(sighting.until);
+  database.run(
+      "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
+      "'sole') ON CONFLICT (entry_id, subject) DO UPDATE SET (device, travels, name, serial, "
+      "address, last_at, last_rank, until_at, until_rank) = (?4, ?5, ?6, ?7, ?8, ?11, ?12, ?13, "
+      "?14)",
+      node, sighting.source.entry, sighting.source.subject, card.id, card.travels, card.name,
+      card.serial, card.address, sighting.since.at, sighting.since.rank, last.at, last.rank,
+      until.at, until.rank);
+}
+
+void remove_sightings_of_entry(Database& database, EntryId entry, CardIds& cards) {
+  remove_sightings(database, "entry_id", entry, cards);
+}
+
+void remove_sightings_of_node(Database& database, NodeId node, CardIds& cards) {
+  remove_sightings(database, "node_id", node, cards);
+}
+
+std::vector<Sighting> sightings_of(Database& database, const std::string& card,
+                                   std::optional<NodeId> node, std::int64_t most) {
+  Conditions where;
+  where.add("device = ?", std::optional(card));
+  where.add("node_id = ?", node);
+  where.values.emplace_back(most);
+  Rows rows = database.execute(
+      fmt::format("SELECT node_id, (SELECT hostname FROM nodes WHERE id = node_id), entry_id, "
+                  "subject, travels, name, serial, address, since_at, since_rank, last_at, "
+                  "last_rank, until_at, until_rank, claim, "
+                  "coalesce((SELECT is_inherited FROM entries WHERE id = entry_id), 1) "
+                  "FROM sightings WHERE {} ORDER BY until_at IS NULL DESC, since_rank DESC LIMIT ?",
+                  where.sql),
+      where.values);
+  std::vector<Sighting> sightings;
+  Sighting row{.card = {card}};
+  MomentColumns last;
+  MomentColumns until;
+  while (rows.next(row.node_id, row.node, row.source.entry, row.source.subject, row.card.travels,
+                   row.card.name, row.card.serial, row.card.address, row.since.at, row.since.rank,
+                   last.at, last.rank, until.at, until.rank, row.claim, row.is_inherited)) {
+    row.last = last.moment();
+    row.until = until.moment();
+    if (!row.last) row.last = last_report(database, row.node_id).value_or(Entry()).last;
+    sightings.push_back(row);
+  }
+  std::ranges::reverse(sightings);
+  return sightings;
+}
+
+std::vector<std::string> cards_named(Database& database, const std::string& id_or_serial) {
+  return database
+      .query("SELECT DISTINCT device FROM sightings WHERE device = ?1 OR serial = ?1 LIMIT 64",
+             id_or_serial)
+      .all<std::string>();
+}
+
+std::vector<NodeId> nodes_holding(Database& database, const std::string& card) {
+  return database
+      .query("SELECT node_id FROM sightings WHERE device = ? AND until_at IS NULL LIMIT 2", card)
+      .all<NodeId>();
+}
+
+bool is_undisputed(Database& database, const std::string& card, NodeId node) {
+  return database.run(
+             "SELECT 1 FROM sightings WHERE device = ? AND (node_id <> ? OR claim <> 'sole') LIMIT "
+             "1",
+             card, node) == 0;
+}
+
+std::map<std::string, Claim> disputed_claims(Database& database, NodeId node) {
+  Rows rows = database.query(
+      "SELECT device, claim FROM sightings WHERE node_id = ? AND claim <> 'sole' AND until_at IS "
+      "NULL",
+      node);
+  std::map<std::string, Claim> claims;
+  for (std::pair<std::string, Claim> row; rows.next(row.first, row.second);) claims.insert(row);
+  return claims;
+}
+
+void set_claim(Database& database, const Source& sighting, Claim claim) {
+  database.run("UPDATE sightings SET claim = ? WHERE entry_id = ? AND subject = ?", claim,
+               sighting.entry, sighting.subject);
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,59 @@
+#include "collector/upkeep.h"
+
+#include "collector/ingest/actions.h"
+#include "collector/store/entries.h"
+#include "collector/store/numbers.h"
+
+namespace gpuinv::collector {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The time by which inventories expire. It follows the clock, but after a leap of more than a day
+// only at twice the pace of real time: a clock that is a year ahead must not erase a year.
+Timestamp advance_careful_clock(Database& database, Duration passed) {
+  const Timestamp before = load_number(database, "clock");
+  Timestamp now = now_stamp();
+  if (before != 0 && now > before + seconds_in(24h)) now = before + 2 * seconds_in(passed);
+  save_number(database, "clock", now);
+  return now;
+}
+
+}  // namespace
+
+void Upkeep::run() {
+  while (stop_.pop(1, 1s)) {
+    try {
+      note_silent_nodes();
+      expire_inventories();
+    } catch (const DatabaseError&) {  // The writer has logged it.
+      listening_since_ = Clock::now();
+    }
+  }
+}
+
+// While the collector could take no report, no node was to blame.
+void Upkeep::note_silent_nodes() {
+  constexpr std::size_t kAtOnce = 500;
+  if (Clock::now() < listening_since_ + service_.stale_after()) return;
+  const std::vector<NodeId> nodes = service_.fleet.newly_silent(service_.stale_after(), kAtOnce);
+  if (nodes.empty()) return;
+  service_.writer.commit([&](Database& database) {
+    for (const NodeId node : nodes) note_silence(service_.transaction(database), node);
+  });
+}
+
+// Its write also shows when a database that was in trouble works again.
+void Upkeep::expire_inventories() {
+  const auto keep = service_.settings()->config.server.keep_inventories;
+  const auto passed = std::chrono::duration_cast<Duration>(Clock::now() - last_expiry_);
+  const Duration rest = std::min<Duration>(keep.value_or(10min), 10min);
+  if (passed < rest && !has_more_to_expire_ && !service_.writer.trouble()) return;
+  service_.writer.commit([&](Database& database) {
+    const Timestamp now = advance_careful_clock(database, passed);
+    has_more_to_expire_ = keep && prune_bodies(database, now - seconds_in(*keep));
+  });
+  last_expiry_ = Clock::now();
+}
+
+}  // namespace gpuinv::collector

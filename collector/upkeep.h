@@ -1,0 +1,28 @@
+#pragma once
+
+#include "collector/api/service.h"
+
+namespace gpuinv::collector {
+
+// What time alone brings about: nodes fall silent, and old inventories expire.
+class Upkeep {
+ public:
+  explicit Upkeep(Service& service) : service_(service), thread_([this] { run(); }) {}
+  ~Upkeep() { stop_.close(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void run();
+  void note_silent_nodes();
+  void expire_inventories();
+
+  Service& service_;
+  Clock::time_point listening_since_ = Clock::now();
+  Clock::time_point last_expiry_ = Clock::now();
+  bool has_more_to_expire_ = true;
+  Queue<bool> stop_;
+  std::jthread thread_;
+};
+
+}  // namespace gpuinv::collector
