@@ -3,26 +3,15 @@
 #include <sys/signalfd.h>
 
 #include <csignal>
-#include <system_error>
+
+#include "base/signals.h"
 
 namespace gpuinv {
-namespace {
-
-Descriptor take_over(std::initializer_list<int> signals) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  Descriptor descriptor(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
-  if (!descriptor) throw std::system_error(errno, std::generic_category(), "signalfd");
-  return descriptor;
-}
-
-}  // namespace
 
 Signals::Signals(int status_when_forced)
-    : stop_(take_over({SIGTERM, SIGINT})), others_(take_over({SIGHUP, SIGUSR1, SIGCHLD})) {
-  take_over({SIGPIPE, SIGXFSZ});  // The write fails instead.
+    : stop_(take_over_signals({SIGTERM, SIGINT})),
+      others_(take_over_signals({SIGHUP, SIGUSR1, SIGCHLD})) {
+  take_over_signals({SIGPIPE, SIGXFSZ});  // The write fails instead.
   std::signal(SIGCHLD, SIG_DFL);  // Were it inherited as ignored, exit statuses would be lost.
   enforcer_ = std::thread([this, status_when_forced] {
     wait_for_any({stop_.get(), finished_.descriptor()}, Steady::time_point::max());

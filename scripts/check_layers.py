@@ -20,7 +20,8 @@ USES: dict[str, list[str]] = {
     "sources": ["merge", "health"],
     "survey": ["sources", "config"],
     "render": ["health", "config"],
-    "cli": ["survey", "render"],
+    "proof": ["sources", "render"],
+    "cli": ["survey", "proof"],
     "agent": ["survey", "render", "gzip"],
     "collector": ["render", "gzip"],
 }

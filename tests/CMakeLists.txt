@@ -17,6 +17,7 @@ add_subdirectory(fakes)
 gpuinv_unit_tests(base gpuinv_base)
 gpuinv_unit_tests(inventory gpuinv_inventory)
 gpuinv_unit_tests(merge gpuinv_sources)
+gpuinv_unit_tests(proof gpuinv_proof)
 
 add_executable(print_tables support/print_tables.cpp)
 target_link_libraries(print_tables PRIVATE gpuinv_sources)

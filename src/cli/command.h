@@ -26,6 +26,7 @@ Action declare_show(CLI::App& command);
 Action declare_best(CLI::App& command);
 Action declare_topology(CLI::App& command);
 Action declare_check(CLI::App& command);
+Action declare_test(CLI::App& command);
 Action declare_slurm(CLI::App& command);
 Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);

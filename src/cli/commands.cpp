@@ -16,6 +16,8 @@ constexpr Command kCommands[] = {
      declare_topology},
     {"check", "Findings; exits 0 if ok, 1 for a warning, 2 if critical, 3 if unknown",
      "gpuinv check --expect-gpus 8 --ignore persistence_off", declare_check, true, 3, 3},
+    {"test", "Prove idle GPUs by running work on them; exits as check",
+     "gpuinv test 0000:3b:00.0 --duration 10m", declare_test, true, 3, 3},
     {"slurm", "Slurm's configuration, for this node or with --from for a cluster",
      "gpuinv slurm gres -o /etc/slurm/gres.conf", declare_slurm},
     {"condor", "What HTCondor's condor_gpu_discovery prints, for the same flags",

@@ -2,12 +2,14 @@
 #include "base/process.h"
 #include "cli/command_line.h"
 #include "cli/condor.h"
+#include "proof/child.h"
 #include "scan/child.h"
 #include "sources/registry.h"
 
 int main(int argc, char** argv) {
   gpuinv::occupy_standard_streams();
   gpuinv::run_if_probe(argc, argv, gpuinv::all_sources());
+  gpuinv::run_if_trial(argc, argv);
   if (argc == 0) return 2;
   std::vector<std::string> words(argv + 1, argv + argc);
   if (gpuinv::Path(argv[0]).filename() == "condor_gpu_discovery")

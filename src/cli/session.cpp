@@ -91,6 +91,13 @@ void Session::for_each_document(Needs needs, const std::function<void(const Docu
   }
 }
 
+Inventory Session::rescan(Needs needs, Duration timeout) {
+  ScanOptions scan = scan_for(needs);
+  scan.timeout = timeout;
+  scan.quick = true;
+  return survey(scanner_.scan(scan), config(), policy()).inventory;
+}
+
 void Session::print(std::string_view text) const {
   if (options_.output && *options_.output != "-") return write_atomically(*options_.output, text);
   if (!write_all(STDOUT_FILENO, text)) throw FileError("write", "standard output", errno);

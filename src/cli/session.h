@@ -61,6 +61,9 @@ class Session {
   // The same for commands that take a fleet: every --from file, and each *.json of a folder.
   void for_each_document(Needs needs, const std::function<void(const Document&)>& visit);
 
+  // Another scan of this node, as with --quick. It reuses nothing, and has a deadline of its own.
+  Inventory rescan(Needs needs, Duration timeout);
+
   // The whole result at once, to standard output or atomically to -o.
   void print(std::string_view text) const;
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "script.h"
+#include "cuda_devices.h"
 
 namespace {
 
@@ -32,11 +32,7 @@ std::vector<std::string> visible_devices() {
   return named;
 }
 
-fake::Reply ask_cuda(int device, const std::string& what) {
-  static const auto kDevices = visible_devices();
-  if (device < 0 || device >= std::ssize(kDevices)) return {kInvalidDevice, {}};
-  return fake::play("cuda." + kDevices[device] + "." + what, kInvalidValue);
-}
+using fake::ask_cuda;
 
 int copy_uuid(const fake::Reply& reply, char* uuid) {
   if (reply.code == 0) std::memcpy(uuid, reply.bytes_from_hex().data(), 16);
@@ -44,6 +40,12 @@ int copy_uuid(const fake::Reply& reply, char* uuid) {
 }
 
 }  // namespace
+
+fake::Reply fake::ask_cuda(int device, const std::string& what, int if_missing) {
+  static const auto kDevices = visible_devices();
+  if (device < 0 || device >= std::ssize(kDevices)) return {kInvalidDevice, {}};
+  return play("cuda." + kDevices[device] + "." + what, if_missing);
+}
 
 extern "C" {
 

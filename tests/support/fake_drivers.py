@@ -105,7 +105,9 @@ def cuda_answers(gpu, nvidia):
         for key, value in own.items()
         if int(ids.get(key, 0)) <= int(nvidia.get("last_attribute", 999))
     }
-    return under(f"cuda.{gpu['section']}", known) | {f"cuda.named.{gpu['uuid']}": gpu["section"]}
+    names = [gpu["uuid"], *(instance[1] for instance in mig_instances(gpu))]
+    named = under("cuda.named", dict.fromkeys(names, gpu["section"]))
+    return under(f"cuda.{gpu['section']}", known) | named
 
 
 def cuda_order(gpus, nvidia):

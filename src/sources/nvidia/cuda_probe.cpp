@@ -3,8 +3,8 @@
 #include "inventory/cuda_attributes.h"
 #include "scan/asker.h"
 #include "scan/vendor_values.h"
-#include "sources/nvidia/codes.h"
 #include "sources/nvidia/cuda_abi.h"
+#include "sources/nvidia/cuda_error.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {
@@ -23,18 +23,6 @@ OptionalText installed_runtime_version() {
     }
   }
   return std::nullopt;
-}
-
-void require_cuda(const Library& library, const char* call, int code) {
-  if (code == 0) return;
-  if (code == Library::kNoSuchFunction) {
-    throw ProbeStop(ProbeStatus::failed, fmt::format("the library has no {}", call));
-  }
-  const char* name = nullptr;
-  library.call(cuda::kGetErrorName, code, &name);
-  throw ProbeStop(
-      code == cuda::kNoDevice ? ProbeStatus::absent : ProbeStatus::failed,
-      fmt::format("{} gave error {}, {}", call, code, name != nullptr ? name : "unnamed"), code);
 }
 
 OptionalText cuda_uuid(const Library& library, Symbol<int(cuda::Uuid*, int)> symbol, int handle) {

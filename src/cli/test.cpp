@@ -1,0 +1,80 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "base/signals.h"
+#include "cli/command.h"
+#include "cli/global_flags.h"
+#include "proof/conclusion.h"
+#include "proof/prove.h"
+#include "proof/table.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr Needs kSigns = need::kOffer | need::kReadings;
+
+struct TestFlags {
+  Wishes wishes;
+  Duration burn_in{};
+};
+
+// Starting the compute APIs twice would take a fifth of the whole time.
+Inventory inventory_for_test(Session& session) {
+  const Needs needs = kSigns | need::kDetails;
+  Inventory inventory = session.fresh_document(needs).inventory;
+  if (!session.options().type && !plan_needs_compute_apis(inventory)) return inventory;
+  return session.fresh_document(needs | need::kRuntime | need::kOpenCl).inventory;
+}
+
+// nohup lets a burn-in outlive its terminal by ignoring SIGHUP.
+Descriptor take_over_interruptions() {
+  if (std::signal(SIGHUP, SIG_DFL) != SIG_IGN) return take_over_signals({SIGINT, SIGTERM, SIGHUP});
+  std::signal(SIGHUP, SIG_IGN);
+  return take_over_signals({SIGINT, SIGTERM});
+}
+
+void replace_line_on_terminal(std::string_view line) {
+  if (isatty(STDERR_FILENO) == 1) write_all(STDERR_FILENO, fmt::format("\r{}\033[K", line));
+}
+
+int run_test(Session& session, TestFlags flags) {
+  if (!session.is_live()) throw UsageError("test runs on this node, not on --from or --replay");
+  flags.wishes.of_any_type = session.options().type.has_value();
+  const Inventory before = inventory_for_test(session);
+  std::vector<Target> targets = plan_proof(before, flags.wishes);
+  const Descriptor interruptions = take_over_interruptions();
+  const auto look = [&](Duration timeout) { return session.rescan(kSigns, timeout); };
+  const auto show_progress = [&](const std::vector<Target>& now, Duration elapsed) {
+    replace_line_on_terminal(render_progress(now, elapsed, flags.burn_in));
+  };
+  const Proof proof = prove(before, std::move(targets),
+                            {.burn_in = flags.burn_in,
+                             .patience = session.config().timeout,
+                             .run_dir = session.config().agent.run_dir,
+                             .cancel_descriptor = interruptions.get(),
+                             .look = look,
+                             .show_progress = show_progress});
+  replace_line_on_terminal("");
+  if (!session.print_as_data(encode_proof(proof))) {
+    session.print(render_proof(proof, session.wants_colour()));
+  }
+  return exit_status_of(proof);
+}
+
+}  // namespace
+
+Action declare_test(CLI::App& command) {
+  const auto flags = std::make_shared<TestFlags>();
+  command.add_option("DEVICE", flags->wishes.devices,
+                     "As for show. Without any, all GPUs that this process may use");
+  add_parsed_option(command, "--duration", flags->burn_in, as_time_span,
+                    "Go on for this long, as a burn-in at high power")
+      ->type_name("DURATION");
+  command.add_flag("--force", flags->wishes.even_if_busy,
+                   "Test a GPU that has processes too, in half of its free memory");
+  return [flags](Session& session) { return run_test(session, *flags); };
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,11 @@
+#include "sources/nvidia/test_back_end.h"
+#include "sources/opencl/test_back_end.h"
+
+namespace gpuinv {
+
+std::span<const BackEnd* const> back_ends() {
+  static constexpr const BackEnd* kBackEnds[] = {&kCudaBackEnd, &kOpenClBackEnd};
+  return kBackEnds;
+}
+
+}  // namespace gpuinv

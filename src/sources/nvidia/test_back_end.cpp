@@ -1,0 +1,253 @@
+#include "sources/nvidia/test_back_end.h"
+
+#include <cstdlib>
+
+#include "base/text.h"
+#include "inventory/architectures.h"
+#include "inventory/cuda_attributes.h"
+#include "sources/nvidia/test_context.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr const char* kKernelsPtx =
+#include "test_kernels.ptx.inc"
+    ;
+constexpr const char* kTensorPtx =
+#include "test_tensor.ptx.inc"
+    ;
+
+// What a block of the memory's kernels covers.
+constexpr Bytes kTileBytes = 16 * kKiB;
+static_assert(kMemoryGrain % kTileBytes == 0);
+// For what the driver itself needs once the rest is taken.
+constexpr Bytes kLeftForTheDriver = 64 * kMiB;
+// One allocation holds a WrongWords, the operands and the blocks' sums.
+constexpr Bytes kOperandsAt = 4 * kKiB;
+constexpr Bytes kSumsAt = 64 * kKiB;
+constexpr Bytes kScratchBytes = 2 * kMiB;
+
+struct CudaBlockSum {
+  std::uint64_t sum;
+  int multiprocessor;
+};
+
+// Of one link, one way. GA102's links are half as wide as an A100's.
+double nvlink_speed(int major, int minor) {
+  if (major < 7) return 20e9;
+  if (major == 8 && minor == 6) return 14e9;
+  return major < 10 ? 25e9 : 50e9;
+}
+
+class CudaTester final : public Tester {
+ public:
+  CudaTester(const Library& library, int ordinal) : context_(library, ordinal) {
+    if (major_ < 5) throw ProbeStop(ProbeStatus::skipped, "the test needs Maxwell or later");
+    kernels_ = context_.get(cuda::kLoadModule, kKernelsPtx);
+    write_ = context_.get(cuda::kGetFunction, kernels_, "write_pattern");
+    verify_ = context_.get(cuda::kGetFunction, kernels_, "verify_pattern");
+  }
+
+  Specification specification() const override {
+    Specification device{.units = attribute("multiprocessor_count"),
+                         .unit_name = "SM",
+                         .shares_host_memory = attribute("integrated") != 0};
+    const double memory_speed =
+        2e3 * attribute("memory_clock_rate") * attribute("global_memory_bus_width") / 8;
+    if (memory_speed > 0 && !device.shares_host_memory) device.memory_speed = memory_speed;
+    const int minor = attribute("compute_capability_minor");
+    const auto capability = fmt::format("{}.{}", major_, minor);
+    const auto* row = find_by(kArchitectures, &Architecture::capability, capability);
+    if (const int clock = attribute("clock_rate"); row != nullptr && clock > 0) {
+      device.fp32_speed = 2e3 * clock * device.units * row->cores_per_multiprocessor;
+    }
+    device.peer_link_speed = nvlink_speed(major_, minor);
+    return device;
+  }
+
+  Bytes take_memory(Bytes most) override {
+    for (const Piece& piece : std::exchange(pieces_, {})) context_.call(cuda::kFree, piece.address);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    context_.call(cuda::kMemoryInfo, &free, &total);
+    // Where memory is the host's, the page cache does not count as free though it is to be had.
+    if (attribute("integrated") == 0)
+      most = std::min(most, static_cast<Bytes>(free) - kLeftForTheDriver);
+    Bytes taken = 0;
+    for (Bytes size = most;
+         (size = std::min(size, most - taken) / kMemoryGrain * kMemoryGrain) > 0;) {
+      cuda::Address address = 0;
+      if (context_.call_unless(cuda::kOutOfMemory, cuda::kAllocate, &address, size)) {
+        pieces_.push_back({address, size, static_cast<std::uint64_t>(taken / kWordBytes)});
+        taken += size;
+      } else {
+        size /= 2;
+      }
+    }
+    return taken;
+  }
+
+  Seconds write(Pattern pattern) override {
+    return timed([&] {
+      for (const auto& [address, size, first_word] : pieces_) {
+        memory_.launch(write_, size / kTileBytes, address, first_word, pattern.factor,
+                       pattern.mask);
+      }
+    });
+  }
+
+  Seconds verify(Pattern pattern, WrongWords& wrong) override {
+    context_.call(cuda::kSet, scratch_, 0, sizeof wrong, memory_.handle());
+    const Seconds time = timed([&] {
+      for (const auto& [address, size, first_word] : pieces_) {
+        memory_.launch(verify_, size / kTileBytes, address, first_word, pattern.factor,
+                       pattern.mask, scratch_);
+      }
+    });
+    memory_.read(&wrong, scratch_, sizeof wrong);
+    return time;
+  }
+
+  OptionalText why_not(Arithmetic kind) const override {
+    if (kind == Arithmetic::tensor && major_ < 7) return "it has no tensor cores";
+    return std::nullopt;
+  }
+
+  void start(const Work& work) override {
+    const std::size_t sums_size = work.blocks * sizeof(CudaBlockSum);
+    if (kSumsAt + sums_size > kScratchBytes) {
+      throw ProbeStop(ProbeStatus::failed, "it has more SMs than the test has room for");
+    }
+    const cuda::Function kernel = kernel_for(work.kind);
+    context_.call(cuda::kCopyToDevice, scratch_ + kOperandsAt, work.operands.data(),
+                  work.operands.size(), arithmetic_.handle());
+    context_.call(cuda::kSet, scratch_ + kSumsAt, 0, sums_size, arithmetic_.handle());
+    arithmetic_.start_timing();
+    arithmetic_.launch(kernel, work.blocks, scratch_ + kOperandsAt, scratch_ + kSumsAt,
+                       work.repeats);
+    arithmetic_.stop_timing();
+    blocks_ = work.blocks;
+  }
+
+  Sums finish() override {
+    Sums sums{.time = arithmetic_.wait()};
+    std::vector<CudaBlockSum> blocks(blocks_);
+    arithmetic_.read(blocks.data(), scratch_ + kSumsAt, std::span(blocks).size_bytes());
+    for (const auto& [sum, multiprocessor] : blocks) sums.blocks.push_back({sum, multiprocessor});
+    return sums;
+  }
+
+  std::span<std::uint64_t> pin_host_buffer() override {
+    if (host_ != nullptr) context_.call(cuda::kFreeHost, std::exchange(host_, nullptr));
+    host_ = context_.get(cuda::kAllocateHost, piece().size);
+    return {static_cast<std::uint64_t*>(host_),
+            static_cast<std::size_t>(piece().size / kWordBytes)};
+  }
+
+  Seconds copy_to_device() override {
+    return timed_copy(cuda::kCopyToDevice, piece().address, host_);
+  }
+
+  Seconds copy_to_host() override { return timed_copy(cuda::kCopyToHost, host_, piece().address); }
+
+  std::optional<Seconds> copy_from(Tester& other) override {
+    const auto& peer = dynamic_cast<CudaTester&>(other);
+    // Without this the driver would go through the host, and say nothing.
+    if (!reach(peer) || !peer.reach(*this)) return std::nullopt;
+    return timed_copy(cuda::kCopyPeer, piece().address, context_.handle(), peer.piece().address,
+                      peer.context_.handle());
+  }
+
+ private:
+  struct Piece {
+    cuda::Address address;
+    Bytes size;
+    std::uint64_t first_word;
+  };
+
+  // 0 where the driver does not know it.
+  int attribute(std::string_view name) const {
+    constexpr int kInvalidValue = 1;
+    int value = 0;
+    context_.call_unless(kInvalidValue, cuda::kGetAttribute, &value,
+                         find_by(attributes_, &CudaAttribute::name, name)->id, context_.device());
+    return value;
+  }
+
+  cuda::Function kernel_for(Arithmetic kind) {
+    if (kind != Arithmetic::tensor) {
+      return context_.get(cuda::kGetFunction, kernels_, name_of(kind).data());
+    }
+    if (tensor_ == nullptr) tensor_ = context_.get(cuda::kLoadModule, kTensorPtx);
+    return context_.get(cuda::kGetFunction, tensor_, "tensor");
+  }
+
+  const Piece& piece() const {
+    if (pieces_.size() != 1) throw ProbeStop(ProbeStatus::failed, "its free memory is in shreds");
+    return pieces_.front();
+  }
+
+  bool reach(const CudaTester& peer) const {
+    if (context_.get(cuda::kCanAccessPeer, context_.device(), peer.context_.device()) == 0)
+      return false;
+    context_.call_unless(cuda::kPeerAlreadyEnabled, cuda::kEnablePeer, peer.context_.handle(), 0);
+    return true;
+  }
+
+  Seconds timed(const auto& enqueue) {
+    memory_.start_timing();
+    enqueue();
+    memory_.stop_timing();
+    return memory_.wait();
+  }
+
+  Seconds timed_copy(auto symbol, auto... ends) {
+    return timed([&] { context_.call(symbol, ends..., piece().size, memory_.handle()); });
+  }
+
+  const std::span<const CudaAttribute> attributes_ = cuda_attributes();
+  const CudaContext context_;
+  const int major_ = attribute("compute_capability_major");
+  const TimedStream memory_{context_};
+  const TimedStream arithmetic_{context_};
+  const cuda::Address scratch_ = context_.get(cuda::kAllocate, kScratchBytes);
+  cuda::Module kernels_ = nullptr;
+  cuda::Module tensor_ = nullptr;
+  cuda::Function write_ = nullptr;
+  cuda::Function verify_ = nullptr;
+  std::vector<Piece> pieces_;
+  void* host_ = nullptr;
+  unsigned blocks_ = 0;
+};
+
+OptionalText cuda_address_of(const Inventory& inventory, const Device& device,
+                             const Partition* partition) {
+  if (!device.nvidia || !device.uuid) return std::nullopt;
+  if (partition != nullptr) return partition->id;
+  // On a Jetson, CUDA does not know the GPU by NVML's UUID.
+  const bool is_alone = std::ranges::count(inventory.devices, device.vendor, &Device::vendor) == 1;
+  return is_alone && !device.pci ? "0" : *device.uuid;
+}
+
+// CUDA opens every GPU that it can see, so it is shown these alone.
+std::vector<std::unique_ptr<Tester>> open_with_cuda(const std::vector<std::string>& uuids) {
+  setenv("CUDA_VISIBLE_DEVICES", join(uuids, ",").c_str(), 1);
+  const Library library("libcuda.so.1");
+  require_cuda(library, cuda::kInit.name, library.call(cuda::kInit, 0));
+  std::vector<std::unique_ptr<Tester>> testers(uuids.size());
+  for (int ordinal = 0; auto& tester : testers) {
+    tester = std::make_unique<CudaTester>(library, ordinal++);
+  }
+  return testers;
+}
+
+}  // namespace
+
+// Sound cards reach 65% of their link and more; one at half its width or speed gives under 50%.
+const BackEnd kCudaBackEnd{.name = "cuda",
+                           .address_of = cuda_address_of,
+                           .open = open_with_cuda,
+                           .copies_between_devices = true,
+                           .least_share_of_link = 0.5};
+
+}  // namespace gpuinv

@@ -1,0 +1,110 @@
+"""What the test leaves alone, and how it ends."""
+
+import os
+import pty
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.agent import Agent, children_of, wait_for
+from support.proof import proof_of, results_of, statuses
+
+
+def contexts(node):
+    return sorted(name.split(".")[1] for name in node.started() if name.endswith(".context"))
+
+
+def test_nothing_else_makes_a_context(bench, tmp_path_factory):
+    node = bench("h100")
+    for command in ("list", "show", "check", "best", "labels", "metrics", "capture"):
+        node.run(command)
+    Agent(tmp_path_factory.mktemp("agent"), node.node).once()
+    assert contexts(node.node) == []
+    node.prove()
+    assert contexts(node.node) == ["gpu0"]
+
+
+def test_only_the_named_gpus_are_opened(bench):
+    node = bench("h100x4")
+    proof = node.prove("3a:00.0", "2")
+    assert [device["pci_address"] for device in proof["devices"]] == ["0000:3a:00.0"]
+    assert contexts(node.node) == ["gpu2"]
+
+
+def test_a_job_tests_only_its_own_gpus(bench):
+    node = bench("h100x4", "[gpu0]", "ordinal = 3", "[gpu3]", "ordinal = 0")
+    proof = node.prove(env={"CUDA_VISIBLE_DEVICES": "0"})
+    assert [device["pci_address"] for device in proof["devices"]] == ["0000:5d:00.0"]
+    assert node.prove("0", env={"CUDA_VISIBLE_DEVICES": "0"})["status"] == "unknown"
+    assert node.prove(env={"CUDA_VISIBLE_DEVICES": ""})["status"] == "unknown"
+    assert contexts(node.node) == ["gpu3"]
+
+
+def test_nothing_tested_is_no_pass(bench):
+    assert bench("no-gpu").run("test", status=3).stdout == "UNKNOWN: there is no device to test\n"
+
+
+def test_a_lost_gpu_is_no_pass(bench):
+    proof = bench("mig", "[gpu0]", "mig = -", "nvml.fault = 15").prove()
+    assert statuses(proof) == ["unknown", "ok"] and proof["status"] == "unknown"
+
+
+def test_mig_instances_are_tested_each_by_itself(bench):
+    proof = bench("mig", "[gpu0]", "cuda.speed.memory = 2e11").prove("0")
+    assert statuses(proof) == ["ok"] * 3
+    assert all(device["id"].startswith("MIG-") for device in proof["devices"])
+    assert "shared" in results_of(proof["devices"][0])["memory_read"]["detail"]
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["--from", "node.json"], "this node"),
+        (["--duration", "0"], "longer than 0"),
+        (["--duration", "soon"], "soon"),
+        (["9"], "there is no device 9"),
+    ],
+)
+def test_bad_usage_is_unknown(bench, arguments, words):
+    node = bench("h100")
+    assert words in node.run("test", *arguments, status=3).stderr
+    assert contexts(node.node) == []
+
+
+def test_a_pause_keeps_it_from_starting(bench):
+    node = bench("h100")
+    node.run("pause")
+    proof = node.prove()
+    assert proof["status"] == "unknown" and "gpuinv pause" in proof["summary"]
+    assert node.node.started() == []
+
+
+def test_a_pause_ends_a_burn_in(bench):
+    node = bench("h100")
+    process = node.launch("--duration", "50s")
+    wait_for(lambda: contexts(node.node))
+    node.run("pause")
+    proof = proof_of(process)
+    assert proof["status"] == "unknown" and "gpuinv pause" in proof["summary"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_the_children_before_the_command(bench, how):
+    node = bench("h100")
+    process = node.launch("--duration", "50s")
+    wait_for(lambda: contexts(node.node))
+    children = children_of(process.pid)
+    process.send_signal(how)
+    proof = proof_of(process)
+    assert proof["status"] == "unknown" and "interrupted" in proof["summary"]
+    assert children and not any(Path(f"/proc/{pid}/exe").exists() for pid in children)
+
+
+def test_a_burn_in_shows_progress_on_a_terminal_and_reports_its_peaks(bench):
+    terminal, other_end = pty.openpty()
+    process = bench("h100").launch("--duration", "2s", stderr=other_end)
+    (device,) = proof_of(process)["devices"]
+    assert b" of 2s: " in os.read(terminal, 65536)
+    assert results_of(device)["burn_in"]["status"] == "ok"
+    assert (device["peak_temperature_celsius"], device["peak_power_watts"]) == (35, 123.728)

@@ -1,0 +1,66 @@
+"""Running `gpuinv test`, and reading its answer."""
+
+import json
+import os
+import subprocess
+
+from support.programs import BUILD, GPUINV, gpuinv
+
+EXIT_STATUS = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
+
+
+class Bench:
+    """`gpuinv test` on a fake node, or without one on this machine, remembering in `folder`."""
+
+    def __init__(self, folder, node=None, env=None):
+        self.folder = folder
+        self.node = node
+        self.env = (node.env if node else {}) | (env or {})
+        config = folder / "config.yaml"
+        config.write_text("state_dir: state\nrun_dir: run\n")
+        self.flags = ["--config", config, *(["--sysroot", node.sysroot] if node else [])]
+
+    def run(self, *arguments, env=None, **options):
+        return gpuinv(*self.flags, *arguments, env=self.env | (env or {}), **options)
+
+    def prove(self, *arguments, **options):
+        result = self.run("test", "--json", *arguments, status=None, **options)
+        assert result.stdout, result.stderr
+        return read_proof(result.stdout, result.returncode)
+
+    def launch(self, *arguments, **options):
+        command = [GPUINV, *self.flags, "test", "--json", *arguments]
+        env = os.environ | self.env
+        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, **options)
+
+
+def read_proof(text, exit_status):
+    proof = json.loads(text)
+    assert exit_status == EXIT_STATUS[proof["status"]]
+    return proof
+
+
+def proof_of(process):
+    return read_proof(process.communicate(timeout=60)[0], process.returncode)
+
+
+def results_of(device):
+    return {test["name"]: test for test in device["tests"]}
+
+
+def statuses(proof):
+    return [device["status"] for device in proof["devices"]]
+
+
+def faults_of(device):
+    """The tests that neither passed nor were skipped."""
+    bad = (test for test in device["tests"] if test["status"] not in ("ok", "skipped"))
+    return {test["name"]: test["status"] for test in bad}
+
+
+def sabotaged_cuda(folder, driver):
+    """The environment in which tests/fakes/saboteur_cuda.cpp stands before this libcuda."""
+    (folder / "libcuda.so.1").symlink_to(BUILD / "fakes/saboteur_cuda.so")
+    (folder / "libsabotaged.so").symlink_to(driver)
+    path = f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".strip(":")
+    return {"LD_LIBRARY_PATH": path, "GPUINV_SABOTAGE_LOG": str(folder / "sabotaged")}
