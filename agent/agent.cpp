@@ -43,12 +43,23 @@ bool Agent::scan_and_publish() {
   return succeeded;
 }
 
+bool Agent::take_in_log() {
+  try {
+    const Capture capture = scanner_.scan_log(config_);
+    return !is_readable(cancel_) &&
+           memory_.keep(capture, survey(capture, config_, policy_).inventory, config_);
+  } catch (const Error&) {
+    return true;  // The scan will say what is wrong.
+  }
+}
+
 std::optional<Document> Agent::scan() {
   try {
     const Capture capture = scanner_.scan(config_);
     if (is_readable(cancel_)) return std::nullopt;  // Its probes would read as timed out.
     refresh_policy();
     Document document = survey(capture, config_, policy_);
+    memory_.keep(capture, document.inventory, config_);
     scanning_.clear("scanning again");
     return document;
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/frugal_scanner.h"
+#include "agent/memory_keeper.h"
 #include "agent/outbox.h"
 #include "agent/output.h"
 #include "health/policy.h"
@@ -23,7 +24,11 @@ class Agent {
   // True if every file is current and every command has succeeded. Faults are logged.
   bool scan_and_publish();
 
-  // The longest that takes while all is well with the agent itself.
+  // Remembers what the kernel has logged, and whose job it struck while that is still to be seen.
+  // True if it calls for a scan. No driver is opened, so that jobs cannot bring that about.
+  bool take_in_log();
+
+  // The longest that either takes while all is well with the agent itself.
   Duration longest_round() const;
 
   // "8 devices, 1 finding; 2 reports waiting".
@@ -43,6 +48,7 @@ class Agent {
   Config config_;
   Policy policy_;
   FrugalScanner scanner_;
+  MemoryKeeper memory_;
   Outbox outbox_;
   std::optional<Output> last_inventory_;
   std::vector<Output> outputs_;

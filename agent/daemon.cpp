@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "agent/agent.h"
+#include "agent/fault_watch.h"
 #include "agent/modes.h"
 #include "agent/service_manager.h"
 #include "agent/signals.h"
@@ -39,9 +40,11 @@ class Daemon {
       deliveries.silence();
       manager_.show_status(agent_.status());
       malloc_trim(0);  // A scan frees much more than the agent needs while it sleeps.
-      wait_for_any({signals_.stop_descriptor(), signals_.descriptor(), deliveries.descriptor()},
-                   std::min(next_scan_, manager_.feed_watchdog()));
+      wait_for_any({signals_.stop_descriptor(), signals_.descriptor(), deliveries.descriptor(),
+                    watch_.log_descriptor(), watch_.files_descriptor()},
+                   std::min({next_scan_, manager_.feed_watchdog(), watch_.rest_ends()}));
       while (const auto signal = signals_.take()) obey(*signal);
+      heed(watch_.take());
     }
     ServiceManager::notify("STOPPING=1");
   }
@@ -56,12 +59,21 @@ class Daemon {
 
   void scan() {
     manager_.allow(agent_.longest_round());
+    watch_.start(options_.sysroot, agent_.config().agent.state_dir);
     agent_.scan_and_publish();
     manager_.allow({});
     // Turns that passed during a long scan are not made up for.
     const Duration interval = agent_.config().agent.interval;
     const auto late = Steady::now() - next_scan_;
     if (late.count() >= 0) next_scan_ += (late / interval + 1) * interval;
+  }
+
+  void heed(FaultWatch::News news) {
+    scan_now_ = scan_now_ || news.from_root;
+    if (!news.in_log || scan_now_) return;
+    manager_.allow(agent_.longest_round());
+    scan_now_ = agent_.take_in_log();
+    manager_.allow({});
   }
 
   void obey(int signal) {
@@ -85,6 +97,7 @@ class Daemon {
   Signals signals_{EXIT_SUCCESS};
   ServiceManager manager_;
   Agent agent_;
+  FaultWatch watch_;
   bool scan_now_ = false;
   Steady::time_point next_scan_;
 };

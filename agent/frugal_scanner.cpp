@@ -51,7 +51,7 @@ FrugalScanner::FrugalScanner(Path sysroot, int cancel)
     : sysroot_(std::move(sysroot)), cancel_(cancel), scanner_(all_sources()) {}
 
 Capture FrugalScanner::scan(const Config& config) {
-  if (config.agent.sysfs_only) return ask(config, {});
+  if (config.agent.sysfs_only) return scan_log(config);
   const auto started = Steady::now();
   const bool was_paused = is_paused(config.agent.run_dir);
   if (kept_ && !was_paused && started - kept_->time < config.agent.full_scan_interval) {

@@ -14,6 +14,9 @@ class FrugalScanner {
 
   Capture scan(const Config& config);
 
+  // One that opens no driver.
+  Capture scan_log(const Config& config) { return ask(config, need::kFaults); }
+
   // Makes the next scan a full one.
   void forget() { kept_.reset(); }
 

@@ -84,24 +84,18 @@ bool write_all(int descriptor, std::string_view text) {
   return true;
 }
 
-void write_atomically(const Path& path, std::string_view text, std::optional<mode_t> mode) {
-  struct stat old {};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {  // Renaming over /dev/null or a pipe would destroy it.
-    const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!stream || !write_all(stream.get(), text)) throw FileError("write", path, errno);
-    return;
-  }
-  if (exists && !mode) mode = old.st_mode & ALLPERMS;
+namespace {
 
-  const Path target = link_target(path);
+// `old` is the file that is there, whose owner is kept. Errors name `path`.
+void rename_into_place(const Path& path, const Path& target, std::string_view text,
+                       std::optional<mode_t> mode, const struct stat* old) {
   const Path folder = target.has_parent_path() ? target.parent_path() : ".";
   // Node Feature Discovery skips names with a leading dot, node_exporter those not ending in .prom.
   const Path temporary = folder / (".gpuinv-" + random_uuid() + ".tmp");
   const Descriptor file(
       open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode.value_or(DEFFILEMODE)));
   if (!file) throw FileError("write", path, errno);
-  const bool written = (!exists || fchown(file.get(), old.st_uid, old.st_gid) == 0 ||
+  const bool written = (old == nullptr || fchown(file.get(), old->st_uid, old->st_gid) == 0 ||
                         errno == EPERM || errno == EINVAL) &&
                        (!mode || fchmod(file.get(), *mode) == 0) && write_all(file.get(), text) &&
                        fsync(file.get()) == 0 && rename(temporary.c_str(), target.c_str()) == 0;
@@ -112,6 +106,24 @@ void write_atomically(const Path& path, std::string_view text, std::optional<mod
   }
   const Descriptor parent(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (parent) fsync(parent.get());
+}
+
+}  // namespace
+
+void write_atomically(const Path& path, std::string_view text, std::optional<mode_t> mode) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {  // Renaming over /dev/null or a pipe would destroy it.
+    const Descriptor stream(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!stream || !write_all(stream.get(), text)) throw FileError("write", path, errno);
+    return;
+  }
+  if (exists && !mode) mode = old.st_mode & ALLPERMS;
+  rename_into_place(path, link_target(path), text, mode, exists ? &old : nullptr);
+}
+
+void replace_atomically(const Path& path, std::string_view text, mode_t mode) {
+  rename_into_place(path, path, text, mode, nullptr);
 }
 
 }  // namespace gpuinv

@@ -52,4 +52,7 @@ bool write_all(int descriptor, std::string_view text);
 void write_atomically(const Path& path, std::string_view text,
                       std::optional<mode_t> mode = std::nullopt);
 
+// The same, but whatever is there is replaced, a symlink too: for root in another user's folder.
+void replace_atomically(const Path& path, std::string_view text, mode_t mode);
+
 }  // namespace gpuinv

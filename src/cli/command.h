@@ -27,6 +27,9 @@ Action declare_best(CLI::App& command);
 Action declare_topology(CLI::App& command);
 Action declare_check(CLI::App& command);
 Action declare_test(CLI::App& command);
+Action declare_status(CLI::App& command);
+Action declare_faults(CLI::App& command);
+Action declare_clear(CLI::App& command);  // In faults.cpp.
 Action declare_slurm(CLI::App& command);
 Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);

@@ -24,6 +24,21 @@ Config& Session::config() {
   return config;
 }
 
+Path Session::state_dir() {
+  const Path& folder = config().agent.state_dir;
+  return folder == AgentSettings().state_dir ? options_.sysroot / folder.relative_path() : folder;
+}
+
+void Session::hurry() {
+  if (!options_.timeout)
+    config().timeout = std::min<Duration>(config().timeout, std::chrono::seconds(10));
+}
+
+void Session::demand_idle(IdleDemand demand) {
+  policy_ = policy_of(config());
+  policy_->idle = std::move(demand);
+}
+
 Document Session::filtered(const Document& document) const {
   return filter_by_type(document, options_.type.value_or(TypeFilter::all));
 }
@@ -39,6 +54,7 @@ ScanOptions Session::scan_for(Needs needs) {
     needs = needs | need::kOpenCl;
   }
   ScanOptions scan = scan_options(config(), options_.sysroot, needs);
+  scan.context.state_dir = state_dir();
   scan.quick = options_.quick;
   return scan;
 }

@@ -42,6 +42,15 @@ class Session {
   // The configuration file with the flags laid over it. A command may lay its own flags over that.
   Config& config();
 
+  // Where the node's memory is. By default, that of a --sysroot is inside it.
+  Path state_dir();
+
+  // For commands that someone waits for while a driver hangs: 10 s, unless --timeout says
+  // otherwise.
+  void hurry();
+
+  void demand_idle(IdleDemand demand);
+
   // Whether the inventory describes this node now, rather than coming from a file.
   bool is_live() const { return options_.from.empty() && !options_.replay; }
 

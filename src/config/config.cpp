@@ -38,6 +38,7 @@ Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
       {"ignore", [&](auto& value) { config.ignore = read_finding_codes(value, check_code); }},
       {"timeout", [&](auto& value) { config.timeout = value.duration(Duration(1)); }},
       {"wake", [&](auto& value) { config.wake = value.boolean(); }},
+      {"faults", [&](auto& value) { config.faults = read_fault_settings(value); }},
       {"slurm", [&](auto& value) { config.slurm = read_slurm_settings(value); }},
       {"condor", [&](auto& value) { config.condor = read_condor_settings(value); }},
       {"kubernetes", [&](auto& value) { config.kubernetes = read_kubernetes_settings(value); }},

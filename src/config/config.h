@@ -4,6 +4,7 @@
 
 #include "config/agent_settings.h"
 #include "config/condor_settings.h"
+#include "config/fault_settings.h"
 #include "config/kubernetes_settings.h"
 #include "config/server_settings.h"
 #include "config/setting.h"
@@ -23,6 +24,7 @@ struct Config {
   std::vector<std::string> exclude;
   Duration timeout = std::chrono::seconds(30);
   bool wake = false;
+  FaultSettings faults;
   SlurmSettings slurm;
   CondorSettings condor{.properties = true};
   KubernetesSettings kubernetes;

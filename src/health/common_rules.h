@@ -10,12 +10,13 @@ extern const HealthRule kPresenceRule;
 extern const HealthRule kMemoryRule;
 extern const HealthRule kExpectationsRule;
 extern const HealthRule kProbesRule;
+extern const HealthRule kIdleRule;
 extern const HealthRule kPcieRule;
 extern const HealthRule kSiblingsRule;
 
 inline HealthRules common_rules() {
-  return {&kPresenceRule, &kMemoryRule, &kExpectationsRule,
-          &kProbesRule,   &kPcieRule,   &kSiblingsRule};
+  return {&kPresenceRule, &kMemoryRule, &kExpectationsRule, &kProbesRule,
+          &kIdleRule,     &kPcieRule,   &kSiblingsRule};
 }
 
 }  // namespace gpuinv

@@ -55,6 +55,14 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
         kTooFewGpus, nullptr,
         fmt::format("found {}, but expected {}", count_of(gpus, "GPU"), *policy.expect_gpus));
   }
+  // What the site expects counts for more than what the node remembers.
+  if (!policy.expected && (!policy.expect_gpus || gpus < policy.expect_gpus)) {
+    for (const CardIdentity& card : inventory.vanished_devices) {
+      findings.add(kDeviceMissing, nullptr, describe(card)).advice = fmt::format(
+          "Power-cycle the node and reseat the card. If it was meant to go, run `gpuinv clear {}`.",
+          to_string(card.pci_address));
+    }
+  }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
     if (wanted.type != DeviceType::cpu)
@@ -69,7 +77,7 @@ const HealthRule kExpectationsRule{nullptr, {&kDeviceMissing, &kTooFewGpus, &kEx
 void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   const auto is_outdated = [&](const Finding& finding) {
     return (kTooFewGpus.is(finding) && policy.expect_gpus) ||
-           (kDeviceMissing.is(finding) && policy.expected);
+           (kDeviceMissing.is(finding) && (policy.expected || !inventory.vanished_devices.empty()));
   };
   std::erase_if(inventory.findings, is_outdated);
   std::erase_if(inventory.ignored_findings, is_outdated);

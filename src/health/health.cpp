@@ -4,6 +4,7 @@
 
 #include "base/find.h"
 #include "health/expectations.h"
+#include "health/idle.h"
 #include "health/state.h"
 
 namespace gpuinv {
@@ -28,6 +29,7 @@ void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
 
 void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy) {
   hold_to_expectations(inventory, policy);
+  if (policy.idle) hold_to_idleness(inventory, *policy.idle);
   std::vector<Finding> standing;
   for (Finding& finding : inventory.findings) {
     const bool is_ignored = contains(policy.ignore, finding.code.text);

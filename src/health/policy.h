@@ -4,6 +4,12 @@
 
 namespace gpuinv {
 
+// `check --idle`.
+struct IdleDemand {
+  std::vector<std::string> devices;  // As people name them. Without any, all that are for jobs.
+  OptionalText job;                  // The processes of other jobs are no leftovers.
+};
+
 // What the site expects of the node, and what it accepts.
 struct Policy {
   std::optional<int> expect_gpus;
@@ -11,6 +17,7 @@ struct Policy {
   OptionalText why_no_expected;      // Its file could not be read.
   std::vector<std::string> ignore;   // CODE or CODE@DEVICE.
   std::vector<std::string> exclude;  // Devices, by address, id or model.
+  std::optional<IdleDemand> idle;
 };
 
 }  // namespace gpuinv

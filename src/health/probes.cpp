@@ -8,9 +8,9 @@
 namespace gpuinv {
 namespace {
 
-constexpr FindingKind kProbeHung{
-    "probe_hung", Severity::critical, Effect::degrades,
-    "Look for Xid errors and blocked tasks in the kernel log. A hung driver needs a reboot."};
+constexpr FindingKind kProbeHung{"probe_hung", Severity::critical, Effect::degrades,
+                                 "Run `gpuinv faults`, and look for blocked tasks in the kernel "
+                                 "log. A hung driver needs a reboot."};
 constexpr FindingKind kProbeCrashed{"probe_crashed", Severity::critical, Effect::degrades,
                                     "Reinstall the driver and its libraries."};
 constexpr FindingKind kDriverUnreachable{"driver_unreachable", Severity::critical, Effect::none,
@@ -35,13 +35,17 @@ void check_manager(const Inventory& inventory, const Vendor& vendor, Findings& f
   });
   if (!matters) return;
   if (probe->library.value_or("").find("/stubs/") != std::string::npos) {
-    findings
-        .add(kDriverUnreachable, nullptr,
-             fmt::format("{} is a stub for linking, not {}", *probe->library, manager.title))
-        .advice = "Take the stubs folder off the library path.";
+    Finding& finding = findings.add(
+        kDriverUnreachable, nullptr,
+        fmt::format("{} is a stub for linking, not {}", *probe->library, manager.title));
+    finding.advice = "Take the stubs folder off the library path.";
+    finding.blame = Blame::software;
   } else {
-    findings.add(probe->status == ProbeStatus::absent ? kManagementMissing : kDriverUnreachable,
-                 nullptr, describe(*probe));
+    Finding& finding =
+        findings.add(probe->status == ProbeStatus::absent ? kManagementMissing : kDriverUnreachable,
+                     nullptr, describe(*probe));
+    if (probe->error_code && probe->error_code == manager.not_loaded_code)
+      finding.blame = Blame::software;
   }
 }
 

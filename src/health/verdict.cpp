@@ -9,15 +9,6 @@
 namespace gpuinv {
 namespace {
 
-// Nagios takes what follows a bar for performance data, and scontrol loses double quotes.
-std::string as_reason(std::string_view text) {
-  constexpr std::size_t kLongest = 240;
-  std::string reason = one_line(text);
-  std::ranges::replace(reason, '|', '/');
-  std::ranges::replace(reason, '"', '\'');
-  return reason.size() <= kLongest ? reason : valid_utf8(reason.substr(0, kLongest)) + "...";
-}
-
 std::vector<const Device*> gpus_for_jobs(const Inventory& inventory) {
   std::vector<const Device*> gpus;
   for (const Device& device : inventory.devices) {
@@ -47,14 +38,6 @@ OptionalText why_unknown(const Inventory& inventory) {
     return "no GPU could be asked: " + (*hidden)->presence_detail.value_or("they are hidden");
   }
   return std::nullopt;
-}
-
-// "device_lost 0000:3a:00.0 and 1 more".
-std::string subject_of(const FindingGroup& group) {
-  std::string subject = group.finding->code.text;
-  if (!group.places.empty()) subject += " " + group.places.front();
-  if (group.places.size() > 1) subject += fmt::format(" and {} more", group.places.size() - 1);
-  return subject;
 }
 
 std::vector<FindingGroup> faults_among(const Inventory& inventory,
@@ -88,6 +71,22 @@ std::string all_is_well(const Inventory& inventory) {
 }
 
 }  // namespace
+
+// Nagios takes what follows a bar for performance data, and scontrol loses double quotes.
+std::string as_reason(std::string_view text) {
+  constexpr std::size_t kLongest = 240;
+  std::string reason = one_line(text);
+  std::ranges::replace(reason, '|', '/');
+  std::ranges::replace(reason, '"', '\'');
+  return reason.size() <= kLongest ? reason : valid_utf8(reason.substr(0, kLongest)) + "...";
+}
+
+std::string subject_of(const FindingGroup& group) {
+  std::string subject = group.finding->code.text;
+  if (!group.places.empty()) subject += " " + group.places.front();
+  if (group.places.size() > 1) subject += fmt::format(" and {} more", group.places.size() - 1);
+  return subject;
+}
 
 std::vector<FindingGroup> group_findings(const Inventory& inventory,
                                          const std::vector<Finding>& findings) {

@@ -24,6 +24,12 @@ struct FindingGroup {
   std::vector<std::string> places;
 };
 
+// "device_lost 0000:3a:00.0 and 1 more".
+std::string subject_of(const FindingGroup& group);
+
+// One line of bounded length that Nagios and scontrol take as it is.
+std::string as_reason(std::string_view text);
+
 // The most severe first.
 std::vector<FindingGroup> group_findings(const Inventory& inventory,
                                          const std::vector<Finding>& findings);

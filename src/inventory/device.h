@@ -11,6 +11,7 @@
 #include "base/enum_names.h"
 #include "base/name.h"
 #include "base/units.h"
+#include "inventory/gpu_process.h"
 #include "inventory/pci_address.h"
 
 namespace gpuinv {
@@ -240,6 +241,7 @@ struct Readings {
   std::optional<std::int64_t> pcie_fatal_errors;
   std::optional<std::int64_t> pcie_fatal_errors_above;
   std::optional<std::int64_t> link_errors;
+  std::map<std::string, double, std::less<>> errors_per_minute;
 };
 
 struct Device {
@@ -276,6 +278,7 @@ struct Device {
   std::vector<Partition> partitions;
   std::vector<Link> links;
   Readings readings;
+  std::optional<std::vector<GpuUse>> uses;  // Under need::kProcesses. Never in the JSON.
 };
 
 }  // namespace gpuinv

@@ -1,14 +1,16 @@
 #include "inventory/device_choice.h"
 
 #include "base/error.h"
+#include "base/find.h"
 #include "base/text.h"
 
 namespace gpuinv {
 
 bool is_named_by(const Device& device, const std::string& word) {
-  auto address = parse_pci_address(word);
-  if (!address) address = parse_pci_address("0:" + word);  // lspci leaves the domain out.
-  if (address) return device.pci && device.pci->address == address;
+  if (const auto address = parse_typed_address(word))
+    return device.pci && device.pci->address == address;
+  const auto has_the_file = [&](const auto& unit) { return contains(unit.device_files, word); };
+  if (has_the_file(device) || std::ranges::any_of(device.partitions, has_the_file)) return true;
   const auto begins = [&](const std::string& id) {
     return to_lower(id).starts_with(to_lower(word)) ||
            to_lower(id).starts_with("gpu-" + to_lower(word));

@@ -202,6 +202,8 @@ void fields(Is<Readings> auto& readings, auto&& field) {
   field("pcie_fatal_errors_above", readings.pcie_fatal_errors_above,
         "Those of the ports between it and the root.");
   field("link_errors", readings.link_errors, "Replays and recoveries on its NVLinks.");
+  field("errors_per_minute", readings.errors_per_minute,
+        "How fast corrected_errors, pcie_replays and link_errors rise, where an agent has run.");
 }
 
 void fields(Is<Device> auto& device, auto&& field) {

@@ -46,4 +46,17 @@ Inventory decode_inventory(const Json& json) { return decode_as<Inventory>(json,
 
 Json encode_findings(const std::vector<Finding>& findings) { return encode(findings); }
 
+Json encode_faults(const std::vector<Fault>& faults) { return encode(faults); }
+
+Json encode_device(const Device& device) { return encode(device); }
+
+Json encode_uses(const std::optional<std::vector<GpuUse>>& uses) {
+  Json json = encode(uses);
+  for (Json& use : json) {
+    use.update(Json(use["process"]));
+    use.erase("process");
+  }
+  return json;
+}
+
 }  // namespace gpuinv

@@ -30,5 +30,10 @@ Document read_document(const Path& path);
 Inventory decode_inventory(const Json& json);
 
 Json encode_findings(const std::vector<Finding>& findings);
+Json encode_faults(const std::vector<Fault>& faults);
+Json encode_device(const Device& device);
+
+// Each as its process, with `memory_bytes` and `partition` among that one's fields.
+Json encode_uses(const std::optional<std::vector<GpuUse>>& uses);
 
 }  // namespace gpuinv

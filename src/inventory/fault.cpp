@@ -10,6 +10,14 @@ std::string describe(const Fault& fault) {
                      fault.message);
 }
 
+std::string describe(const CardIdentity& card) {
+  return fmt::format("{} had {}{}{}{}{}", to_string(card.pci_address), card.name.value_or("a card"),
+                     card.slot ? " in slot " + *card.slot : "",
+                     card.serial ? ", serial " + *card.serial : "",
+                     card.part_number ? ", part " + *card.part_number : "",
+                     card.last_seen ? ", until " + *card.last_seen : "");
+}
+
 std::string advice_on(const Fault& fault) {
   const bool urgent = fault.severity == Severity::critical;
   const std::string clear =

@@ -2,8 +2,8 @@
 
 // What has happened to a GPU. fault_fields.h says what each field means.
 
-#include "inventory/gpu_process.h"
-#include "inventory/inventory.h"
+#include "inventory/device.h"
+#include "inventory/severity.h"
 
 namespace gpuinv {
 
@@ -12,12 +12,11 @@ constexpr auto names_of(FaultKind) {
   return enum_names("xid", "sxid", "aer", "driver", "test", "unrecognised");
 }
 
-enum class Blame { job, hardware, software, unknown };
-constexpr auto names_of(Blame) { return enum_names("job", "hardware", "software", "unknown"); }
-
 // From the least to the most.
-enum class Remedy { none, reset, reboot, replace };
-constexpr auto names_of(Remedy) { return enum_names("none", "reset", "reboot", "replace"); }
+enum class Remedy { none, reset, reboot, replace, unrecognised };
+constexpr auto names_of(Remedy) {
+  return enum_names("none", "reset", "reboot", "replace", "unrecognised");
+}
 
 struct Fault {
   OptionalText time;
@@ -42,8 +41,8 @@ struct Fault {
   std::optional<GpuProcess> process;
 };
 
-// A card that the node remembers, and that is not there.
-struct VanishedDevice {
+// What the node remembers of a card.
+struct CardIdentity {
   std::string id;
   PciAddress pci_address;
   OptionalText name;
@@ -55,6 +54,9 @@ struct VanishedDevice {
 
 // "Xid 48: an uncorrectable memory error".
 std::string describe(const Fault& fault);
+
+// "0000:3a:00.0 had NVIDIA H100 in slot 3, serial 165, until 2026-01-31T02:58:11Z".
+std::string describe(const CardIdentity& card);
 
 // What an admin does about it.
 std::string advice_on(const Fault& fault);

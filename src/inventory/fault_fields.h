@@ -7,11 +7,17 @@ namespace gpuinv {
 
 void fields(Is<GpuProcess> auto& process, auto&& field) {
   field("pid", process.pid, "Its process id on the node.");
-  field("name", process.name, "Its name, as the kernel keeps it.");
-  field("user", process.user, "Whose it is, where it was still there to be asked.");
+  field("name", process.name, "Its name, as the kernel keeps it.", kSerialNumber);
+  field("user", process.user, "Whose it is, where it was still there to be asked.", kSerialNumber);
   field("job", process.job, "Its Slurm job, its HTCondor slot, or the UID of its pod.");
   field("scheduler", process.scheduler,
         "Which of those the job is: slurm, htcondor or kubernetes.");
+}
+
+void fields(Is<GpuUse> auto& use, auto&& field) {
+  field("process", use.process);
+  field("memory_bytes", use.memory_bytes);
+  field("partition", use.partition);
 }
 
 void fields(Is<Fault> auto& fault, auto&& field) {
@@ -27,28 +33,28 @@ void fields(Is<Fault> auto& fault, auto&& field) {
   field("kind", fault.kind, "xid, sxid, aer, driver (a message without a code) or test.");
   field("code", fault.code, "The number of an Xid or SXid.");
   field("pci_address", fault.pci_address, "The GPU's address; for an SXid, the switch's.");
-  field("device", fault.device, "The id of the card that was there.");
-  field("serial", fault.serial, "That card's serial number.");
+  field("device", fault.device, "The id of the card that was there.", kProse);
+  field("serial", fault.serial, "That card's serial number.", kSerialNumber);
   field("slot", fault.slot, "That card's slot.");
   field("severity", fault.severity, "How much it matters while it is active.");
-  field("blame", fault.blame, "Whose fault it is.");
-  field("action", fault.action, "What mends it.");
+  field("blame", fault.blame, "Whose fault it is: job, hardware, software or unknown.");
+  field("action", fault.action, "What mends it: none, reset, reboot or replace.");
   field("active", fault.active, "False once a boot, a recovery or `gpuinv clear` has ended it.");
   field("recurring", fault.recurring,
         "Whether it is the third or a later one in 30 days, which no boot ends.");
   field("message", fault.message, "What it means, in plain words.");
-  field("detail", fault.detail, "The driver's own words, the first time.");
+  field("detail", fault.detail, "The driver's own words, the first time.", kProse);
   field("process", fault.process, "The process that it struck, where that is known.");
 }
 
-void fields(Is<VanishedDevice> auto& card, auto&& field) {
-  field("id", card.id, "The id that it had.");
+void fields(Is<CardIdentity> auto& card, auto&& field) {
+  field("id", card.id, "The id that it had.", Rule{.secret = Secret::prose});
   field("pci_address", card.pci_address, "Where it was.");
   field("name", card.name, "Its model.");
-  field("serial", card.serial, "Its serial number.");
+  field("serial", card.serial, "Its serial number.", kSerialNumber);
   field("part_number", card.part_number, "Its part number.");
   field("slot", card.slot, "The slot that it was in.");
-  field("last_seen", card.last_seen, "When the agent last saw it.");
+  field("last_seen", card.last_seen, "When the agent last saw it.", kMoves);
 }
 
 }  // namespace gpuinv

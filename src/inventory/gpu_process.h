@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/enum_names.h"
-#include "inventory/device.h"
+#include "base/units.h"
 
 namespace gpuinv {
 
@@ -15,18 +16,20 @@ constexpr auto names_of(Scheduler) {
 // A process that is on a GPU, or was at a fault. fault_fields.h says what each field means.
 struct GpuProcess {
   int pid = 0;
-  OptionalText name;
-  OptionalText user;
-  OptionalText job;
+  std::optional<std::string> name;
+  std::optional<std::string> user;
+  std::optional<std::string> job;
   std::optional<Scheduler> scheduler;
 };
 
-// Its share of a GPU, now. This is no part of the inventory's document: it stays on the node.
+// Its share of a GPU, now.
 struct GpuUse {
   GpuProcess process;
   std::optional<Bytes> memory_bytes;
-  OptionalText partition;
-  bool is_service = false;  // It outlives jobs, as a display server does.
+  std::optional<std::string> partition;
 };
+
+// "Slurm job 81234", "HTCondor slot1_1" or "pod UID"; nothing for a process outside any job.
+std::optional<std::string> job_of(const GpuProcess& process);
 
 }  // namespace gpuinv

@@ -3,6 +3,7 @@
 // The record of one node. inventory_fields.h says what each field means.
 
 #include "inventory/device.h"
+#include "inventory/fault.h"
 #include "inventory/probe_names.h"
 
 namespace gpuinv {
@@ -113,9 +114,6 @@ struct OtherPciDevice {
   OptionalText driver;
 };
 
-enum class Severity { info, warning, critical };
-constexpr auto names_of(Severity) { return enum_names("info", "warning", "critical"); }
-
 // What a finding does to its device.
 enum class Effect {
   none,
@@ -136,6 +134,7 @@ struct Finding {
   std::string message;
   OptionalText advice;
   std::optional<Effect> effect;
+  std::optional<Blame> blame;
 };
 
 struct Inventory {
@@ -153,6 +152,8 @@ struct Inventory {
   std::vector<OtherPciDevice> other_pci_devices;
   std::vector<Finding> findings;
   std::vector<Finding> ignored_findings;
+  std::vector<Fault> faults;
+  std::vector<CardIdentity> vanished_devices;
 };
 
 }  // namespace gpuinv

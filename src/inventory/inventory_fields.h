@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inventory/device_fields.h"
+#include "inventory/fault_fields.h"
 #include "inventory/inventory.h"
 
 namespace gpuinv {
@@ -72,7 +73,8 @@ void fields(Is<Software> auto& software, auto&& field) {
 
 void fields(Is<Probe> auto& probe, auto&& field) {
   field("name", probe.name,
-        "host, pci, kfd, nvml, cuda or opencl; also cuda:by-uuid and opencl:ICD_FILE.");
+        "host, pci, kfd, nvml, cuda, opencl, kernel_log or history; also cuda:by-uuid and "
+        "opencl:ICD_FILE.");
   field("status", probe.status,
         "ok, absent, failed, crashed, timeout, skipped, or unfinished: gpuinv was short of time, "
         "descriptors, memory or processes, which says nothing against the driver.");
@@ -121,6 +123,7 @@ void fields(Is<Finding> auto& finding, auto&& field) {
   field("effect", finding.effect,
         "What it does to its device: none, degrades, withholds (from jobs, unless it is ignored), "
         "fails or sets_aside.");
+  field("blame", finding.blame, "Whose fault it is, where that is known: hardware or software.");
 }
 
 void fields(Is<Inventory> auto& inventory, auto&& field) {
@@ -147,6 +150,10 @@ void fields(Is<Inventory> auto& inventory, auto&& field) {
         "What on the bus looks like a GPU and is none.");
   field("findings", inventory.findings, "What needs attention, the most severe first.", kRequired);
   field("ignored_findings", inventory.ignored_findings, "Findings that the site has accepted.");
+  field("faults", inventory.faults,
+        "What has happened to the GPUs, the newest first. Repeats are folded.", kMoves);
+  field("vanished_devices", inventory.vanished_devices,
+        "Cards that the node remembers, and that are not there.");
 }
 
 }  // namespace gpuinv

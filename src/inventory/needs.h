@@ -21,6 +21,8 @@ inline constexpr Needs kDetails{1 << 3};   // What only the inventory and `show`
 inline constexpr Needs kAudit{1 << 4};     // Checks that take tens of milliseconds a device.
 inline constexpr Needs kRuntime{1 << 5};   // The vendor's compute API: CUDA.
 inline constexpr Needs kOpenCl{1 << 6};
+inline constexpr Needs kFaults{1 << 7};  // Of kHealth, only the kernel log and the node's memory.
+inline constexpr Needs kProcesses{1 << 8};  // Who is on the GPUs. It is not in kAll.
 
 // What --quick leaves out, and the agent's routine scans reuse.
 inline constexpr Needs kCostly = kAudit | kRuntime | kOpenCl;

@@ -19,6 +19,17 @@ std::optional<PciAddress> parse_pci_address(std::string_view text) {
   return PciAddress{*domain, *bus, *device, *function};
 }
 
+std::optional<PciAddress> parse_typed_address(const std::string& text) {
+  const auto address = parse_pci_address(text);
+  return address ? address : parse_pci_address("0:" + text);
+}
+
+bool is_same_card(std::optional<PciAddress> one, std::optional<PciAddress> other) {
+  if (!one || !other) return false;
+  other->function = one->function;
+  return one == other;
+}
+
 std::string to_string(const PciAddress& address) {
   return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", address.domain, address.bus, address.device,
                      address.function);

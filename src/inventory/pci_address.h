@@ -22,6 +22,12 @@ struct PciAddress {
 // "0000:3b:00.0", in either case, with a domain of any width.
 std::optional<PciAddress> parse_pci_address(std::string_view text);
 
+// The same, or without the domain, as lspci prints it.
+std::optional<PciAddress> parse_typed_address(const std::string& text);
+
+// Xids name no function, and an error may be that of a GPU's audio function.
+bool is_same_card(std::optional<PciAddress> one, std::optional<PciAddress> other);
+
 // As the kernel writes it.
 std::string to_string(const PciAddress& address);
 

@@ -13,6 +13,9 @@ inline const ProbeName kKfdProbe{"kfd"};
 inline const ProbeName kNvmlProbe{"nvml"};
 inline const ProbeName kCudaProbe{"cuda"};
 inline const ProbeName kOpenClProbe{"opencl"};
+inline const ProbeName kKernelLogProbe{"kernel_log"};
+inline const ProbeName kHistoryProbe{"history"};
+inline const ProbeName kProcessesProbe{"processes"};
 
 inline ProbeName source_of(const ProbeName& probe) {
   return {probe.text.substr(0, probe.text.find(':'))};

@@ -19,6 +19,16 @@ const Device* find_device(const Inventory& inventory, std::string_view id) {
   return find_by(inventory.devices, &Device::id, id);
 }
 
+const Device* device_struck_by(const Fault& fault, const Inventory& inventory) {
+  if (const Device* device = find_device(inventory, fault.device.value_or(""))) return device;
+  for (const Device& device : inventory.devices) {
+    const bool is_another = fault.device && names_a_card(*fault.device) && names_a_card(device.id);
+    if (device.pci && is_same_card(device.pci->address, fault.pci_address) && !is_another)
+      return &device;
+  }
+  return nullptr;
+}
+
 const Probe* find_probe(const Inventory& inventory, const ProbeName& name) {
   return find_by(inventory.probes, &Probe::name, name);
 }

@@ -7,6 +7,13 @@
 namespace gpuinv {
 
 const Device* find_device(const Inventory& inventory, std::string_view id);
+
+// A card that does not answer has an id that is only its address.
+inline bool names_a_card(std::string_view id) { return !id.starts_with("pci-"); }
+
+// Null where the fault's card is not among the devices, and for an NVSwitch.
+const Device* device_struck_by(const Fault& fault, const Inventory& inventory);
+
 const Probe* find_probe(const Inventory& inventory, const ProbeName& name);
 bool probe_is_ok(const Inventory& inventory, const ProbeName& name);
 

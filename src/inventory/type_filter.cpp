@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/ids.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 namespace {
@@ -35,7 +36,10 @@ Document filter_by_type(const Document& document, TypeFilter filter) {
   }
   // Equal fingerprints promise equal content.
   json["fingerprint"] = hash_text(document.inventory.fingerprint + std::string(name_of(filter)));
-  return {decode_inventory(json), std::make_shared<const Json>(std::move(json))};
+  Inventory inventory = decode_inventory(json);
+  for (Device& device : inventory.devices)
+    device.uses = find_device(document.inventory, device.id)->uses;
+  return {std::move(inventory), std::make_shared<const Json>(std::move(json))};
 }
 
 }  // namespace gpuinv

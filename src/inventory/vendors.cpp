@@ -11,7 +11,9 @@ std::vector<Vendor> vendor_table() {
        .ids = {"10de"},
        .gpu_classes = {"1200", "0b40"},
        .drivers = {"nvidia"},
-       .manager = Manager{.probe = kNvmlProbe, .title = "NVML", .explained_code = 18},
+       .manager =
+           Manager{
+               .probe = kNvmlProbe, .title = "NVML", .explained_code = 18, .not_loaded_code = 9},
        .runtime = kCudaProbe,
        .platform = "CUDA",
        .driver_version = &Software::nvidia_driver,
@@ -19,6 +21,7 @@ std::vector<Vendor> vendor_table() {
        .icd_words = {"nvidia"},
        .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
        .job_variables = {"CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY"},
+       .daemons = {"nvidia-cuda-mps", "nv-hostengine"},
        .slurm_flag = "nvidia_gpu_env",
        .integrated_is_for_jobs = true},
       {.name = "amd",

@@ -12,8 +12,9 @@ using VendorWords = std::vector<std::string_view>;
 struct Manager {
   ProbeName probe;
   std::string_view title;
-  bool omits_old_cards = false;       // Which a compute API may still show.
-  std::optional<int> explained_code;  // A failure for which its source has a finding of its own.
+  bool omits_old_cards = false;        // Which a compute API may still show.
+  std::optional<int> explained_code;   // A failure for which its source has a finding of its own.
+  std::optional<int> not_loaded_code;  // Its error where the kernel driver is missing.
 };
 
 // All that code outside src/sources knows of a maker.
@@ -33,6 +34,8 @@ struct Vendor {
   VendorWords visibility_variables;  // By which a job is kept to some of its devices.
   VendorWords job_variables;         // Others that change what a process sees.
   VendorWords probe_environment;     // NAME=VALUE.
+  VendorWords
+      daemons;  // Its own processes that stay on a GPU between jobs, as the kernel names them.
   std::string_view slurm_flag = "opencl_env";
   std::string_view error_counts = "ECC";  // What it calls them.
   bool integrated_is_for_jobs = false;    // Its integrated parts are what a machine is bought for.

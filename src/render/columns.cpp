@@ -15,14 +15,14 @@ std::size_t width_of(std::string_view text) {
   return enough + text.size() - fmt::formatted_size("{:<{}}", text, enough);
 }
 
+}  // namespace
+
 std::string cut_to(const std::string& text, std::size_t width) {
   if (width_of(text) <= width) return text;
   std::string cut = text.substr(0, 4 * width);
   while (!cut.empty() && (valid_utf8(cut) != cut || width_of(cut) + 3 > width)) cut.pop_back();
   return cut + "...";
 }
-
-}  // namespace
 
 Cell::Cell(std::string_view content, std::string_view ansi_style)
     : text(one_line(content)), style(ansi_style) {}

@@ -17,6 +17,9 @@ struct Cell {
 
 using Row = std::vector<Cell>;
 
+// Ends in "..." where it was wider.
+std::string cut_to(const std::string& text, std::size_t width);
+
 // Aligns the columns, two spaces apart. If the lines would be wider than `most`, the `elastic`
 // column is cut short.
 std::string align_columns(const std::vector<Row>& rows, std::size_t most = 0,

@@ -4,6 +4,7 @@
 #include "health/verdict.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
+#include "render/fault_metrics.h"
 #include "render/metrics_text.h"
 
 namespace gpuinv {
@@ -181,6 +182,7 @@ std::string print_metrics(const Inventory& inventory) {
   add_device_metrics(out, inventory.software, gpus);
   add_partition_metrics(out, gpus);
   add_finding_metrics(out, inventory);
+  add_fault_metrics(out, inventory);
   return out.text();
 }
 

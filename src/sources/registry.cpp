@@ -2,10 +2,13 @@
 
 #include "health/common_rules.h"
 #include "sources/amd/source.h"
+#include "sources/history/source.h"
 #include "sources/host/source.h"
+#include "sources/kernel_log/source.h"
 #include "sources/nvidia/source.h"
 #include "sources/opencl/source.h"
 #include "sources/pci/source.h"
+#include "sources/processes/source.h"
 
 namespace gpuinv {
 
@@ -18,6 +21,9 @@ Sources all_sources() {
       nvml_source(),
       cuda_source(),
       opencl_source(),
+      kernel_log_source(),
+      history_source(),
+      processes_source(),
   };
   // clang-format on
   return kSources;

@@ -5,6 +5,7 @@
 #include "health/health.h"
 #include "merge/merge.h"
 #include "sources/registry.h"
+#include "survey/fault_settings.h"
 
 namespace gpuinv {
 
@@ -38,6 +39,7 @@ Document survey(const Capture& capture, const Config& config, const Policy& poli
   Inventory inventory = merge(capture, all_sources());
   if (config.node_name) inventory.node.hostname = *config.node_name;
   inventory.node.labels = config.labels;
+  apply_fault_settings(config.faults, inventory);
   assess(inventory, all_rules(), policy);
   return make_document(std::move(inventory));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <sstream>
 
 #include "inventory/nvml_properties.h"
 #include "script.h"
@@ -65,8 +66,28 @@ int fill_pci(const fake::Reply& reply, PciInfo* info) {
   return 0;
 }
 
+struct ProcessInfo {
+  unsigned pid;
+  Wide memory;
+  unsigned gpu_instance, compute_instance;
+};
+
+// "PID MEMORY GPU_INSTANCE" for each.
+int fill_processes(const fake::Reply& reply, unsigned* count, ProcessInfo* infos) {
+  *count = 0;
+  std::istringstream words(reply.text);
+  for (ProcessInfo info{}; words >> info.pid >> info.memory >> info.gpu_instance;)
+    infos[(*count)++] = info;
+  return reply.code;
+}
+
 }  // namespace
 
+#define PROCESSES(Kind, version)                                                     \
+  int nvmlDeviceGet##Kind##RunningProcesses##version(Gpu gpu, unsigned* count,       \
+                                                     ProcessInfo* infos) {           \
+    return fill_processes(ask_nvml(gpu, #Kind "RunningProcesses", 0), count, infos); \
+  }
 #define TEXT(Call, ...)                                         \
   int nvmlDeviceGet##Call(Gpu gpu, char* text, unsigned size) { \
     return ask_nvml(gpu, #Call).copy_to(text, size);            \
@@ -217,6 +238,12 @@ int nvmlDeviceGetGpuFabricInfo(Gpu gpu, unsigned* info) {
 }
 #endif
 
+#ifndef OLD_DRIVER
+PROCESSES(Compute, _v2)
+#endif
+PROCESSES(Compute, _v3)
+PROCESSES(Graphics, _v3)
+
 // Slurm's AutoDetect plugin does not load without these.
 int nvmlSystemGetNVMLVersion(char* text, unsigned size) {
   return nvmlSystemGetDriverVersion(text, size);
@@ -231,8 +258,6 @@ int nvmlDeviceGetSupportedMemoryClocks(Gpu, unsigned* count, unsigned*) {
   return 0;
 }
 int nvmlDeviceGetApplicationsClock() { return kNotSupported; }
-int nvmlDeviceGetComputeRunningProcesses_v3() { return kNotSupported; }
-int nvmlDeviceGetGraphicsRunningProcesses_v3() { return kNotSupported; }
 int nvmlDeviceGetProcessUtilization() { return kNotSupported; }
 int nvmlDeviceGetSupportedGraphicsClocks() { return kNotSupported; }
 int nvmlDeviceResetApplicationsClocks() { return kNotSupported; }

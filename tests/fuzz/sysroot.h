@@ -37,7 +37,7 @@ class Sysroot {
 
  private:
   static constexpr std::string_view kNodeFiles =
-      "etc/os-release proc/cpuinfo proc/meminfo proc/uptime proc/device-tree/model "
+      "dev/kmsg etc/os-release proc/cpuinfo proc/meminfo proc/uptime proc/device-tree/model "
       "proc/sys/kernel/hostname proc/sys/kernel/osrelease proc/driver/nvidia/version "
       "proc/driver/nvidia/gpus/0000:01:00.0/information usr/share/misc/pci.ids "
       "sys/bus/pci/slots/1/address sys/devices/system/cpu/online "

@@ -10,16 +10,23 @@
 #include "inventory/validate.h"
 #include "render/best.h"
 #include "render/condor/discovery.h"
+#include "render/faults.h"
 #include "render/gfd.h"
 #include "render/show/show.h"
 #include "render/slurm/hostlist.h"
+#include "render/slurm/reason.h"
+#include "render/status.h"
 #include "render/table.h"
 #include "render/topology.h"
 #include "scan/anonymize.h"
 #include "scan/asker.h"
 #include "scan/capture_file.h"
 #include "sources/amd/source.h"
+#include "sources/history/recall.h"
+#include "sources/history/standing.h"
 #include "sources/host/source.h"
+#include "sources/kernel_log/kernel_log.h"
+#include "sources/kernel_log/saved_log.h"
 #include "sources/nvidia/source.h"
 #include "sources/opencl/source.h"
 #include "sources/opencl/values.h"
@@ -52,7 +59,9 @@ void render_every_way(const Document& document) {
   may_refuse([&] { render_gfd(inventory, MigStrategy::mixed); });
   may_refuse([&] { discover_for_condor(inventory, {.extra = true, .dynamic = true}); });
   std::string for_people = render_table(inventory, TypeFilter::all, false) +
-                           render_show(inventory, std::nullopt) + render_topology(inventory);
+                           render_show(inventory, std::nullopt) + render_topology(inventory) +
+                           render_status(inventory) + render_faults(inventory.faults, Time()) +
+                           drain_reason(inventory).value_or("");
   for (const Device& device : inventory.devices) {
     for_people += render_best(inventory, {&device, nullptr});
   }
@@ -91,6 +100,25 @@ void sysfs(std::string_view input) {
        .hostname = "a",
        .answers = {answer_of(kHostProbe, probe_host, root), answer_of(kPciProbe, probe_pci, root),
                    answer_of(kKfdProbe, probe_kfd, root)}}));
+}
+
+void kernel_log(std::string_view input) {
+  const auto require_sound = [](const LoggedFaults& logged) {
+    require(logged.size() <= 100, "faults are bounded");
+    const Document document = make_document({.report_id = "1",
+                                             .collected_at = "1",
+                                             .node = {.hostname = "a"},
+                                             .faults = judge_faults(logged, {})});
+    require_valid(document);
+    const std::string text =
+        render_faults(document.inventory.faults, Time()) + document.json->dump();
+    require(text.find_first_of("\x1b\r\a") == std::string::npos, "no control characters");
+  };
+  may_refuse([&] { require_sound(parse_saved_log(input, Time(std::chrono::days(20000))).faults); });
+  LogPosition position;
+  LoggedFaults faults;
+  read_log(sysroot().holding(input), position, faults);
+  require_sound(faults);
 }
 
 void units(std::string_view input) {
@@ -189,6 +217,8 @@ void any_capture(std::string_view input) {
   add(kNvmlProbe, NvmlReport{});
   add(kCudaProbe, CudaReport{});
   add(kOpenClProbe, OpenClReport{});
+  add(kKernelLogProbe, KernelLogReport{});
+  add(kHistoryProbe, HistoryReport{});
   may_refuse([&] {
     const Document replayed =
         survey_soundly(parse_capture(print_capture(capture, all_sources()), all_sources()));
@@ -199,6 +229,7 @@ void any_capture(std::string_view input) {
 
 constexpr Target kTargets[] = {
     {"sysfs", sysfs},
+    {"kernel_log", kernel_log},
     {"units", units},
     {"host_list", host_list},
     {"condor_flags", condor_flags},

@@ -19,6 +19,7 @@
 #include "sources/nvidia/codes.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/nvml_abi.h"
+#include "sources/nvidia/nvml_processes.h"
 
 namespace gpuinv {
 namespace {
@@ -145,6 +146,15 @@ TEST(Abi, NvmlFunctions) {
 #define CHECK_FIELD(ID, number, ...) EXPECT_EQ(number, NVML_FI_DEV_##ID);
 
 TEST(Abi, NvmlPropertyTable) { GPUINV_NVML_PROPERTIES(CHECK_NUMBER, CHECK_TEXT, CHECK_FIELD); }
+
+TEST(Abi, NvmlProcesses) {
+  EXPECT_FUNCTION(nvml::kProcessQueries[0][1], nvmlDeviceGetComputeRunningProcesses_v3);
+  EXPECT_FUNCTION(nvml::kProcessQueries[1][1], nvmlDeviceGetGraphicsRunningProcesses_v3);
+  EXPECT_FUNCTION(nvml::kProcessQueries[2][1], nvmlDeviceGetMPSComputeRunningProcesses_v3);
+  EXPECT_MEMBER(nvml::ProcessInfo, memory, nvmlProcessInfo_v2_t, usedGpuMemory);
+  EXPECT_MEMBER(nvml::ProcessInfo, gpu_instance, nvmlProcessInfo_v2_t, gpuInstanceId);
+  EXPECT_MEMBER(nvml::ProcessInfo, compute_instance, nvmlProcessInfo_v2_t, computeInstanceId);
+}
 
 TEST(Abi, NvmlStructsAndConstants) {
   EXPECT_MEMBER(nvml::FieldValue, scope, nvmlFieldValue_t, scopeId);

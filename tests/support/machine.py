@@ -61,6 +61,8 @@ class Machine:
     def __init__(self, folder, name, changes=()):
         self.folder = folder
         self.sysroot = folder / "root"
+        self.kmsg = folder / "kmsg"
+        self.kmsg.touch()
         self.env = {
             "LD_LIBRARY_PATH": f"{folder}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".strip(":"),
             "OCL_ICD_VENDORS": str(folder / "vendors"),
@@ -81,6 +83,8 @@ class Machine:
         new = self.folder / f"state{self.generation}"
         description = Description(self.lines)
         fake_sysfs.write(description, new / "root")
+        if "dev/kmsg" not in description.section("files"):
+            fake_sysfs.link(new / "root/dev/kmsg", self.kmsg)
         fake_drivers.write(description, new, BUILD / "fakes", self.folder / "lib")
         (self.folder / "next").symlink_to(new)
         (self.folder / "next").replace(self.folder / "state")

@@ -72,6 +72,7 @@ void join_nvml(const NvmlReport& report, Draft& draft) {
   Records& records = draft.records;
   const auto join = [&](const NvmlGpu& gpu, Record& record) {
     record.device = joined_device(gpu.device, record.device);
+    record.device.uses = gpu.uses;
     record.managed = true;
     record.standing = standing_of(gpu);
     record.link_ends = link_ends_of(gpu, draft.inventory);

@@ -3,6 +3,7 @@
 #include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/nvidia/nvml_device.h"
+#include "sources/nvidia/nvml_processes.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {
@@ -34,6 +35,8 @@ NvmlGpu ask_gpu(const Library& library, unsigned index, const ProbeContext& cont
       report.device.partitions.empty()) {
     report.fault = nvml_fault(library, nvml::kNoPermission);
   }
+  if (context.needs.includes(need::kProcesses))
+    report.uses = read_nvml_processes(gpu, report.device);
   if (gpu.is_lost()) report.fault = nvml_fault(library, nvml::kGpuIsLost);
   announce_device({});
   return report;

@@ -29,6 +29,7 @@ struct NvmlGpu {
   std::optional<DriverFault> fault;
   std::vector<PciAddress> nvlink_peers;  // One entry for each active link to something on the bus.
   int nvlinks_to_switches = 0;
+  std::optional<std::vector<GpuUse>> uses;
 };
 
 void fields(Is<NvmlGpu> auto& gpu, auto&& field) {
@@ -36,6 +37,7 @@ void fields(Is<NvmlGpu> auto& gpu, auto&& field) {
   field("fault", gpu.fault);
   field("nvlink_peers", gpu.nvlink_peers);
   field("nvlinks_to_switches", gpu.nvlinks_to_switches);
+  field("uses", gpu.uses);
 }
 
 struct NvmlReport {

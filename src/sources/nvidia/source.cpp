@@ -36,7 +36,7 @@ std::vector<Request> ask_for_gpus_behind_mig(const Capture& so_far) {
 
 Source nvml_source() {
   return {.name = kNvmlProbe,
-          .serves = need::kOffer,
+          .serves = need::kOffer | need::kProcesses,
           .opens_driver = true,
           .stages = {{{kPciProbe}, unless_spared<kNvmlProbe>}},
           .ask = asked_by(probe_nvml),

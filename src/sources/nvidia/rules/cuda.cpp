@@ -73,6 +73,8 @@ void check_cuda(const Inventory& inventory, Findings& findings) {
     Finding& finding =
         findings.add(kCudaUnusable, gpu, "NVML works, but CUDA does not: " + cause.message);
     if (cause.advice) finding.advice = cause.advice;
+    const bool is_explained = cause.advice || probe->status == ProbeStatus::absent;
+    if (is_explained && gpu->nvidia->fabric_state != "failed") finding.blame = Blame::software;
   }
 }
 

@@ -13,10 +13,12 @@ void check_nvidia_driver(const Inventory& inventory, Findings& findings) {
   const Probe* probe = find_probe(inventory, kNvmlProbe);
   if (probe == nullptr || probe->error_code != nvml::kVersionMismatch) return;
   const Software& software = inventory.software;
-  findings.add(kDriverMismatch, nullptr,
-               fmt::format("NVIDIA's kernel module is {}, but its library is {}",
-                           software.nvidia_driver.value_or("of an unknown version"),
-                           software.nvml_library.value_or("of another version")));
+  findings
+      .add(kDriverMismatch, nullptr,
+           fmt::format("NVIDIA's kernel module is {}, but its library is {}",
+                       software.nvidia_driver.value_or("of an unknown version"),
+                       software.nvml_library.value_or("of another version")))
+      .blame = Blame::software;
 }
 
 }  // namespace

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <set>
+
+#include "agent/waiting.h"
+#include "sources/kernel_log/kmsg.h"
+
+namespace gpuinv {
+
+// Tells the agent, between scans, that a GPU's driver has logged something new, or that root has
+// cleared or tested a GPU. It sets no timer while the log is silent.
+class FaultWatch {
+ public:
+  struct News {
+    bool in_log = false;
+    bool from_root = false;
+  };
+
+  // From now on. Call it before each scan, which reads all that came earlier. What cannot be opened
+  // is not watched; the scan says why.
+  void start(const Path& sysroot, const Path& state_dir);
+
+  // What to wait for: these to be readable, or the end of a rest. Unused descriptors are -1.
+  int log_descriptor() const;
+  int files_descriptor() const;
+  Steady::time_point rest_ends() const { return rest_ends_; }
+
+  News take();
+
+ private:
+  bool is_resting() const { return rest_ends_ != Steady::time_point::max(); }
+  bool has_news_in_log();
+
+  Path file_;
+  std::optional<Kmsg> log_;
+  Descriptor files_;
+  std::set<std::size_t> heard_;
+  Steady::time_point rest_ends_ = Steady::time_point::max();
+};
+
+}  // namespace gpuinv

@@ -1,0 +1,184 @@
+// `faults` and `clear`.
+
+#include "render/faults.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/global_flags.h"
+#include "inventory/device_choice.h"
+#include "inventory/queries.h"
+#include "render/columns.h"
+#include "sources/history/marks.h"
+#include "sources/history/standing.h"
+#include "sources/kernel_log/saved_log.h"
+#include "survey/fault_settings.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr const char* kSubjectHelp =
+    "Its position in the list, its id or the start of that, or its PCI address";
+
+struct FaultQuery {
+  std::vector<std::string> devices;
+  std::optional<Duration> since;
+  OptionalText job;
+  std::optional<Path> log;
+  bool serious = false;
+  bool brief = false;
+};
+
+// A word may also name a card that has gone, or an NVSwitch. Throws Error.
+Subject subject_named(const Inventory& inventory, const std::string& word) {
+  try {
+    const Device& device = inventory.devices[select_device(inventory.devices, word)];
+    return {device.id, device.pci ? std::optional(device.pci->address) : std::nullopt};
+  } catch (const Error&) {
+    std::vector<Subject> others;
+    for (const CardIdentity& card : inventory.vanished_devices)
+      others.push_back({card.id, card.pci_address});
+    for (const Fault& fault : inventory.faults) others.push_back({fault.device, fault.pci_address});
+    const auto address = parse_typed_address(word);
+    for (const Subject& other : others) {
+      if (address && other.pci_address == address) return {.pci_address = address};
+      if (other.device == word) return {.device = word};
+    }
+    if (address && inventory.probes.empty())
+      return {.pci_address = address};  // A saved log lists no devices.
+    throw;
+  }
+}
+
+Inventory inventory_in_log(const Path& file, const FaultSettings& settings) {
+  const std::string text = read_file(file, 256 * kMiB);
+  Inventory inventory{.node = {.hostname = input_name(file)}};
+  try {
+    const SavedLog log = parse_saved_log(text, current_time());
+    inventory.faults = judge_faults(log.faults, log.last_boot);
+  } catch (const Error& error) {
+    throw Error("{}: {}", input_name(file), error.what());
+  }
+  for (Fault& fault : inventory.faults) fault.boot_id.reset();  // They were only numbered.
+  apply_fault_settings(settings, inventory);
+  return inventory;
+}
+
+std::vector<Fault> faults_asked_for(const FaultQuery& query, const Inventory& inventory, Time now) {
+  std::vector<Subject> subjects;
+  subjects.reserve(query.devices.size());
+  for (const std::string& word : query.devices) subjects.push_back(subject_named(inventory, word));
+  std::vector<Fault> faults = inventory.faults;
+  std::erase_if(faults, [&](const Fault& fault) {
+    const auto last = parse_time(fault.last_time.value_or(""));
+    const auto is_struck = [&](const Subject& subject) {
+      return subject.covers(fault.device, fault.pci_address);
+    };
+    return (!subjects.empty() && std::ranges::none_of(subjects, is_struck)) ||
+           (query.since && last && now - *last > *query.since) ||
+           (query.job && (!fault.process || fault.process->job != query.job)) ||
+           (query.serious && (fault.severity == Severity::info || fault.blame == Blame::job));
+  });
+  return faults;
+}
+
+// Why there may have been more than the list has.
+std::vector<std::string> gaps_in(const Inventory& inventory) {
+  std::vector<std::string> gaps;
+  for (const ProbeName& name : {kKernelLogProbe, kHistoryProbe}) {
+    const Probe* probe = find_probe(inventory, name);
+    if (probe == nullptr) {
+      gaps.push_back(name.text + ": this scan did not read it");
+    } else if (probe->status != ProbeStatus::ok || probe->detail) {
+      gaps.push_back(name.text + ": " +
+                     probe->detail.value_or(std::string(name_of(probe->status))));
+    }
+  }
+  return gaps;
+}
+
+int tell_faults(Session& session, const FaultQuery& query) {
+  if (query.log && !session.is_live())
+    throw UsageError("--log goes with neither --from nor --replay");
+  session.hurry();
+  session.config().faults.share_processes = true;  // This stays on the node.
+  const Inventory inventory = query.log ? inventory_in_log(*query.log, session.config().faults)
+                                        : session.fresh_document(need::kOffer).inventory;
+  const Time now = parse_time(inventory.collected_at).value_or(current_time());
+  const std::vector<Fault> faults = faults_asked_for(query, inventory, now);
+  const auto gaps = query.log ? std::vector<std::string>() : gaps_in(inventory);
+  if (session.print_as_data({{"faults", encode_faults(faults)}, {"notes", gaps}})) return 0;
+  if (query.brief) {
+    for (const std::string& gap : gaps) complain(gap);
+    session.print(render_faults_briefly(faults));
+    return 0;
+  }
+  const std::string count = !faults.empty() ? count_of(faults.size(), "fault")
+                            : gaps.empty()  ? "no fault"
+                                            : "no fault is known";
+  std::string text =
+      fmt::format("{}: {}{}\n", one_line(inventory.node.hostname), count,
+                  query.since ? " in the last " + format_duration(*query.since) : "");
+  for (const std::string& gap : gaps) text += wrap("This may not be all. " + gap, 0) + '\n';
+  session.print(text +
+                render_faults(faults, session.is_live() ? std::optional(now) : std::nullopt));
+  return 0;
+}
+
+int clear_faults(Session& session, const OptionalText& word) {
+  if (!session.is_live()) throw UsageError("clear works on this node, and not on a file");
+  session.hurry();
+  const Inventory inventory = session.fresh_document(need::kOffer).inventory;
+  const Subject subject = word ? subject_named(inventory, *word) : Subject{};
+  try {
+    record_clear(session.state_dir(), session.capture(need::kOffer), inventory, subject);
+  } catch (const FileError& error) {
+    throw Error("{}{}", error.what(), error.error_number() == EACCES ? "; run this as root" : "");
+  }
+  std::vector<Fault> ended = inventory.faults;
+  std::erase_if(ended, [&](const Fault& fault) {
+    return !fault.active || fault.severity == Severity::info ||
+           !subject.covers(fault.device, fault.pci_address);
+  });
+  std::string text = render_faults_briefly(ended);
+  for (const CardIdentity& card : inventory.vanished_devices) {
+    if (subject.covers(card.id, card.pci_address)) text += one_line(describe(card)) + '\n';
+  }
+  session.print(text.empty()
+                    ? "Nothing to clear. What the driver itself reports stays until it is mended.\n"
+                    : "Cleared:\n" + text);
+  return 0;
+}
+
+}  // namespace
+
+Action declare_faults(CLI::App& command) {
+  const auto query = std::make_shared<FaultQuery>();
+  command.add_option("DEVICE", query->devices, kSubjectHelp);
+  add_parsed_option(command, "--since", query->since, as_time_span,
+                    "Only what was logged in this time")
+      ->type_name("DURATION");
+  command.add_option("--job", query->job, "Only what struck this job, HTCondor slot or pod")
+      ->type_name("ID");
+  command.add_flag("--serious", query->serious, "Leave out notices and the faults of jobs");
+  command.add_flag("--brief", query->brief, "One line a fault");
+  command
+      .add_option("--log", query->log,
+                  "Read a saved kernel log, or - for standard input, and ask no hardware")
+      ->type_name("FILE");
+  return [query](Session& session) { return tell_faults(session, *query); };
+}
+
+Action declare_clear(CLI::App& command) {
+  const auto word = std::make_shared<OptionalText>();
+  CLI::Option* device = command.add_option("DEVICE", *word, kSubjectHelp);
+  const CLI::Option* all =
+      command.add_flag("--all")->description("Every device, and the node itself")->excludes(device);
+  return [word, all](Session& session) {
+    if (!*word && !*all) throw UsageError("clear needs a DEVICE or --all");
+    return clear_faults(session, *word);
+  };
+}
+
+}  // namespace gpuinv

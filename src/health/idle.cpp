@@ -1,0 +1,93 @@
+#include "health/idle.h"
+
+#include "base/error.h"
+#include "base/find.h"
+#include "base/text.h"
+#include "health/common_rules.h"
+#include "health/offer.h"
+#include "inventory/device_choice.h"
+#include "inventory/vendors.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr FindingKind kNotIdle{
+    "not_idle", Severity::critical, Effect::none,
+    "See `gpuinv status`, and end the processes. If memory stays in use, reset the GPU."};
+
+// They outlive jobs. The kernel cuts names at 15 characters.
+bool is_a_server(const GpuProcess& process, const Device& device) {
+  constexpr std::string_view kDisplays[] = {"X", "Xorg", "Xwayland", "gnome-shell", "kwin_wayland"};
+  return !process.job &&
+         (contains(kDisplays, process.name) || contains(vendor_of(device).daemons, process.name));
+}
+
+// A vGPU counts its reserve as used, and where a GPU's memory is a NUMA node, files are cached in
+// it.
+bool holds_memory(const Inventory& inventory, const Device& device) {
+  const bool host_may_use_it =
+      device.integrated == true || device.memory_shared_with_host == true ||
+      (inventory.node.architecture != "x86_64" &&
+       std::ranges::any_of(inventory.node.numa_nodes, [](const NumaNode& numa) {
+         return !numa.cpus && numa.memory_bytes > 0;
+       }));
+  if (host_may_use_it || device.virtualization.value_or("").starts_with("vgpu")) return false;
+  return device.readings.memory_used_bytes >
+         std::max(512 * kMiB, device.memory_bytes.value_or(0) / 100);
+}
+
+// Names and users are left out: this becomes a drain reason, which every user can read.
+OptionalText leftovers_on(const Inventory& inventory, const Unit& unit, const OptionalText& job) {
+  const Device& device = *unit.device;
+  if (!device.uses) return std::nullopt;
+  std::vector<std::string> left;
+  for (const auto& [process, memory, partition] : *device.uses) {
+    const bool is_next_door =
+        unit.partition != nullptr && partition && partition != unit.partition->id;
+    if (is_next_door || is_a_server(process, device) || (job && process.job && process.job != job))
+      continue;
+    left.push_back(fmt::format("{}{}", process.pid, process.job ? " of " + *job_of(process) : ""));
+  }
+  if (!left.empty())
+    return fmt::format("{} still on it: {}", left.size() > 1 ? "processes are" : "a process is",
+                       join(left, ", "));
+  if (!device.uses->empty() || !holds_memory(inventory, device)) return std::nullopt;
+  return format_size(*device.readings.memory_used_bytes) +
+         " of its memory is in use, by no process";
+}
+
+Unit unit_named(const Inventory& inventory, const std::string& word) {
+  const Device& device = inventory.devices[select_device(inventory.devices, word)];
+  for (const Partition& part : device.partitions) {
+    if (part.id == word ||
+        (contains(part.device_files, word) && !contains(device.device_files, word)))
+      return {&device, &part};
+  }
+  return {&device};
+}
+
+}  // namespace
+
+const HealthRule kIdleRule{nullptr, {&kNotIdle}};
+
+void hold_to_idleness(Inventory& inventory, const IdleDemand& demand) {
+  std::vector<Unit> units;
+  for (const std::string& word : demand.devices) {
+    try {
+      units.push_back(unit_named(inventory, word));
+    } catch (const Error&) {
+      if (find_by(inventory.findings, &Finding::severity, Severity::critical) == nullptr) throw;
+    }
+  }
+  for (const Device& device : inventory.devices) {
+    if (demand.devices.empty() && !why_passed_over(inventory, device)) units.push_back({&device});
+  }
+  Findings findings{std::move(inventory.findings)};
+  for (const Unit& unit : units) {
+    if (const OptionalText left = leftovers_on(inventory, unit, demand.job))
+      findings.add(kNotIdle, unit.device, *left);
+  }
+  inventory.findings = std::move(findings.list);
+}
+
+}  // namespace gpuinv

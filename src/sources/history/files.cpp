@@ -1,0 +1,79 @@
+#include "sources/history/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "base/descriptor.h"
+#include "base/ids.h"
+#include "inventory/codec.h"
+
+namespace gpuinv {
+namespace {
+
+// The checksum catches damage that leaves the JSON whole, which could put a fault on a healthy
+// card.
+template <class Content>
+std::string sealed(const Content& content) {
+  const Json json = encode(content);
+  return Json{{"version", 1}, {"checksum", hash_text(json.dump())}, {"content", json}}.dump() +
+         '\n';
+}
+
+template <class Content>
+Stored<Content> load_sealed(const Path& file) {
+  struct stat status {};
+  if (lstat(file.c_str(), &status) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return {};
+    throw FileError("read", file, errno);
+  }
+  try {
+    if (!S_ISREG(status.st_mode)) throw Error("it is no plain file");
+    const Json json = parse_json(read_file(file, 4 * kMiB));
+    if (json.at("version") != 1) throw Error("it is of another version");
+    if (json.at("checksum") != hash_text(json.at("content").dump()))
+      throw Error("its checksum is wrong");
+    return {decode_as<Content>(json["content"], "memory")};
+  } catch (const FileError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    return {.damage = one_line(fmt::format("{} is damaged, and counts as empty: {}", file.string(),
+                                           error.what()))};
+  }
+}
+
+// Any user can lock the folder, so nobody is waited for long.
+Descriptor lock_folder(const Path& folder) {
+  Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock) throw FileError("write", folder, errno);
+  for (int tries = 0; tries < 300 && flock(lock.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
+    std::this_thread::sleep_for(Duration(10));
+  }
+  return lock;
+}
+
+}  // namespace
+
+Stored<Memory> load_memory(const Path& state_dir) {
+  return load_sealed<Memory>(state_dir / kMemoryFile);
+}
+
+Stored<Marks> load_marks(const Path& state_dir) {
+  return load_sealed<Marks>(state_dir / kMarksFile);
+}
+
+std::string text_of_memory(const Memory& memory) { return sealed(memory); }
+
+void change_marks(const Path& state_dir, const std::function<void(Marks&)>& change) {
+  make_folders(state_dir);
+  const Descriptor lock = lock_folder(state_dir);
+  Marks marks = load_marks(state_dir).content;
+  change(marks);
+  replace_atomically(state_dir / kMarksFile, sealed(marks), 0644);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,46 @@
+#include "sources/history/machine.h"
+
+#include "base/cpu_list.h"
+#include "base/ids.h"
+#include "scan/sysfs.h"
+
+namespace gpuinv {
+namespace {
+
+OptionalText hash_of_file(const Path& file) {
+  const OptionalText text = read_text(file);
+  return text ? OptionalText(hash_text("gpuinv " + *text)) : std::nullopt;
+}
+
+}  // namespace
+
+Machine read_machine(const Path& sysroot) {
+  Machine machine{.hostname = read_text(sysroot / "proc/sys/kernel/hostname"),
+                  .machine_id = hash_of_file(sysroot / "etc/machine-id"),
+                  .firmware_uuid = hash_of_file(sysroot / "sys/class/dmi/id/product_uuid"),
+                  .product = read_text(sysroot / "sys/class/dmi/id/product_name")};
+  if (const OptionalText online = read_text(sysroot / "sys/devices/system/cpu/online")) {
+    machine.cpus = static_cast<int>(parse_cpu_list(*online).size());
+  }
+  const std::string total =
+      value_of(read_lines(sysroot / "proc/meminfo"), "MemTotal", ':').value_or("");
+  machine.memory_kib = parse_number<std::int64_t>(total.substr(0, total.find(' ')));
+  return machine;
+}
+
+bool is_same_machine(const Machine& then, const Machine& now, bool shares_a_card) {
+  const auto differs = [&](auto member) {
+    return then.*member && now.*member && then.*member != now.*member;
+  };
+  if (differs(&Machine::machine_id) || differs(&Machine::firmware_uuid) ||
+      differs(&Machine::product)) {
+    return false;
+  }
+  if (!then.is_virtual) return shares_a_card || !differs(&Machine::hostname);
+  const bool resized =
+      differs(&Machine::memory_kib) &&
+      (*then.memory_kib / 10 > *now.memory_kib / 9 || *now.memory_kib / 10 > *then.memory_kib / 9);
+  return !resized && !differs(&Machine::cpus) && !differs(&Machine::hostname);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,63 @@
+#include "sources/history/rates.h"
+
+#include <cmath>
+
+namespace gpuinv {
+namespace {
+
+constexpr std::string_view kReseat = "When the node is idle, reseat the card and its riser.";
+constexpr std::string_view kCheckLinks =
+    "When the node is idle, reset its GPUs. If it goes on, have the links' bridges or board "
+    "checked.";
+
+constexpr ErrorCounter kErrorCounters[] = {
+    {"corrected_errors", &Readings::corrected_errors, 100, "corrected memory errors",
+     "When the GPU is idle, reset it and run `gpuinv test`. If it goes on, replace the card."},
+    {"pcie_replays", &Readings::pcie_replays, 31, "PCIe replays", kReseat},
+    {"link_errors", &Readings::link_errors, 1, "NVLink errors", kCheckLinks},
+};
+
+double minutes_since(const Sample& sample, std::int64_t clock_ms) {
+  return (static_cast<double>(clock_ms) - static_cast<double>(sample.clock_ms)) / 60e3;
+}
+
+}  // namespace
+
+std::span<const ErrorCounter> error_counters() { return kErrorCounters; }
+
+void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
+  constexpr double kMinutesApart = 10;
+  Sample now{clock_ms};
+  for (const ErrorCounter& counter : kErrorCounters) {
+    if (const auto count = device.readings.*counter.count) now.counts.emplace(counter.name, *count);
+  }
+  if (now.counts.empty()) return;
+  // A reset, or a driver that was loaded anew, starts the counters again.
+  std::erase_if(card.samples, [&](const Sample& sample) {
+    return sample.clock_ms > clock_ms || std::ranges::any_of(sample.counts, [&](const auto& then) {
+             const auto count = now.counts.find(then.first);
+             return count != now.counts.end() && count->second < then.second;
+           });
+  });
+  if (!card.samples.empty() && minutes_since(card.samples.back(), clock_ms) < kMinutesApart) return;
+  if (card.samples.size() > 1) card.samples.erase(card.samples.begin());
+  card.samples.push_back(std::move(now));
+}
+
+void fill_rates(const Card& card, std::int64_t clock_ms, Device& device) {
+  if (card.samples.empty()) return;
+  const Sample& then = card.samples.front();
+  const double minutes = minutes_since(then, clock_ms);
+  for (const ErrorCounter& counter : kErrorCounters) {
+    const auto count = device.readings.*counter.count;
+    const auto before = then.counts.find(counter.name);
+    if (!count || before == then.counts.end() || (minutes == 0 && count == before->second))
+      continue;
+    // A few errors in a few seconds are no rate yet.
+    const double rate = (static_cast<double>(*count) - static_cast<double>(before->second)) /
+                        std::max(minutes, 1.0);
+    device.readings.errors_per_minute.emplace(counter.name, std::round(rate * 100) / 100);
+  }
+}
+
+}  // namespace gpuinv

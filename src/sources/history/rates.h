@@ -1,0 +1,27 @@
+#pragma once
+
+// Healthy cards count errors too, over months. Only their rate tells.
+
+#include <span>
+
+#include "sources/history/memory.h"
+
+namespace gpuinv {
+
+struct ErrorCounter {
+  std::string_view name;  // As in the readings.
+  std::optional<std::int64_t> Readings::*count;
+  double most_per_minute;
+  std::string_view words;
+  std::string_view advice;
+};
+
+std::span<const ErrorCounter> error_counters();
+
+// Keeps a sample that is 10 to 20 minutes old, once there is one.
+void take_sample(const Device& device, std::int64_t clock_ms, Card& card);
+
+// Fills in the device's `errors_per_minute`, since the card's oldest sample.
+void fill_rates(const Card& card, std::int64_t clock_ms, Device& device);
+
+}  // namespace gpuinv

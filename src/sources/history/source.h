@@ -1,0 +1,16 @@
+#pragma once
+
+#include "health/rule.h"
+#include "scan/source.h"
+
+namespace gpuinv {
+
+Source history_source();
+
+// Raises findings for the inventory's active faults.
+extern const HealthRule kFaultsRule;
+
+// Raises them for counters that rise too fast.
+extern const HealthRule kErrorRateRule;
+
+}  // namespace gpuinv

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+
+#include "sources/kernel_log/logged_fault.h"
+#include "sources/kernel_log/sighting.h"
+
+namespace gpuinv {
+
+// Folds what a log says, line by line, into a bounded list of faults.
+class FaultFold {
+ public:
+  // It carries on from these faults, if they were read earlier.
+  explicit FaultFold(OptionalText boot_id, LoggedFaults faults = {})
+      : boot_id_(std::move(boot_id)), faults_(std::move(faults)) {}
+
+  void add(Sighting sighting, const Moment& moment);
+
+  // The lines that follow are another boot's.
+  void begin_boot(OptionalText boot_id) { boot_id_ = std::move(boot_id); }
+
+  const OptionalText& boot_id() const { return boot_id_; }
+  LoggedFaults& faults() { return faults_; }
+
+ private:
+  struct Identity {
+    OptionalText uuid;
+    OptionalText serial;
+  };
+
+  // The faults of this boot at an address, the newest first.
+  std::vector<LoggedFault*> faults_at(std::optional<PciAddress> address);
+
+  LoggedFault* find_episode(const Sighting& sighting, const Moment& moment);
+  void begin_episode(const Sighting& sighting, const Moment& moment);
+  void note_process(const Sighting& sighting, const Moment& moment);
+
+  OptionalText boot_id_;
+  LoggedFaults faults_;
+  std::optional<PciAddress> subject_;
+  std::map<std::optional<PciAddress>, Identity> identities_;
+};
+
+}  // namespace gpuinv

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/files.h"
+#include "sources/kernel_log/logged_fault.h"
+
+namespace gpuinv {
+
+struct KernelLogReport {
+  std::optional<LogPosition> position;
+  LoggedFaults faults;  // All of this boot, with those that the node remembers.
+};
+
+void fields(Is<KernelLogReport> auto& report, auto&& field) {
+  field("position", report.position);
+  field("faults", report.faults);
+}
+
+inline Path kernel_log_file(const Path& sysroot) { return sysroot / "dev/kmsg"; }
+
+OptionalText read_boot_id(const Path& sysroot);
+std::optional<std::int64_t> read_uptime_ms(const Path& sysroot);
+
+// Folds in the records from `position` on, and moves that to the log's end. Throws FileError.
+void read_log(const Path& sysroot, LogPosition& position, LoggedFaults& faults);
+
+}  // namespace gpuinv

@@ -1,0 +1,78 @@
+#pragma once
+
+// Faults as they are folded and stored: before the site's severities, and without `active`.
+
+#include <vector>
+
+#include "inventory/fault_fields.h"
+
+namespace gpuinv {
+
+// When a line was logged, as far as its log tells.
+struct Moment {
+  std::optional<std::int64_t> uptime_ms;
+  std::optional<std::int64_t> unix_seconds;
+  std::int64_t sequence = 0;
+};
+
+void fields(Is<Moment> auto& moment, auto&& field) {
+  field("uptime_ms", moment.uptime_ms);
+  field("unix_seconds", moment.unix_seconds);
+  field("sequence", moment.sequence);
+}
+
+// None where the log has no times.
+Duration time_between(const Moment& earlier, const Moment& later);
+
+// The lines of one fault on one GPU, until an hour passes without one.
+struct LoggedFault {
+  Fault fault;
+  Moment first;
+  Moment last;
+  int episodes = 1;              // More, where the oldest have been merged to make room.
+  bool awaits_recovery = false;  // The driver had set a recovery action.
+  bool recovered = false;
+  bool cleared = false;  // By an admin, or by a test that passed.
+  bool failed_to_start = false;
+};
+
+void fields(Is<LoggedFault> auto& logged, auto&& field) {
+  field("fault", logged.fault);
+  field("first", logged.first);
+  field("last", logged.last);
+  field("episodes", logged.episodes);
+  field("awaits_recovery", logged.awaits_recovery);
+  field("recovered", logged.recovered);
+  field("cleared", logged.cleared);
+  field("failed_to_start", logged.failed_to_start);
+}
+
+// How far the log of a boot has been read.
+struct LogPosition {
+  OptionalText boot_id;
+  std::int64_t next_sequence = 0;
+  std::int64_t records_lost = 0;
+};
+
+void fields(Is<LogPosition> auto& position, auto&& field) {
+  field("boot_id", position.boot_id);
+  field("next_sequence", position.next_sequence);
+  field("records_lost", position.records_lost);
+}
+
+// Its fault, with the times filled in.
+Fault with_times(const LoggedFault& logged);
+
+// The oldest first.
+using LoggedFaults = std::vector<LoggedFault>;
+
+// Whether they are the same kind of trouble, wherever and whenever.
+bool is_same_trouble(const Fault& one, const Fault& other);
+
+// Makes room once there are too many: repeats are merged, and then the least severe go.
+void bound(LoggedFaults& faults);
+
+// Keeps the newest few of what the last of them is, on its GPU, and merges those before.
+void bound_repeats_of_last(LoggedFaults& faults);
+
+}  // namespace gpuinv

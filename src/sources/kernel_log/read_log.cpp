@@ -1,0 +1,91 @@
+#include "scan/sysfs.h"
+#include "sources/kernel_log/fold.h"
+#include "sources/kernel_log/kernel_log.h"
+#include "sources/kernel_log/kmsg.h"
+#include "sources/kernel_log/stamp.h"
+
+namespace gpuinv {
+namespace {
+
+// An error that a port reports is one of every GPU below it.
+class GpusBelow {
+ public:
+  explicit GpusBelow(const Path& sysroot) : bus_(sysroot / "sys/bus/pci/devices") {}
+
+  const std::vector<PciAddress>& operator()(const PciAddress& port) {
+    const auto [entry, is_new] = found_.try_emplace(port);
+    if (!is_new) return entry->second;
+    for (const std::string& name : list_folder(bus_)) {
+      std::error_code ignored;
+      const Path chain = std::filesystem::read_symlink(bus_ / name, ignored);
+      const auto address = parse_pci_address(name);
+      const bool is_below = is_same_card(address, port) ||
+                            std::find(chain.begin(), chain.end(), to_string(port)) != chain.end();
+      const std::string kind = is_below ? read_text(bus_ / name / "class").value_or("") : "";
+      if (address && (kind.starts_with("0x03") || kind.starts_with("0x12")) &&
+          !is_there(bus_ / name / "physfn")) {
+        entry->second.push_back(*address);
+      }
+    }
+    return entry->second;
+  }
+
+ private:
+  Path bus_;
+  std::map<PciAddress, std::vector<PciAddress>> found_;
+};
+
+// The kernel's records are stamped by a clock that stands still during a suspend.
+std::int64_t log_clock_ms(const Path& sysroot, const Kmsg& log) {
+  const auto uptime = log.is_plain_file() ? read_uptime_ms(sysroot) : std::nullopt;
+  return uptime.value_or(
+      std::chrono::floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()).count());
+}
+
+}  // namespace
+
+OptionalText read_boot_id(const Path& sysroot) {
+  return read_text(sysroot / "proc/sys/kernel/random/boot_id");
+}
+
+std::optional<std::int64_t> read_uptime_ms(const Path& sysroot) {
+  const std::string text = read_text(sysroot / "proc/uptime").value_or("");
+  return parse_uptime(text.substr(0, text.find(' ')));
+}
+
+void read_log(const Path& sysroot, LogPosition& position, LoggedFaults& faults) {
+  Kmsg log(kernel_log_file(sysroot));
+  const std::int64_t now_ms =
+      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()).count();
+  const std::int64_t boot_ms = now_ms - log_clock_ms(sysroot, log);
+  const std::int64_t first_unread = position.next_sequence;
+  GpusBelow gpus_below(sysroot);
+  FaultFold fold(position.boot_id, faults);
+  LogPosition reached = position;
+  while (const auto record = log.next()) {
+    if (record->sequence < first_unread) continue;
+    // The first record is only the kernel's name.
+    reached.records_lost += std::max<std::int64_t>(
+        record->sequence - std::max<std::int64_t>(reached.next_sequence, 1), 0);
+    reached.next_sequence = std::max(reached.next_sequence, record->sequence + 1);
+    auto sighting = record->is_the_kernels ? parse_message(record->message) : std::nullopt;
+    // The scan knows better which card is where.
+    if (!sighting || sighting->role == Sighting::Role::uuid ||
+        sighting->role == Sighting::Role::serial)
+      continue;
+    const Moment moment{record->uptime_ms, std::min(boot_ms + record->uptime_ms, now_ms) / 1000,
+                        record->sequence};
+    if (!sighting->may_be_no_gpu) {
+      fold.add(*sighting, moment);
+      continue;
+    }
+    for (const PciAddress& gpu : gpus_below(PciAddress(*sighting->address))) {
+      sighting->address = gpu;
+      fold.add(*sighting, moment);
+    }
+  }
+  position = reached;
+  faults = std::move(fold.faults());
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "sources/kernel_log/logged_fault.h"
+
+namespace gpuinv {
+
+struct SavedLog {
+  LoggedFaults faults;
+  OptionalText last_boot;
+  std::int64_t lines = 0;
+};
+
+// What dmesg, journalctl and syslog print, or part of it. Times without a zone are local, and
+// dates without a year are the latest that `now` allows. Throws Error for what is no text.
+SavedLog parse_saved_log(std::string_view text, Time now);
+
+}  // namespace gpuinv

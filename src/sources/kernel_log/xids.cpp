@@ -1,0 +1,176 @@
+// The actions are those of NVIDIA's Xid catalog. What takes a reset or more is critical.
+
+#include "sources/kernel_log/reading.h"
+#include "sources/kernel_log/sighting.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr Meaning of_a_job(std::string_view text) { return {text, Severity::info, Blame::job}; }
+
+constexpr Meaning notice(std::string_view text, Blame blame = Blame::unknown) {
+  return {text, Severity::info, blame};
+}
+
+constexpr Meaning worrying(std::string_view text, Blame blame, Remedy action = Remedy::none) {
+  return {text, Severity::warning, blame, action};
+}
+
+constexpr Meaning fatal(std::string_view text, Remedy action = Remedy::reset,
+                        Blame blame = Blame::hardware) {
+  return {text, Severity::critical, blame, action};
+}
+
+struct XidRow {
+  int first;
+  int last;
+  Meaning meaning;
+};
+
+constexpr Meaning kBadCommands = of_a_job("the job sent commands that the GPU could not run");
+constexpr Meaning kCopyEngine = notice("a copy engine raised an error");
+constexpr Meaning kVideoEngine = notice("a video or image engine raised an error");
+constexpr Meaning kDriverNotice = notice("a notice from the driver, which asks for nothing");
+constexpr Meaning kPowerNotice =
+    notice("a notice on power or the chip's controllers", Blame::hardware);
+
+constexpr XidRow kXids[] = {
+    {8, 8, of_a_job("the job's work ran too long and was stopped")},
+    {11, 11, kBadCommands},
+    {13, 13, of_a_job("the job's code raised an exception, such as an illegal instruction")},
+    {25, 25, kBadCommands},
+    {31, 31, of_a_job("the job used an address that is not its own")},
+    {32, 32, kBadCommands},
+    {37, 38, kDriverNotice},
+    {39, 41, kCopyEngine},
+    {43, 43, of_a_job("the job was stopped after an error of its own")},
+    {44, 44, kDriverNotice},
+    {45, 45, of_a_job("the driver cleaned up after a job that was killed or had failed")},
+    {46, 46, fatal("the GPU stopped processing")},
+    {48, 48, fatal("an uncorrectable memory error")},
+    {54, 54, fatal("a power cable is not connected", Remedy::reboot)},
+    {60, 60, kVideoEngine},
+    {62, 62, fatal("a controller inside the GPU halted")},
+    {63, 63,
+     worrying("faulty memory will be replaced at the next reset", Blame::hardware, Remedy::reset)},
+    {64, 64, fatal("faulty memory could not be replaced by a spare", Remedy::replace)},
+    {66, 67, kDriverNotice},
+    {68, 68, kVideoEngine},
+    {69, 69, kBadCommands},
+    {70, 72, kCopyEngine},
+    {74, 74, fatal("an NVLink failed")},
+    {75, 77, kCopyEngine},
+    {78, 78,
+     notice("a vGPU could not start; host and guest drivers may not match", Blame::software)},
+    {79, 79, fatal("the GPU has fallen off the bus", Remedy::reboot)},
+    {80, 80, kBadCommands},
+    {82, 84, kVideoEngine},
+    {85, 85, kCopyEngine},
+    {86, 86, kVideoEngine},
+    {88, 89, kVideoEngine},
+    {92, 92, worrying("many memory errors are being corrected", Blame::hardware)},
+    {93, 93, kDriverNotice},
+    {94, 94, worrying("a memory error ended one job, and was contained", Blame::hardware)},
+    {95, 95, fatal("a memory error could not be contained")},
+    {96, 105, kVideoEngine},
+    {106, 107, kDriverNotice},
+    // Often a job's doing. If the GPU needs the catalog's reset, its recovery action says so.
+    {109, 109, worrying("the GPU took too long to switch between jobs", Blame::unknown)},
+    {110, 110, fatal("the GPU reported a security fault")},
+    {119, 119, fatal("the GPU's firmware (GSP) did not answer", Remedy::reset, Blame::software)},
+    {120, 120, fatal("the GPU's firmware (GSP) failed", Remedy::reset, Blame::software)},
+    {121, 121, notice("an error on the link to the CPU was corrected")},
+    {126, 135, kCopyEngine},
+    {136, 136, fatal("an NVLink could not be trained")},
+    {137, 137, kDriverNotice},
+    {139, 139, kVideoEngine},
+    {140, 140, fatal("the GPU could not recover from a memory error")},
+    {141, 141, kDriverNotice},
+    {142, 142, fatal("a video encoder failed", Remedy::replace)},
+    {143, 143, fatal("the GPU could not initialise")},
+    {144, 150, worrying("an NVLink raised an error", Blame::unknown)},
+    {151, 151, notice("a key could not be rotated; restart the guest", Blame::software)},
+    {152, 153, kDriverNotice},
+    {154, 154, worrying("the driver asks for a recovery", Blame::unknown)},
+    {155, 155, fatal("an NVLink went down")},
+    {156, 156, fatal("a faulty part of the chip was retired")},
+    {157, 157, kDriverNotice},
+    {158, 158, fatal("the GPU timed out inside")},
+    {159, 159, fatal("a request over the link to the CPU failed", Remedy::reset, Blame::unknown)},
+    {160, 161, notice("a notice on the repair of a memory channel")},
+    {162, 166, kPowerNotice},
+    {167, 167, notice("a PCIe request timed out", Blame::hardware)},
+    {168, 170, kPowerNotice},
+    {171, 171, fatal("an uncorrectable error in the GPU's main memory")},
+    {172, 172, fatal("an uncorrectable error in the chip's own memory (SRAM)")},
+    // Where these need a remedy, Xid 154 follows and names it.
+    {173, 173, notice("an error on the link to the CPU", Blame::hardware)},
+    {175, 175, notice("an error in the memory subsystem", Blame::hardware)},
+    {176, 176, notice("a PCIe error", Blame::hardware)},
+};
+
+// "... link 14(0x100000, 0x0, 0x0, ...)".
+bool has_only_harmless_nvlink_bits(std::string_view text) {
+  constexpr unsigned kHarmless = 1U << 0 | 1U << 23 | 1U << 30;
+  std::string_view words = after_last(text, "(0x");
+  const auto first = take_number<unsigned>(words, 16);
+  if (first.value_or(0) == 0 || (*first & ~kHarmless) != 0) return false;
+  while (take(words, ", 0x")) {
+    if (take_number<unsigned>(words, 16) != 0U) return false;
+  }
+  return words.starts_with(')');
+}
+
+// "UNIT Fatal|Nonfatal XC0 i0 Link 3 (0xINFO ...)". Where only its consequence is known, there is
+// no text, and 149 alone is mostly fatal.
+std::optional<Meaning> meaning_of_link_event(int code, std::string_view text) {
+  constexpr Meaning kHarmless = notice("an NVLink raised an error, and carries on");
+  constexpr Meaning kFatal = fatal("an NVLink failed");
+  const std::string_view head = trim(text.substr(0, text.rfind(" XC")));  // The word is padded.
+  if (head.ends_with("Nonfatal")) return kHarmless;
+  if (!head.ends_with("Fatal")) return code == 149 ? std::optional(kFatal) : std::nullopt;
+  std::string_view info = after_last(text, "(0x");
+  const unsigned cause = take_number<unsigned>(info, 16).value_or(0) >> 20 & 63;
+  return code == 149 && (cause == 38 || cause == 40) ? kHarmless : kFatal;
+}
+
+// "GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)".
+std::optional<Meaning> meaning_of_recovery_action(std::string_view text) {
+  std::string_view action = after_last(text, ") to 0x");
+  switch (take_number(action, 16).value_or(0)) {
+    case 1:
+    case 4:
+    case 6:
+      return fatal("the driver asks for a reset", Remedy::reset, Blame::unknown);
+    case 2:
+    case 7:
+      return fatal("the driver asks for a reboot", Remedy::reboot, Blame::unknown);
+    default:
+      return std::nullopt;
+  }
+}
+
+// For the codes whose message says how bad it is.
+std::optional<Meaning> meaning_by_text(int code, std::string_view text) {
+  if (code == 74 && has_only_harmless_nvlink_bits(text)) {
+    return notice("an NVLink raised an error that can be ignored");
+  }
+  if (code == 94 && (text.ends_with("D-RST: Yes") || text.ends_with("RST: Yes, D-RST: No"))) {
+    return fatal("a memory error was contained, but the GPU needs a reset");
+  }
+  if (code >= 144 && code <= 150) return meaning_of_link_event(code, text);
+  return code == 154 ? meaning_of_recovery_action(text) : std::nullopt;
+}
+
+}  // namespace
+
+Meaning meaning_of_xid(int code, std::string_view text) {
+  if (const auto meaning = meaning_by_text(code, text)) return *meaning;
+  for (const XidRow& row : kXids) {
+    if (code >= row.first && code <= row.last) return row.meaning;
+  }
+  return worrying("a code that this release does not know; see NVIDIA's Xid catalog",
+                  Blame::unknown);
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,211 @@
+"""What a node remembers through its agent."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+from support.agent import wait_for
+from support.kernel import findings_of, job, log, reboot, xid
+
+GONE = ["[gpu2]", "present = no"]
+
+
+@pytest.fixture
+def agent(make_agent, machine):
+    """It has seen its node healthy."""
+    agent = make_agent(machine("h100x8"), files=[{"path": "gres.conf", "format": "slurm-gres"}])
+    agent.once()
+    return agent
+
+
+def check(agent):
+    return findings_of(agent.gpuinv("check", "--quick", "--json", status=None))
+
+
+def faults(agent, *flags):
+    return json.loads(agent.gpuinv("faults", "--json", *flags).stdout)["faults"]
+
+
+def suffer(agent, line):
+    """A fault that the agent sees, and the reboot after it."""
+    log(agent.node, line)
+    agent.once(status=None)
+    reboot(agent.node)
+
+
+def test_a_card_that_has_gone_is_missed_until_it_is_back_or_cleared(agent):
+    gres = agent.folder / "gres.conf"
+    before, serial = gres.read_text(), agent.inventory()["devices"][2]["serial"]
+    reboot(agent.node, *GONE)
+    for _ in range(2):
+        text = agent.gpuinv("check", "--quick", status=2).stdout
+        assert "device_missing" in text and serial in text and "slot 3" in text
+        agent.once(status=1)
+    assert gres.read_text() == before
+    assert agent.inventory()["vanished_devices"][0]["serial"] == serial
+    agent.node.change("[gpu2]", "present = yes")
+    assert check(agent) == []
+    agent.node.change(*GONE)
+    agent.gpuinv("clear", "0000:3a:00.0")
+    assert check(agent) == []
+    agent.once()
+    assert gres.read_text() != before
+    agent.node.change("[gpu2]", "present = yes")
+    agent.once()
+    agent.node.change(*GONE)
+    assert check(agent) == ["device_missing"]
+
+
+@pytest.mark.parametrize(
+    "changes, settings",
+    [
+        (["[gpu2]", "uuid = GPU-00000000-0000-0000-0000-000000000002"], {}),
+        (["[gpu2]", "address = 0000:3b:00.0"], {}),
+        ([*GONE, "[host]", "hostname = clone"], {}),
+        ([*GONE, "[files]", "sys/class/dmi/id/product_name = Another"], {}),
+        (GONE, {"expect_gpus": 7}),
+        (GONE, {"faults": {"remember_cards": False}}),
+    ],
+    ids=["replaced", "renumbered", "cloned", "moved", "expected", "turned off"],
+)
+def test_what_is_no_missing_card(agent, changes, settings):
+    reboot(agent.node, *changes)
+    agent.configure(**settings)
+    assert check(agent) == []
+    agent.once()
+
+
+def test_a_resized_guest_misses_nothing_but_one_of_the_same_size_does(make_agent, machine):
+    agent = make_agent(machine("h100x8", "[host]", "virtual = yes"))
+    agent.once()
+    reboot(agent.node, *GONE)
+    assert check(agent) == ["device_missing"]
+    agent.node.change("[host]", "cores = 4")
+    assert check(agent) == []
+
+
+def test_a_lost_card_keeps_its_identity(agent):
+    before = agent.inventory()["devices"][2]
+    reboot(agent.node, "[gpu2]", "nvml.fault = 15", "procfs = absent")
+    agent.once(status=1)
+    lost = agent.inventory()["devices"][2]
+    assert lost["state"] == "unavailable" and before["serial"] and before["part_number"]
+    assert (lost["serial"], lost["part_number"]) == (before["serial"], before["part_number"])
+
+
+def test_the_third_hardware_fault_outlasts_a_reboot_until_the_card_is_replaced(agent):
+    for _ in range(2):
+        suffer(agent, xid(79))
+        suffer(agent, xid(31))
+        assert check(agent) == []
+    suffer(agent, xid(79))
+    assert "Replace the card" in agent.gpuinv("check", "--quick", status=2).stdout
+    history = faults(agent, "--serious")
+    assert [(fault["active"], fault["occurrences"]) for fault in history] == [
+        (True, 3),
+        (False, 3),
+        (False, 3),
+    ]
+    agent.node.change("[gpu2]", "uuid = GPU-00000000-0000-0000-0000-000000000002")
+    assert check(agent) == []
+    agent.node.change("[gpu2]", f"uuid = {history[0]['device']}")
+    assert check(agent) == ["recurring_fault"]
+    agent.gpuinv("clear", "2")
+    agent.once()
+    reboot(agent.node)
+    assert check(agent) == [] and len(faults(agent, "--serious")) == 3
+
+
+def test_faults_further_apart_than_30_days_do_not_add_up(agent):
+    agent.node.change("[files]", f"proc/uptime = {40 * 86400}.00 0")
+    log(agent.node, xid(48), at=100)
+    log(agent.node, xid(48), at=20 * 86400)
+    log(agent.node, xid(48), at=39 * 86400)
+    agent.once(status=1)
+    reboot(agent.node)
+    assert check(agent) == []
+
+
+def test_counters_are_judged_by_their_rate(agent):
+    def after(minutes, corrected):
+        uptime = f"proc/uptime = {86400 + 60 * minutes}.00 0"
+        agent.node.change("[gpu2]", f"nvml.TotalEccErrors.0 = {corrected}", "[files]", uptime)
+        found = check(agent)
+        agent.once()
+        return found
+
+    reboot(agent.node)
+    assert after(0, 1000000) == after(10, 1000010) == []
+    assert after(20, 1100000) == ["error_rate"]
+    after(30, 1100000)
+    assert after(40, 1100000) == after(50, 5) == []
+
+
+def test_the_job_is_remembered_and_a_setting_keeps_its_user_at_home(agent):
+    agent.node.change(*job(4411, 81234))
+    log(agent.node, xid(31, pid=4411))
+    agent.once()
+    assert agent.inventory()["faults"][0]["process"]["user"] == "u1042"
+    reboot(agent.node, "proc/4411/status = absent", "proc/4411/cgroup = absent")
+    agent.configure(faults={"share_processes": False})
+    agent.once()
+    assert not any(word in json.dumps(agent.inventory()) for word in ("u1042", "python"))
+    assert "Slurm job 81234, user u1042" in agent.gpuinv("faults").stdout
+
+
+def test_a_fault_stands_when_the_log_has_lost_it_or_cannot_be_read(agent):
+    log(agent.node, xid(48))
+    agent.once(status=1)
+    agent.node.kmsg.write_text("6,900,86100000000,-;later\n")
+    assert check(agent) == ["gpu_fault"]
+    agent.node.kmsg.unlink()
+    assert check(agent) == ["gpu_fault"]
+
+
+def test_damage_is_told_survived_and_kept_aside(agent):
+    file = agent.folder / "state/history-1.json"
+    whole = file.read_bytes()
+    for damaged in b"", whole[:900], b"\0" * 99, whole.replace(b"0000:3a", b"0000:3b"):
+        file.write_bytes(damaged)
+        assert check(agent) == []
+        assert "is damaged" in agent.gpuinv("faults").stdout
+    agent.once()
+    assert file.with_name("history-1.json.damaged").read_bytes() == damaged
+    assert "is damaged" not in agent.gpuinv("faults").stdout
+
+
+def test_clear_replaces_a_link_in_the_agents_folder(agent):
+    other = agent.folder / "other"
+    other.write_text("kept")
+    (agent.folder / "state/marks-1.json").symlink_to(other)
+    agent.gpuinv("clear", "--all")
+    assert other.read_text() == "kept"
+
+
+def test_the_agent_scans_at_once_for_a_hardware_fault_and_for_clear(agent):
+    agent.node.change(*job(4411, 81234))
+    agent.start()
+    scans = len(agent.node.started())
+    log(agent.node, xid(31, pid=4411))
+    wait_for(lambda: "81234" in (agent.folder / "state/history-1.json").read_text())
+    assert len(agent.node.started()) == scans  # A job cannot make it open the driver.
+    log(agent.node, xid(48))
+    wait_for(lambda: agent.inventory()["devices"][2]["state"] == "unavailable")
+    agent.gpuinv("clear", "2")
+    wait_for(lambda: agent.inventory()["devices"][2]["state"] == "ok")
+
+
+def test_watching_the_log_does_not_wake_the_agent(agent):
+    def wakes_within_a_second():
+        status = Path(f"/proc/{agent.process.pid}/status")
+        before = status.read_text().split("voluntary_ctxt_switches")[1:]
+        time.sleep(1)
+        return status.read_text().split("voluntary_ctxt_switches")[1:] != before
+
+    agent.start()
+    log(agent.node, "eth0: link up")
+    wait_for(lambda: not wakes_within_a_second())
+    assert any("kmsg" in os.readlink(fd) for fd in Path(f"/proc/{agent.process.pid}/fd").iterdir())
