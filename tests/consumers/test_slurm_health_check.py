@@ -15,12 +15,13 @@ CONDITIONS = {
     "ecc": ["[gpu0]", "nvml.TotalEccErrors.1 = 2"],
     "mismatch": ["[nvidia]", "library_version = 580.200.01", "nvml.init = error 18"],
     "hung": ["[nvidia]", "nvml.init = hang"],
+    "crash": ["[nvidia]", "nvml.init = crash"],
     "unknown": ["[nvidia]", "libnvidia-ml = absent"],
 }
 IDLE = "idle none"
-ECC = "drained gpuinv: CRITICAL: uncorrected_errors 0000:00:06.0"
-MISMATCH = "drained gpuinv: CRITICAL: driver_mismatch"
-STATE = "sinfo -h -o '%T %E' | tr -d '*' | sed -E 's/(CRITICAL: [a-z_]+( [0-9a-f:]+\\.0)?).*/\\1/'"
+ECC = "drained 00:06 uncorrected_er"
+MISMATCH = "drained driver_mismatch: NVI"
+STATE = "sinfo -h -o '%T %.20E' | tr -d '*' | tr -s ' '"  # As wide as in `sinfo -R`.
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_only_a_critical_finding_drains(check_on, states_after):
         f"! {check_on('unknown')}",
         f"! {ecc} --no-such-flag",
         f"{ecc} --ignore uncorrected_errors",
-        f"{ecc} --dry-run | grep 'would set State=DRAIN Reason=gpuinv: CRITICAL: uncorrected'",
+        f"{ecc} --dry-run | grep 'would set State=DRAIN Reason=00:06 uncorrected_errors'",
         ecc,
     ) == [IDLE] * 6 + [ECC]
 
@@ -84,15 +85,33 @@ def test_a_hardware_fault_stays_drained_whatever_follows(check_on, states_after)
     assert states == [MISMATCH, ECC, ECC, ECC]
 
 
+def test_a_fault_that_may_be_the_hardwares_stays_drained(check_on, states_after):
+    assert (
+        states_after(check_on("crash"), check_on("healthy")) == ["drained probe_crashed: nvml:"] * 2
+    )
+
+
+def test_it_knows_the_reasons_that_0_1_wrote(check_on, states_after):
+    drain = "scontrol update NodeName=gpu001 State=DRAIN Reason='gpuinv: CRITICAL: {}'"
+    healthy = check_on("healthy")
+    assert states_after(
+        f"{drain.format('driver_mismatch: its library is 580')}; {healthy}",
+        f"{drain.format('cuda_unusable 0000:00:06.0: libcuda.so is a stub')}; {healthy}",
+        f"{drain.format('driver_mismatch: its library is 580')}; {check_on('ecc')}",
+        f"{drain.format('driver_mismatch: its library is 580 (+1 other finding)')}; {healthy}",
+        f"{drain.format('cuda_unusable 0000:00:06.0: error 999')}; {healthy}",
+    ) == [IDLE, IDLE, ECC, "drained gpuinv: CRITICAL: dr", "drained gpuinv: CRITICAL: cu"]
+
+
 def test_anothers_reason_is_left_alone(check_on, states_after):
     drain = "scontrol update NodeName=gpu001 State=DRAIN Reason='new fans, not gpuinv: x'"
     states = states_after(drain, check_on("ecc"), check_on("healthy"))
-    assert states == ["drained new fans, not gpuinv: x"] * 3
+    assert states == ["drained new fans, not gpuinv"] * 3
 
 
 def test_a_hung_driver_drains_rather_than_hangs(check_on, states_after):
     states = states_after(f"{check_on('hung')} --timeout 4s")
-    assert states == ["drained gpuinv: CRITICAL: probe_hung"]
+    assert states == ["drained probe_hung: nvml: ti"]
 
 
 def test_slurmd_runs_it(check_on, machine):

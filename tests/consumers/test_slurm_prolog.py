@@ -1,0 +1,80 @@
+"""packaging/snippets/slurm-prolog and slurm-epilog on a real Slurm."""
+
+import shlex
+
+import pytest
+
+from support.kernel import process, xid
+from support.programs import GPUINV, ROOT
+from support.slurm import as_large_as_this_host, on_slurm, require_slurm
+
+require_slurm()
+STEPS = """
+state() { sinfo -h -o '%T %.20E' | tr -d '*' | xargs; }
+settle() { while squeue -h -t CG,R | grep -q .; do ((SECONDS < 200)); sleep 0.2; done; }
+"""
+
+
+@pytest.fixture
+def node(machine):
+    """Two GPUs, whose device files are not in the order of the bus."""
+    gone = [line for number in range(8) for line in (f"[gpu{number}]", "present = no")]
+    kept = ["[gpu1]", "present = yes", "[gpu2]", "present = yes"]
+    return machine("h100x8", *as_large_as_this_host(), *gone, *kept)
+
+
+def with_script(node, kind, script):
+    words = ["env", *(f"{key}={value}" for key, value in node.env.items()), f"PATH={GPUINV.parent}"]
+    words += [ROOT / f"packaging/snippets/slurm-{kind.lower()}", "--sysroot", node.sysroot]
+    words += ["--config", node.folder / "config.yaml"]
+    program = node.folder / kind
+    program.write_text(f"#!/bin/sh\nexec /usr/bin/{shlex.join(map(str, words))}\n")
+    program.chmod(0o755)
+    (node.folder / "config.yaml").write_text("run_dir: run")
+    script = f"cd {node.folder}\n{STEPS}\n{script}"
+    return on_slurm(node, script, env={"WITH_SLURM_EXTRA": f"{kind}={program}"})
+
+
+def logging(node, number, line):
+    """A shell command. The fake node's clock stands still, so this is always just now."""
+    return f"echo '4,{number},86400250000,-;{line}' >>{node.kmsg}"
+
+
+def test_the_prolog_stops_a_job_only_for_a_critical_finding(node):
+    script = f"""
+        {logging(node, 0, xid(63))}
+        srun --gres=gpu:1 echo warning
+        {GPUINV} pause --config config.yaml >&2
+        srun --gres=gpu:1 echo pause
+        echo 'expect_gpsu: 8' >config.yaml
+        srun --gres=gpu:1 echo typo
+        : >config.yaml
+        {logging(node, 1, xid(48))}
+        srun --gres=gpu:1 echo fault || echo refused
+        settle; state
+    """
+    assert with_script(node, "Prolog", script) == [
+        *("warning", "pause", "typo", "refused"),
+        "drained 3a:00 Xid 48 gpu_fau",
+    ]
+
+
+def test_the_epilog_tells_only_the_job_whose_gpu_failed(node):
+    script = f"""
+        sbatch -Q -o own --gres=gpu:1 --wrap "{logging(node, 0, xid(31, address='0000:2a:00'))}"
+        sbatch -Q -o other -d afterany:1 --gres=gpu:1 --wrap "{logging(node, 1, xid(63))}"
+        sbatch -Q -o struck -d afterany:2 --gres=gpu:1 \\
+            --wrap "{logging(node, 2, xid(48, 'DBE', '0000:2a:00'))}; exit 1"
+        until [[ -e struck ]]; do ((SECONDS < 200)); sleep 0.2; done
+        settle; state; grep -h '' own other struck
+    """
+    state, title, fault = with_script(node, "Epilog", script)
+    assert state == "drained 2a:00 Xid 48 gpu_fau"
+    assert title == "gpuinv: a GPU of gpu001 had a fault while job 3 ran on it:"
+    assert fault.endswith("0000:2a:00.0 Xid 48: an uncorrectable memory error")
+
+
+def test_the_epilog_catches_leftovers_on_the_jobs_gpus_alone(node):
+    node.change(*process(4411), "[gpu2]", "nvml.ComputeRunningProcesses = 4411 1000000 0")
+    script = "srun --gres=gpu:1 true; settle; state; srun --gres=gpu:2 true; settle; state"
+    assert with_script(node, "Epilog", script) == ["idle none", "drained 3a:00 not_idle 0000:"]
