@@ -7,13 +7,12 @@
 #include "cli/command.h"
 #include "cli/global_flags.h"
 #include "proof/conclusion.h"
+#include "proof/outcomes.h"
 #include "proof/prove.h"
 #include "proof/table.h"
 
 namespace gpuinv {
 namespace {
-
-constexpr Needs kSigns = need::kOffer | need::kReadings;
 
 struct TestFlags {
   Wishes wishes;
@@ -22,7 +21,7 @@ struct TestFlags {
 
 // Starting the compute APIs twice would take a fifth of the whole time.
 Inventory inventory_for_test(Session& session) {
-  const Needs needs = kSigns | need::kDetails;
+  const Needs needs = kSigns | need::kProcesses;
   Inventory inventory = session.fresh_document(needs).inventory;
   if (!session.options().type && !plan_needs_compute_apis(inventory)) return inventory;
   return session.fresh_document(needs | need::kRuntime | need::kOpenCl).inventory;
@@ -39,24 +38,42 @@ void replace_line_on_terminal(std::string_view line) {
   if (isatty(STDERR_FILENO) == 1) write_all(STDERR_FILENO, fmt::format("\r{}\033[K", line));
 }
 
+// Any user may test a GPU, but only root's word keeps it from others.
+bool remember(Session& session, const std::vector<TestOutcome>& outcomes) {
+  if (outcomes.empty()) return false;
+  try {
+    record_test(session.options().sysroot, session.state_dir(), outcomes);
+    return true;
+  } catch (const FileError& error) {
+    const bool has_failed = !std::ranges::all_of(outcomes, &TestOutcome::passed);
+    if (geteuid() == 0) {
+      complain(fmt::format("the node will not remember this: {}", error.what()));
+    } else if (has_failed) {
+      complain("run this as root, so that the node remembers the failure");
+    }
+    return false;
+  }
+}
+
 int run_test(Session& session, TestFlags flags) {
   if (!session.is_live()) throw UsageError("test runs on this node, not on --from or --replay");
   flags.wishes.of_any_type = session.options().type.has_value();
   const Inventory before = inventory_for_test(session);
   std::vector<Target> targets = plan_proof(before, flags.wishes);
   const Descriptor interruptions = take_over_interruptions();
-  const auto look = [&](Duration timeout) { return session.rescan(kSigns, timeout); };
+  const auto look = [&](Needs needs, Duration timeout) { return session.rescan(needs, timeout); };
   const auto show_progress = [&](const std::vector<Target>& now, Duration elapsed) {
     replace_line_on_terminal(render_progress(now, elapsed, flags.burn_in));
   };
-  const Proof proof = prove(before, std::move(targets),
-                            {.burn_in = flags.burn_in,
-                             .patience = session.config().timeout,
-                             .run_dir = session.config().agent.run_dir,
-                             .cancel_descriptor = interruptions.get(),
-                             .look = look,
-                             .show_progress = show_progress});
+  Proof proof = prove(before, std::move(targets),
+                      {.burn_in = flags.burn_in,
+                       .patience = session.config().timeout,
+                       .run_dir = session.config().agent.run_dir,
+                       .cancel_descriptor = interruptions.get(),
+                       .look = look,
+                       .show_progress = show_progress});
   replace_line_on_terminal("");
+  proof.remembered = remember(session, outcomes_of(proof, before));
   if (!session.print_as_data(encode_proof(proof))) {
     session.print(render_proof(proof, session.wants_colour()));
   }

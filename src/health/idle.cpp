@@ -36,15 +36,18 @@ bool holds_memory(const Inventory& inventory, const Device& device) {
          std::max(512 * kMiB, device.memory_bytes.value_or(0) / 100);
 }
 
+bool is_next_door(const Unit& unit, const OptionalText& partition) {
+  return unit.partition != nullptr && partition && partition != unit.partition->id;
+}
+
 // Names and users are left out: this becomes a drain reason, which every user can read.
 OptionalText leftovers_on(const Inventory& inventory, const Unit& unit, const OptionalText& job) {
   const Device& device = *unit.device;
   if (!device.uses) return std::nullopt;
   std::vector<std::string> left;
   for (const auto& [process, memory, partition] : *device.uses) {
-    const bool is_next_door =
-        unit.partition != nullptr && partition && partition != unit.partition->id;
-    if (is_next_door || is_a_server(process, device) || (job && process.job && process.job != job))
+    if (is_next_door(unit, partition) || is_a_server(process, device) ||
+        (job && process.job && process.job != job))
       continue;
     left.push_back(fmt::format("{}{}", process.pid, process.job ? " of " + *job_of(process) : ""));
   }
@@ -69,6 +72,17 @@ Unit unit_named(const Inventory& inventory, const std::string& word) {
 }  // namespace
 
 const HealthRule kIdleRule{nullptr, {&kNotIdle}};
+
+OptionalText why_in_use(const Inventory& inventory, const Unit& unit) {
+  const Device& device = *unit.device;
+  const std::vector<GpuUse> uses = device.uses.value_or(std::vector<GpuUse>());
+  for (const GpuUse& use : uses) {
+    if (!is_next_door(unit, use.partition))
+      return fmt::format("process {} is on it", use.process.pid);
+  }
+  if (!uses.empty() || !holds_memory(inventory, device)) return std::nullopt;
+  return format_size(device.readings.memory_used_bytes.value_or(0)) + " of its memory is in use";
+}
 
 void hold_to_idleness(Inventory& inventory, const IdleDemand& demand) {
   std::vector<Unit> units;

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "health/offer.h"
 #include "health/policy.h"
 
 namespace gpuinv {
+
+// Any process counts, a server too, and so does memory whose owner cannot be seen.
+OptionalText why_in_use(const Inventory& inventory, const Unit& unit);
 
 // Raises not_idle for what is left on the devices. Throws Error for a word that names none, unless
 // a critical finding may be the reason.

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/idle.h"
 #include "inventory/device_choice.h"
 #include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
@@ -72,9 +73,9 @@ bool find_back_end(const Inventory& inventory, Target& target) {
 Target plan_target(const Inventory& inventory, const Unit& unit, const Wishes& wishes) {
   const Device& device = *unit.device;
   const bool is_named = !wishes.devices.empty();
-  Target target{.unit = unit,
-                .is_busy = device.readings.memory_used_bytes > 256 * kMiB,
-                .proof = identity_of(inventory, unit)};
+  Target target{.unit = unit, .proof = identity_of(inventory, unit)};
+  const OptionalText use = why_in_use(inventory, unit);
+  target.proof.was_in_use = use.has_value();
   const auto leave = [&](bool by_design, const std::string& why) {
     target.proof.status = by_design && !is_named ? TestStatus::skipped : TestStatus::unknown;
     target.proof.detail = why;
@@ -91,7 +92,7 @@ Target plan_target(const Inventory& inventory, const Unit& unit, const Wishes& w
     return leave(device.presence == Presence::asleep || device.presence == Presence::hidden,
                  why_not_offered(inventory, device).value_or("no driver answers for it"));
   }
-  if (target.is_busy && !wishes.even_if_busy) return leave(true, "it is in use; see --force");
+  if (use && !wishes.even_if_busy) return leave(true, *use + "; see --force");
   if (find_back_end(inventory, target)) return target;
   return leave(false, "no installed driver can run the test's kernels on it");
 }
@@ -99,7 +100,7 @@ Target plan_target(const Inventory& inventory, const Unit& unit, const Wishes& w
 }  // namespace
 
 bool Target::is_shared() const {
-  return is_busy || unit.partition != nullptr || device().virtualization == "vgpu";
+  return proof.was_in_use || unit.partition != nullptr || device().virtualization == "vgpu";
 }
 
 std::vector<Target> plan_proof(const Inventory& inventory, const Wishes& wishes) {

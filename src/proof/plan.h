@@ -12,7 +12,6 @@ struct Target {
   Unit unit;
   const BackEnd* back_end = nullptr;  // Null if it is not to be tested; `proof` says why.
   std::string address;
-  bool is_busy = false;
   DeviceProof proof;
   Trial trial;
   std::vector<Slowdown> first_slowdowns;  // Those before any burn-in.

@@ -58,9 +58,9 @@ class Proving {
     listen_to_the_end();
     for (const auto& [child, target] : working_) take_report(final_report_of(*child), *target);
     for (const BackEnd* back_end : back_ends()) copy_between_linked(*back_end);
-    const Inventory after = options_.look(options_.patience);
+    const Inventory after = options_.look(kSigns, options_.patience);
     for (Target& target : targets_) {
-      if (!target.proof.tests.empty()) judge_signs(after, elapsed(), target);
+      if (!target.proof.tests.empty()) judge_signs(before_, after, elapsed(), target);
     }
     judge_speeds(before_.node, targets_);
     see_children_off();
@@ -78,7 +78,8 @@ class Proving {
     const Device& device = target.device();
     return {.back_end = std::string(target.back_end->name),
             .addresses = {target.address},
-            .most_memory = target.is_busy ? std::optional(share_of_busy(target)) : std::nullopt,
+            .most_memory =
+                target.proof.was_in_use ? std::optional(share_of_busy(target)) : std::nullopt,
             .shares_host_memory = device.memory_shared_with_host == true,
             .burn_in_ms = options_.burn_in.count(),
             .local_cpus = device.pci ? device.pci->local_cpus : std::nullopt,
@@ -121,7 +122,7 @@ class Proving {
   }
 
   void glance() {
-    const Inventory now = options_.look(kLongestGlance);
+    const Inventory now = options_.look(need::kLayout | need::kReadings, kLongestGlance);
     for (const auto& [child, target] : working_) {
       if (target == nullptr || child->end) continue;
       target->trial = report_of(*child).trial;

@@ -3,16 +3,20 @@
 #include <functional>
 
 #include "base/files.h"
+#include "inventory/needs.h"
 #include "proof/plan.h"
 
 namespace gpuinv {
+
+// The sensors, counters and log, which are compared before and after.
+inline constexpr Needs kSigns = need::kOffer | need::kReadings | need::kDetails;
 
 struct ProofOptions {
   Duration burn_in{};
   Duration patience{};  // For a child that says nothing.
   Path run_dir;
   int cancel_descriptor = -1;
-  std::function<Inventory(Duration timeout)> look;  // At the sensors, counters and log.
+  std::function<Inventory(Needs, Duration timeout)> look;
   std::function<void(const std::vector<Target>&, Duration elapsed)> show_progress;
 };
 

@@ -111,6 +111,7 @@ struct DeviceProof {
   OptionalText slot;
   OptionalText driver;
   OptionalText back_end;
+  bool was_in_use = false;
   std::optional<Bytes> memory_bytes;
   Bytes memory_tested_bytes = 0;
   std::optional<int> compute_units;
@@ -129,6 +130,7 @@ struct Proof {
   std::string hostname;
   std::string started_at;
   std::int64_t duration_ms = 0;
+  bool remembered = false;
   std::vector<DeviceProof> devices;
 };
 
@@ -189,6 +191,7 @@ void fields(Is<DeviceProof> auto& proof, auto&& field) {
   field("slot", proof.slot);
   field("driver", proof.driver);
   field("back_end", proof.back_end);
+  field("was_in_use", proof.was_in_use);
   field("memory_bytes", proof.memory_bytes);
   field("memory_tested_bytes", proof.memory_tested_bytes);
   field("compute_units", proof.compute_units);
@@ -207,6 +210,7 @@ void fields(Is<Proof> auto& proof, auto&& field) {
   field("hostname", proof.hostname);
   field("started_at", proof.started_at);
   field("duration_ms", proof.duration_ms);
+  field("remembered", proof.remembered);
   field("devices", proof.devices);
 }
 

@@ -3,6 +3,8 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "sources/history/source.h"
+#include "sources/kernel_log/logged_fault.h"
 
 namespace gpuinv {
 namespace {
@@ -27,8 +29,13 @@ std::optional<std::int64_t> rise_of(Counter counter, const Readings& before,
 TestResult test_of_ecc(const Readings& before, const Readings& after) {
   const auto corrected = rise_of(&Readings::corrected_errors, before, after);
   const auto uncorrected = rise_of(&Readings::uncorrected_errors, before, after);
-  if (!corrected && !uncorrected) return skipped_test(TestName::ecc, "its driver gave no count");
+  if (!before.corrected_errors && !before.uncorrected_errors) {
+    return skipped_test(TestName::ecc, "its driver gave no count");
+  }
   TestResult test{.name = TestName::ecc};
+  if (!corrected && !uncorrected) {
+    test.mark(TestStatus::unknown, "its driver gave no count afterwards");
+  }
   if (uncorrected > 0) {
     test.mark(TestStatus::critical, count_of(*uncorrected, "new uncorrected memory error"));
   }
@@ -66,12 +73,44 @@ TestResult test_of_slowdown(const Readings& before, std::vector<Slowdown> reason
   return test;
 }
 
-// Right answers do not make good what the driver or the node's memory holds against it.
+// Repeats fold into one fault, and old faults into each other, so only the sum of lines tells.
+std::int64_t lines_like(const Fault& fault, const Inventory& inventory) {
+  std::int64_t lines = 0;
+  for (const Fault& other : inventory.faults) {
+    const bool is_like = is_same_trouble(fault, other) && other.pci_address == fault.pci_address;
+    if (is_like && other.boot_id == fault.boot_id) lines += other.count;
+  }
+  return lines;
+}
+
+TestResult test_of_log(const Inventory& before, const Inventory& after, const Device& device) {
+  if (!device.pci) return skipped_test(TestName::kernel_log, "the log names only PCI devices");
+  for (const Inventory* scan : {&before, &after}) {
+    if (probe_is_ok(*scan, kKernelLogProbe)) continue;
+    const Probe* probe = find_probe(*scan, kKernelLogProbe);
+    return skipped_test(TestName::kernel_log,
+                        probe != nullptr && probe->detail ? *probe->detail : "it was not read");
+  }
+  TestResult test{.name = TestName::kernel_log};
+  for (const Fault& fault : after.faults) {
+    if (fault.kind == FaultKind::test || !is_same_card(fault.pci_address, device.pci->address) ||
+        lines_like(fault, after) <= lines_like(fault, before)) {
+      continue;
+    }
+    if (!test.detail) test.detail = describe(fault);
+    if (fault.severity == Severity::warning) test.mark(TestStatus::warning, describe(fault));
+    if (fault.severity == Severity::critical) test.mark(TestStatus::critical, describe(fault));
+  }
+  return test;
+}
+
+// Right answers make good an earlier test, but nothing else that is held against it.
 TestResult test_of_health(const Inventory& after, const Device* device) {
   if (device == nullptr) return skipped_test(TestName::health, "only its compute API shows it");
   TestResult test{.name = TestName::health};
   for (const Finding& finding : after.findings) {
-    if (finding.device == device->id && finding.severity == Severity::critical) {
+    if (finding.device == device->id && finding.severity == Severity::critical &&
+        !kTestFailed.is(finding)) {
       test.mark(TestStatus::critical, fmt::format("{}: {}", finding.code.text, finding.message));
     }
   }
@@ -107,7 +146,8 @@ void note_readings(const Inventory& now, Target& target) {
   }
 }
 
-void judge_signs(const Inventory& after, Duration between, Target& target) {
+void judge_signs(const Inventory& before, const Inventory& after, Duration between,
+                 Target& target) {
   note_readings(after, target);
   const Device* device = same_device_in(after, target.device());
   const Readings& first = target.device().readings;
@@ -116,6 +156,7 @@ void judge_signs(const Inventory& after, Duration between, Target& target) {
   tests.push_back(test_of_ecc(first, last));
   tests.push_back(test_of_replays(first, last, between));
   tests.push_back(test_of_slowdown(first, target.proof.slowdown_reasons));
+  tests.push_back(test_of_log(before, after, target.device()));
   tests.push_back(test_of_health(after, device));
 }
 

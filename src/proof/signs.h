@@ -15,6 +15,6 @@ std::string describe(const std::vector<Slowdown>& reasons);
 void note_readings(const Inventory& now, Target& target);
 
 // Adds the tests of what changed between the first look and the last.
-void judge_signs(const Inventory& after, Duration between, Target& target);
+void judge_signs(const Inventory& before, const Inventory& after, Duration between, Target& target);
 
 }  // namespace gpuinv

@@ -8,11 +8,8 @@ from pathlib import Path
 import pytest
 
 from support.agent import Agent, children_of, wait_for
-from support.proof import proof_of, results_of, statuses
-
-
-def contexts(node):
-    return sorted(name.split(".")[1] for name in node.started() if name.endswith(".context"))
+from support.kernel import job
+from support.proof import contexts, proof_of, results_of, statuses
 
 
 def test_nothing_else_makes_a_context(bench, tmp_path_factory):
@@ -39,6 +36,22 @@ def test_a_job_tests_only_its_own_gpus(bench):
     assert node.prove("0", env={"CUDA_VISIBLE_DEVICES": "0"})["status"] == "unknown"
     assert node.prove(env={"CUDA_VISIBLE_DEVICES": ""})["status"] == "unknown"
     assert contexts(node.node) == ["gpu3"]
+
+
+def test_a_gpu_in_use_is_left_alone(bench):
+    process = ["[gpu0]", "nvml.GraphicsRunningProcesses = 4411 1000 0"]
+    memory = ["[gpu1]", f"nvml.MemoryInfo = {80 << 30} {78 << 30} {2 << 30} 0"]
+    node = bench("h100x4", *job(4411, 81234), *process, *memory)
+    proof = node.prove()
+    assert proof["summary"] == "OK: 2 devices passed, 2 not tested"
+    assert "4411" in proof["devices"][0]["detail"] and "2.0 GiB" in proof["devices"][1]["detail"]
+    assert "--force" in node.run("test", "0", status=3).stdout
+    assert contexts(node.node) == ["gpu2", "gpu3"]
+
+
+def test_a_mig_instance_in_use_is_left_alone_and_its_neighbours_are_not(bench):
+    node = bench("mig", "[gpu0]", "nvml.ComputeRunningProcesses = 4411 1000 1")
+    assert statuses(node.prove("0")) == ["unknown", "ok", "ok"]
 
 
 def test_nothing_tested_is_no_pass(bench):

@@ -34,6 +34,10 @@ class Bench:
         return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, **options)
 
 
+def contexts(node):
+    return sorted(name.split(".")[1] for name in node.started() if name.endswith(".context"))
+
+
 def read_proof(text, exit_status):
     proof = json.loads(text)
     assert exit_status == EXIT_STATUS[proof["status"]]

@@ -10,7 +10,6 @@ namespace {
 // Each gets the advice of its fault.
 constexpr FindingKind kRecurringFault{"recurring_fault", Severity::critical, Effect::withholds, {}};
 constexpr FindingKind kGpuFault{"gpu_fault", Severity::critical, Effect::withholds, {}};
-constexpr FindingKind kTestFailed{"test_failed", Severity::critical, Effect::withholds, {}};
 constexpr FindingKind kGpuWarning{"gpu_warning", Severity::warning, Effect::degrades, {}};
 constexpr FindingKind kErrorRate{"error_rate", Severity::warning, Effect::degrades, {}};
 

@@ -7,6 +7,8 @@ namespace gpuinv {
 
 Source history_source();
 
+inline constexpr FindingKind kTestFailed{"test_failed", Severity::critical, Effect::withholds, {}};
+
 // Raises findings for the inventory's active faults.
 extern const HealthRule kFaultsRule;
 
