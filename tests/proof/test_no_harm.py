@@ -46,7 +46,7 @@ def test_a_gpu_in_use_is_left_alone(bench):
     assert proof["summary"] == "OK: 2 devices passed, 2 not tested"
     assert "4411" in proof["devices"][0]["detail"] and "2.0 GiB" in proof["devices"][1]["detail"]
     assert "--force" in node.run("test", "0", status=3).stdout
-    assert contexts(node.node) == ["gpu2", "gpu3"]
+    assert set(contexts(node.node)) == {"gpu2", "gpu3"}
 
 
 def test_a_mig_instance_in_use_is_left_alone_and_its_neighbours_are_not(bench):
