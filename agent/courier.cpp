@@ -10,9 +10,8 @@ Courier::~Courier() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Courier::enqueue(const std::string& fingerprint, const std::string& gzipped,
-                      SpoolLimits limits) {
-  spool_.push(fingerprint, gzipped, limits);
+void Courier::enqueue(const Spool::Scan& scan, SpoolLimits limits) {
+  spool_.push(scan, limits);
   enqueued_.ring();
 }
 
@@ -38,6 +37,7 @@ void Courier::keep_delivering(const Bell& on_change) {
   std::minstd_rand random(std::random_device{}());
   while (!is_readable(stop_.descriptor())) {
     enqueued_.silence();
+    if (is_readable(reconfigured_.descriptor())) sender_.forget_sessions();
     reconfigured_.silence();
     const std::optional<Reply> failure = drain(stop_.descriptor());
     on_change.ring();
@@ -87,12 +87,7 @@ std::optional<Reply> Courier::send_all(int cancel) {
 }
 
 Reply Courier::send(const Spool::Report& report, int cancel) {
-  const CollectorSettings collector = settings();
-  if (collector.compress) {
-    Reply reply = post_report(collector, {report.gzipped, true, report.waited}, cancel);
-    if (reply.status != 415) return reply;  // 415 may mean only that it knows no gzip.
-  }
-  return post_report(collector, {report.text, false, report.waited}, cancel);
+  return sender_.send(settings(), report, cancel);
 }
 
 // 500 is usually the collector's own trouble, but one report that trips it must not block the rest.

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "agent/retry.h"
+#include "agent/sender.h"
 #include "agent/spool.h"
 #include "agent/waiting.h"
 
@@ -14,7 +15,7 @@ class Courier {
   Courier(const CollectorSettings& collector, const Path& folder);
   ~Courier();
 
-  void enqueue(const std::string& fingerprint, const std::string& gzipped, SpoolLimits limits);
+  void enqueue(const Spool::Scan& scan, SpoolLimits limits);
 
   // Takes new settings for the same address, and ends any backoff.
   void reconfigure(const CollectorSettings& collector);
@@ -40,6 +41,7 @@ class Courier {
   CollectorSettings settings_;
   std::string label_;
   Spool spool_;
+  Sender sender_;
   int failures_ = 0;
   Trouble trouble_;
   Trouble warning_;

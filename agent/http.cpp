@@ -22,7 +22,14 @@ struct Transfer {
   int cancel;
   std::string body;
   Duration retry_after{};
+  bool has_offer = false;
+  std::optional<std::string> base;
 };
+
+// Fit for a header.
+bool is_one_word(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
+}
 
 Duration parse_retry_after(const std::string& value) {
   constexpr std::int64_t kLongest = 3600;
@@ -32,11 +39,12 @@ Duration parse_retry_after(const std::string& value) {
 }
 
 std::size_t on_header(char* data, std::size_t, std::size_t size, Transfer* transfer) {
-  constexpr std::string_view kName = "retry-after:";
   const std::string_view line(data, size);
-  if (to_lower(line).starts_with(kName)) {
-    transfer->retry_after = parse_retry_after(std::string(trim(line.substr(kName.size()))));
-  }
+  const std::string name = to_lower(line.substr(0, line.find(':')));
+  const std::string value(trim(line.substr(std::min(name.size() + 1, size))));
+  if (name == "retry-after") transfer->retry_after = parse_retry_after(value);
+  if (name == "gpuinv-accepts") transfer->has_offer = contains(split(value, ", "), "repeats");
+  if (name == "gpuinv-base" && is_one_word(value)) transfer->base = value;
   return size;
 }
 
@@ -71,6 +79,14 @@ std::optional<std::string> receipt_field(std::string_view body, const char* key)
   return parse_json(body).at(key).get<std::string>();
 } catch (const std::exception&) {
   return std::nullopt;
+}
+
+CURLSH* share_of(TlsSessions& sessions) {
+  if (!sessions.share) {
+    sessions.share.reset(curl_share_init(), curl_share_cleanup);
+    curl_share_setopt(sessions.share.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+  }
+  return sessions.share.get();
 }
 
 bool is_setup_fault(CURLcode code) {
@@ -122,13 +138,14 @@ std::optional<std::string> read_token(const CollectorSettings& collector) {
   if (!file) return std::nullopt;
   const std::string text = read_file(*file, kMiB);
   const std::string_view token = trim(without_byte_order_mark(text));
-  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+  if (!is_one_word(token)) {
     throw Error("{} must hold one token, without spaces", input_name(*file));
   }
   return std::string(token);
 }
 
-Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int cancel) {
+Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsSessions& sessions,
+                  int cancel) {
   std::vector<std::string> own_headers = collector.headers;
   try {
     if (const auto token = read_token(collector)) {
@@ -148,12 +165,14 @@ Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int 
     curl_slist_append(headers.get(),
                       fmt::format("Gpuinv-Waited-Ms: {}", parcel.waited->count()).c_str());
   }
+  if (parcel.base) curl_slist_append(headers.get(), ("Gpuinv-Base: " + *parcel.base).c_str());
   for (const std::string& header : own_headers) curl_slist_append(headers.get(), header.c_str());
 
   CURL* curl = handle.get();
   Transfer transfer{cancel};
   std::array<char, CURL_ERROR_SIZE> cause{};
   set_route(curl, collector);
+  curl_easy_setopt(curl, CURLOPT_SHARE, share_of(sessions));
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuinv-agent/" GPUINV_VERSION);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, parcel.body.data());
@@ -183,7 +202,9 @@ Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int 
   Reply reply{.status = static_cast<int>(status),
               .retry_after = transfer.retry_after,
               .kind = kind,
-              .text = quote.empty() ? kind : fmt::format("{} ({})", kind, quote)};
+              .text = quote.empty() ? kind : fmt::format("{} ({})", kind, quote),
+              .has_offer = transfer.has_offer,
+              .base = transfer.base};
   if (const auto warning = receipt_field(transfer.body, "warning")) {
     reply.warning = quote_without_secrets(*warning, collector, own_headers);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "config/agent_settings.h"
 
 namespace gpuinv {
@@ -12,19 +14,28 @@ struct Reply {
   std::string kind;                    // The same for the same fault.
   std::string text;                    // For the log: one line, without secrets.
   std::optional<std::string> warning;  // Our collector's, about a report that it took.
+  bool has_offer = false;              // It takes gzip, and reports that repeat a base.
+  std::optional<std::string> base;     // What a later report may call this one.
 };
 
 struct Parcel {
   std::string_view body;
   bool is_gzipped = false;
-  std::optional<Duration> waited;  // It lets the collector tell a late report from a wrong clock.
+  std::optional<Duration> waited;   // It lets the collector tell a late report from a wrong clock.
+  std::optional<std::string> base;  // Then the body only says what has moved since that.
+};
+
+// What lets the next connection resume the last one's TLS session. It starts empty.
+struct TlsSessions {
+  std::shared_ptr<void> share;
 };
 
 // Call once, before any thread.
 void start_http();
 
 // Posts one report, on a connection of its own. Ends within a second of `cancel` being readable.
-Reply post_report(const CollectorSettings& collector, const Parcel& parcel, int cancel);
+Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsSessions& sessions,
+                  int cancel);
 
 // Read anew for each request, so that rotating it needs no reload. Throws Error.
 std::optional<std::string> read_token(const CollectorSettings& collector);

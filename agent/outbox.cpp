@@ -11,6 +11,7 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "gzip/gzip.h"
+#include "inventory/moving.h"
 
 namespace gpuinv {
 namespace {
@@ -80,11 +81,10 @@ void Outbox::configure(const AgentSettings& settings) {
 
 void Outbox::enqueue(const Document& document) {
   if (couriers_.empty()) return;
-  const std::string gzipped =
-      gzip(document.json->dump(-1, ' ', false, Json::error_handler_t::replace));
-  for (const auto& courier : couriers_) {
-    courier.second->enqueue(document.inventory.fingerprint, gzipped, limits_);
-  }
+  const Spool::Scan scan{document.inventory.fingerprint,
+                         gzip(document.json->dump(-1, ' ', false, Json::error_handler_t::replace)),
+                         std::make_shared<const Json>(moving_values(*document.json))};
+  for (const auto& courier : couriers_) courier.second->enqueue(scan, limits_);
 }
 
 void Outbox::start() {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "agent/storage.h"
 #include "base/json.h"
@@ -83,23 +84,31 @@ Spool::Spool(Path folder, std::string label)
   }
 }
 
-void Spool::push(const std::string& fingerprint, const std::string& gzipped, SpoolLimits limits) {
+Spool::~Spool() { save_unsaved(Saving::all); }
+
+void Spool::push(const Scan& scan, SpoolLimits limits) {
   const std::scoped_lock lock(mutex_);
-  entries_.push_back(
-      {fmt::format("{:0{}}-{}{}", next_sequence_++, kSequenceDigits, fingerprint, kReportSuffix),
-       fingerprint, std::ssize(gzipped), gzipped, time_since_boot()});
-  save_unsaved();
+  if (!entries_.empty()) entries_.back().values.reset();
+  entries_.push_back({fmt::format("{:0{}}-{}{}", next_sequence_++, kSequenceDigits,
+                                  scan.fingerprint, kReportSuffix),
+                      scan.fingerprint, std::ssize(scan.gzipped), scan.gzipped, time_since_boot(),
+                      scan.values});
+  save_unsaved(Saving::changes);
   // The first report of a state dates the change. A repeat matters only while it is the newest.
   while (entries_.size() >= 3 && entries_.end()[-2].fingerprint == entries_.end()[-3].fingerprint) {
     erase(entries_.end() - 2);
   }
   drop_past(limits);
+  save_unsaved(Saving::changes);  // A repeat may now be all that is left of its state.
 }
 
-void Spool::save_unsaved() {
+void Spool::save_unsaved(Saving saving) {
   try {
+    std::string_view before = delivered_;
     for (Entry& entry : entries_) {
-      if (entry.unsaved) store(folder_ / entry.name, *entry.unsaved, kReportMode);
+      const bool is_change = std::exchange(before, entry.fingerprint) != entry.fingerprint;
+      if (!entry.unsaved || (!is_change && saving == Saving::changes)) continue;
+      store(folder_ / entry.name, *entry.unsaved, kReportMode);
       entry.unsaved.reset();
     }
     disk_.clear(label_ + ": the queue is on disk again");
@@ -134,7 +143,7 @@ std::optional<Spool::Report> Spool::peek(std::size_t position) {
           entry->unsaved ? *entry->unsaved : read_file(folder_ / entry->name, kMaxJsonBytes);
       std::string text = unpack(gzipped);
       const auto waited = entry->pushed ? time_since_boot() - *entry->pushed : age_of(text);
-      return Report{entry->name, std::move(gzipped), std::move(text), waited};
+      return Report{entry->name, std::move(gzipped), std::move(text), waited, entry->values};
     } catch (const FileError& error) {
       if (error.is_shortage()) throw;
       quarantine(entry, error.what());
@@ -148,7 +157,9 @@ std::optional<Spool::Report> Spool::peek(std::size_t position) {
 void Spool::remove(const Report& report) {
   const std::scoped_lock lock(mutex_);
   const auto entry = std::ranges::find(entries_, report.name, &Entry::name);
-  if (entry != entries_.end()) erase(entry);
+  if (entry == entries_.end()) return;
+  delivered_ = entry->fingerprint;
+  erase(entry);
 }
 
 void Spool::set_aside(const Report& report, const std::string& reason) {
@@ -158,7 +169,7 @@ void Spool::set_aside(const Report& report, const std::string& reason) {
 }
 
 void Spool::erase(const Entries::iterator& entry) {
-  unlink((folder_ / entry->name).c_str());
+  if (!entry->unsaved) unlink((folder_ / entry->name).c_str());
   entries_.erase(entry);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <mutex>
 
 #include "agent/log.h"
+#include "base/json.h"
 #include "config/agent_settings.h"
 
 namespace gpuinv {
@@ -12,18 +14,27 @@ namespace gpuinv {
 // SEQUENCE-FINGERPRINT.json.gz in the queue's folder; later releases must read that. Thread-safe.
 class Spool {
  public:
+  struct Scan {
+    std::string fingerprint;
+    std::string gzipped;
+    std::shared_ptr<const Json> values;  // Those that move by themselves.
+  };
+
   struct Report {
     std::string name;
     std::string gzipped;
     std::string text;
-    std::optional<Duration> waited;  // Since its scan.
+    std::optional<Duration> waited;      // Since its scan.
+    std::shared_ptr<const Json> values;  // Only the newest has them.
   };
 
   // Takes up what an earlier run left. `label` names the collector in the log.
   Spool(Path folder, std::string label);
+  ~Spool();
 
-  // Keeps every change, and the newest scan. A report that the disk refuses waits in memory.
-  void push(const std::string& fingerprint, const std::string& gzipped, SpoolLimits limits);
+  // Keeps every change, and the newest scan. A change is on disk when this returns, unless the disk
+  // refuses it. A scan that changed nothing waits in memory until the spool ends.
+  void push(const Scan& scan, SpoolLimits limits);
 
   // The report at this place in the queue. Damaged files on the way are set aside. Throws FileError
   // while this process is short of descriptors or memory.
@@ -45,10 +56,13 @@ class Spool {
     Bytes size = 0;
     std::optional<std::string> unsaved;
     std::optional<Duration> pushed;  // By the clock of the boot, unless an earlier run pushed it.
+    std::shared_ptr<const Json> values;
   };
   using Entries = std::deque<Entry>;
 
-  void save_unsaved();
+  enum class Saving { changes, all };
+
+  void save_unsaved(Saving saving);
   void drop_past(SpoolLimits limits);
   void erase(const Entries::iterator& entry);
   void quarantine(const Entries::iterator& entry, const std::string& reason);
@@ -57,6 +71,7 @@ class Spool {
   std::string label_;
   mutable std::mutex mutex_;
   Entries entries_;
+  std::string delivered_;  // The fingerprint that was acknowledged last.
   std::uint64_t next_sequence_ = 1;
   std::size_t dropped_ = 0;
   std::size_t set_aside_ = 0;

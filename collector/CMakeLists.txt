@@ -1,9 +1,11 @@
 find_package(PkgConfig REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
 find_package(Threads REQUIRED)
+pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq>=12)
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73 gnutls)
 
-gpuinv_library(collector . gpuinv_gzip gpuinv_render PkgConfig::HTTP SQLite::SQLite3 Threads::Threads)
+gpuinv_library(collector . gpuinv_gzip gpuinv_render PkgConfig::HTTP PkgConfig::LIBPQ
+  SQLite::SQLite3 Threads::Threads)
 
 # The page's files, as the rows of the table in api/assets.cpp.
 file(GLOB assets CONFIGURE_DEPENDS web/*.html web/*.css web/*.js web/*.svg)

@@ -14,7 +14,8 @@ class ServerFlags {
   explicit ServerFlags(CLI::App& app) : app_(app) {
     using S = ServerSettings;
     text("--listen", "HOST:PORT", &S::listen, "Where to listen (127.0.0.1:8790)");
-    text("--db", "FILE", &S::db, "The SQLite database, made if missing (gpuinv.db)");
+    text("--db", "FILE", &S::db,
+         "The SQLite database, made if missing (gpuinv.db), or a postgresql:// URL");
     text("--cert-file", "FILE", &S::cert_file, "Serve TLS with this PEM certificate chain");
     text("--key-file", "FILE", &S::key_file, "The certificate's key");
     text("--client-ca-file", "FILE", &S::client_ca_file,
@@ -79,6 +80,8 @@ int run(int count, char** arguments) {
   backup->add_option("FILE", target, "The copy, which must not exist yet")->required();
   const CLI::App* rebuilding = app.add_subcommand(
       "rebuild", "Derive events, stays and incidents anew from the stored reports");
+  CLI::App* importing = app.add_subcommand("import", "Copy a SQLite database into PostgreSQL");
+  importing->add_option("FILE", target, "The database, which stays as it is")->required();
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
@@ -92,6 +95,8 @@ int run(int count, char** arguments) {
   };
   if (backup->parsed()) {
     back_up_database(load().server.db, target);
+  } else if (importing->parsed()) {
+    import_fleet(target, load());
   } else if (rebuilding->parsed()) {
     rebuild(load());
   } else {

@@ -83,13 +83,14 @@ void serve(const std::function<Config()>& load) {
   const sigset_t signals = block_signals();
   Service service(setup.settings);
   const Upkeep upkeep(service);
-  const Path database = std::filesystem::absolute(setup.server().db);
   log_line(fmt::format("listening on {}://{} with {} in {}",
                        setup.tls.key.empty() ? "http" : "https", to_string(endpoint),
-                       count_of(service.snapshot().nodes.size(), "node"), database.string()));
+                       count_of(service.snapshot().nodes.size(), "node"),
+                       service.location.label()));
   // New connections wait in the listener's queue while the server starts again.
   for (bool is_stopping = false; !is_stopping;) {
-    serve_http({listener.get(), setup.tls, setup.server().request_timeout, database.parent_path(),
+    serve_http({listener.get(), setup.tls, setup.server().request_timeout,
+                service.location.scratch_folder(),
                 [&](Request request) { return route(service, std::move(request)); },
                 [&] {
                   const timespec no_wait{};
@@ -101,12 +102,23 @@ void serve(const std::function<Config()>& load) {
 }
 
 void rebuild(const Config& config) {
-  if (access(config.server.db.c_str(), W_OK) != 0)
-    throw FileError("open the database", config.server.db, errno);
+  if (const Path& db = config.server.db; !is_postgresql_url(db.native())) {
+    require_file_name(db);
+    if (access(db.c_str(), W_OK) != 0) throw FileError("open the database", db, errno);
+  }
   Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings())}));
   const auto nodes = service.read(all_nodes);
   service.rebuild(nodes);
   log_line("rebuilt the history of " + count_of(nodes.size(), "node"));
+}
+
+void import_fleet(const Path& file, const Config& config) {
+  if (!is_postgresql_url(config.server.db.native())) {
+    throw Error("import copies into PostgreSQL, so `db` must be a postgresql:// URL");
+  }
+  const Location target(config.server.db, {});
+  import_database(file, target, upgrader_for(config));
+  log_line(fmt::format("copied {} into {}", file.string(), target.label()));
 }
 
 }  // namespace gpuinv::collector

@@ -13,4 +13,7 @@ void serve(const std::function<Config()>& load);
 // Derives all events, stays and incidents anew from the stored reports.
 void rebuild(const Config& config);
 
+// Copies a SQLite file into the PostgreSQL of the settings.
+void import_fleet(const Path& file, const Config& config);
+
 }  // namespace gpuinv::collector

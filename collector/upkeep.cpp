@@ -22,14 +22,27 @@ Timestamp advance_careful_clock(Database& database, Duration passed) {
 }  // namespace
 
 void Upkeep::run() {
-  while (stop_.pop(1, 1s)) {
+  const auto shared = service_.location.is_shared() ? service_.location.connect() : nullptr;
+  for (auto next_round = Clock::now() + 1s; stop_.pop(1, 200ms);) {
     try {
+      if (shared) service_.fleet.catch_up(*shared);
+      if (Clock::now() < next_round) continue;
+      next_round = Clock::now() + 1s;
+      save_pulses();
       note_silent_nodes();
       expire_inventories();
-    } catch (const DatabaseError&) {  // The writer has logged it.
+    } catch (const DatabaseError&) {  // The writer logs it.
       listening_since_ = Clock::now();
     }
   }
+}
+
+// Each commit of the writer takes them along.
+void Upkeep::save_pulses() {
+  if (service_.pulses.empty()) pulses_since_ = Clock::now();
+  if (Clock::now() < pulses_since_ + 10s) return;
+  pulses_since_ = Clock::now();
+  service_.writer.commit([](Database&) {});
 }
 
 // While the collector could take no report, no node was to blame.

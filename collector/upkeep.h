@@ -4,7 +4,8 @@
 
 namespace gpuinv::collector {
 
-// What time alone brings about: nodes fall silent, and old inventories expire.
+// What no request brings about: other collectors write, pulses are saved, nodes fall silent, and
+// old inventories expire.
 class Upkeep {
  public:
   explicit Upkeep(Service& service) : service_(service), thread_([this] { run(); }) {}
@@ -14,11 +15,13 @@ class Upkeep {
   using Clock = std::chrono::steady_clock;
 
   void run();
+  void save_pulses();
   void note_silent_nodes();
   void expire_inventories();
 
   Service& service_;
   Clock::time_point listening_since_ = Clock::now();
+  Clock::time_point pulses_since_ = Clock::now();
   Clock::time_point last_expiry_ = Clock::now();
   bool has_more_to_expire_ = true;
   Queue<bool> stop_;

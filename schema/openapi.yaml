@@ -17,7 +17,7 @@ paths:
     post:
       operationId: postInventory
       summary: Report a node's inventory
-      description: Answers 200 only once the report is on the disk. Sending it again is safe.
+      description: Answers 200 only once a whole report is on the disk. Sending it again is safe.
       security: [{writeToken: []}, {clientCertificate: []}, {}]
       parameters:
         - {name: Content-Encoding, in: header, schema: {enum: [gzip, identity]}}
@@ -25,19 +25,28 @@ paths:
           in: header
           description: How long ago the scan was. Without it, the report is taken at its collected_at.
           schema: {type: integer, minimum: 0}
+        - name: Gpuinv-Base
+          in: header
+          description: As the answer to an earlier report gave it. The body is then a Repeat of that report.
+          schema: {type: string}
       requestBody:
         required: true
         content:
-          application/json: {schema: {$ref: inventory-1.schema.json}}
+          application/json:
+            schema: {anyOf: [{$ref: inventory-1.schema.json}, {$ref: "#/components/schemas/Repeat"}]}
       responses:
         "200":
-          description: The report is durable.
+          description: The report is taken.
+          headers:
+            Gpuinv-Accepts: {description: What a sender may use., schema: {type: string}, example: "gzip, repeats"}
+            Gpuinv-Base: {description: What later reports may call this one., schema: {type: string}}
           content:
             application/json: {schema: {$ref: "#/components/schemas/Receipt"}}
         "400": {$ref: "#/components/responses/Error", description: "Not JSON, not gzip, or nested deeper than 64 levels."}
         "401": {$ref: "#/components/responses/Error", description: No valid credentials.}
         "403": {$ref: "#/components/responses/Error", description: "The credentials are bound to another host name, or a web page sent it."}
         "408": {$ref: "#/components/responses/Error", description: The request took too long to arrive.}
+        "409": {$ref: "#/components/responses/Error", description: A repeat will not do. Send the whole report.}
         "413": {$ref: "#/components/responses/Error", description: "More than 16 MiB, also once inflated, or past another limit."}
         "415": {$ref: "#/components/responses/Error", description: An encoding other than gzip.}
         "422": {$ref: "#/components/responses/Error", description: Not a valid inventory of major version 1.}
@@ -86,6 +95,7 @@ paths:
           description: The inventory.
           content:
             application/json: {schema: {$ref: inventory-1.schema.json}}
+        "503": &noDatabase {$ref: "#/components/responses/Error", description: The database cannot be read.}
         "404": &missing {$ref: "#/components/responses/Error", description: There is none.}
         "400": *badParameter
         "401": *noToken
@@ -136,6 +146,7 @@ paths:
         "404": *missing
         "400": *badParameter
         "401": *noToken
+        "503": *noDatabase
 
   /api/v1/nodes/{hostname}/inventories:
     parameters: [{$ref: "#/components/parameters/hostname"}]
@@ -156,6 +167,7 @@ paths:
         "404": *missing
         "400": *badParameter
         "401": *noToken
+        "503": *noDatabase
 
   /api/v1/nodes/{hostname}/inventories/{id}:
     parameters:
@@ -237,6 +249,7 @@ paths:
         "404": *missing
         "400": *badParameter
         "401": *noToken
+        "503": *noDatabase
 
   /api/v1/events:
     get:
@@ -259,6 +272,7 @@ paths:
                 properties: {items: {items: {$ref: "#/components/schemas/Event"}}}
         "400": *badParameter
         "401": *noToken
+        "503": *noDatabase
 
   /api/v1/incidents:
     get:
@@ -283,6 +297,7 @@ paths:
                 properties: {items: {items: {$ref: "#/components/schemas/Incident"}}}
         "400": *badParameter
         "401": *noToken
+        "503": *noDatabase
 
   /api/v1/outliers:
     get:
@@ -482,6 +497,11 @@ components:
             name_clash: another machine has this name, and nothing was kept.
           enum: [stored, unchanged, late, duplicate, name_clash]
         warning: {type: string, description: For the sender's log.}
+
+    Repeat:
+      description: The times and readings that differ from the base's, by JSON pointer. At most 64 KiB.
+      type: object
+      required: [/report_id]
 
     Node:
       type: object

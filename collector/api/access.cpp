@@ -3,14 +3,13 @@
 #include <gnutls/crypto.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
 
 namespace gpuinv::collector {
 namespace {
 
-// Digests are compared, so that not even a token's length shows in the time taken.
+// Digests are compared, so that the time taken tells nothing of a token.
 std::array<unsigned char, 32> digest_of(std::string_view token) {
   std::array<unsigned char, 32> digest{};
   if (gnutls_hash_fast(GNUTLS_DIG_SHA256, token.data(), token.size(), digest.data()) < 0) {
@@ -33,35 +32,30 @@ Access::Access(const ServerSettings& settings)
       writers_(read_tokens(settings.write_token_file, true)),
       takes_certificates_(settings.client_ca_file.has_value()) {}
 
-std::vector<Access::Token> Access::read_tokens(const std::optional<Path>& file, bool may_be_bound) {
+Access::Tokens Access::read_tokens(const std::optional<Path>& file, bool may_be_bound) {
   if (!file) return {};
   const std::string text = read_file(*file, 16 * kMiB);
-  std::vector<Token> tokens;
-  std::set<std::string> seen;
+  Tokens tokens;
   for (const std::string& line : split(without_byte_order_mark(text), "\n")) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string> words = split(line, " \t");
-    if (!seen.insert(words.front()).second) {
+    const auto [token, is_new] = tokens.try_emplace(digest_of(words.front()));
+    if (!is_new) {
       throw Error("{} holds a token twice; a line is TOKEN, or TOKEN HOSTNAME", file->string());
     }
-    Token& token = tokens.emplace_back(Token{digest_of(words.front())});
     if (words.size() == 1) continue;
     if (!may_be_bound) throw Error("{}: a read token is one word on its line", file->string());
-    token.grant.hostnames.emplace(words.begin() + 1, words.end());
+    token->second.hostnames.emplace(words.begin() + 1, words.end());
   }
   if (tokens.empty()) throw Error("{} holds no token", file->string());
   return tokens;
 }
 
-const Access::Token* Access::find_token(const std::vector<Token>& tokens, const Request& request) {
+const Grant* Access::find_token(const Tokens& tokens, const Request& request) {
   const std::vector<std::string> words = split(request.header("authorization"), " ");
   if (words.size() != 2 || to_lower(words[0]) != "bearer") return nullptr;
-  const auto digest = digest_of(words[1]);
-  const Token* found = nullptr;
-  for (const Token& token : tokens) {
-    if (gnutls_memcmp(token.digest.data(), digest.data(), digest.size()) == 0) found = &token;
-  }
-  return found;
+  const auto found = tokens.find(digest_of(words[1]));
+  return found == tokens.end() ? nullptr : &found->second;
 }
 
 void Access::admit_reader(const Request& request) const {
@@ -75,7 +69,7 @@ Grant Access::admit_writer(const Request& request) const {
   if (request.headers.contains("origin")) throw Refusal(403, "web pages may not write");
   if (!guards_writing()) return {};
   if (takes_certificates_ && !request.certified_names.empty()) return {request.certified_names};
-  if (const Token* token = find_token(writers_, request)) return token->grant;
+  if (const Grant* grant = find_token(writers_, request)) return *grant;
   throw Refusal(401, "this needs {}{}{}",
                 writers_.empty() ? "" : "a write token, as 'Authorization: Bearer TOKEN'",
                 !writers_.empty() && takes_certificates_ ? ", or " : "",

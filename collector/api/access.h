@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "collector/http/message.h"
 #include "config/server_settings.h"
@@ -28,16 +29,13 @@ class Access {
   Grant admit_writer(const Request& request) const;
 
  private:
-  struct Token {
-    std::array<unsigned char, 32> digest;
-    Grant grant;
-  };
+  using Tokens = std::map<std::array<unsigned char, 32>, Grant>;  // By their digests.
 
-  static std::vector<Token> read_tokens(const std::optional<Path>& file, bool may_be_bound);
-  static const Token* find_token(const std::vector<Token>& tokens, const Request& request);
+  static Tokens read_tokens(const std::optional<Path>& file, bool may_be_bound);
+  static const Grant* find_token(const Tokens& tokens, const Request& request);
 
-  std::vector<Token> readers_;
-  std::vector<Token> writers_;
+  Tokens readers_;
+  Tokens writers_;
   bool takes_certificates_;
 };
 

@@ -10,7 +10,6 @@
 #include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
 #include "collector/store/sightings.h"
-#include "gzip/gzip.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -114,11 +113,11 @@ Response get_inventory(const Call& call) {
                      : load_entry(database, parse_number<EntryId>(call.arguments[1]).value_or(0));
     if (!entry || entry->node_id != node) return std::nullopt;
     if (wants_latest && call.service.fleet.snapshot_of(node, {}).nodes.empty()) return std::nullopt;
-    return load_attachment(database, entry->id, Attachment::body);
+    return call.service.inventory_of(database, *entry);
   });
   if (!body && wants_latest) throw no_such_node(name);
   if (!body) throw Refusal(404, "'{}' has no such inventory", clip(name));
-  return {200, "application/json", gunzip(*body)};
+  return {200, "application/json", *body};
 }
 
 Response get_device_history(const Call& call) {

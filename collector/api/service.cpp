@@ -1,24 +1,36 @@
 #include "collector/api/service.h"
 
+#include <nlohmann/json.hpp>
+
 #include "collector/ingest/actions.h"
 #include "collector/ingest/upgrade.h"
-#include "collector/store/database_file.h"
-#include "collector/store/sqlite.h"
+#include "collector/store/pulses.h"
+#include "gzip/gzip.h"
+#include "inventory/moving.h"
 
 namespace gpuinv::collector {
 
+Upgrader upgrader_for(const Config& config) {
+  return [&](Database& database) { upgrade_from_version_1(database, config); };
+}
+
 Service::Service(std::shared_ptr<const Settings> settings)
-    : settings_(std::move(settings)),
-      claim_(claim_database(
-          settings_->config.server.db,
-          [&](Database& database) { upgrade_from_version_1(database, settings_->config); })),
-      reader_(open_sqlite(settings_->config.server.db)),
-      writer(open_sqlite(settings_->config.server.db),
-             [this](Database& database) { fleet.catch_up(database); }),
+    : location(settings->config.server.db, upgrader_for(settings->config)),
+      settings_(std::move(settings)),
+      reader_(location.connect()),
+      writer(location.connect(), {[this](Database& database) { pulses.save(database); },
+                                  [this](Database& database) {
+                                    pulses.forget_saved();
+                                    fleet.catch_up(database);
+                                  }}),
       // More would only wait for the one writer.
       parsers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U)),
       queries(2) {
   rebuild(fleet.catch_up(*reader_));
+}
+
+Service::~Service() {
+  if (!pulses.empty()) writer.submit({[](Database&) {}, [] {}, [](const std::exception_ptr&) {}});
 }
 
 std::shared_ptr<const Settings> Service::settings() const {
@@ -29,6 +41,21 @@ std::shared_ptr<const Settings> Service::settings() const {
 void Service::reconfigure(std::shared_ptr<const Settings> settings) {
   const std::lock_guard lock(settings_mutex_);
   settings_ = std::move(settings);
+}
+
+OptionalText Service::inventory_of(Database& database, const Entry& entry) const {
+  // Memory first: what leaves it meanwhile is in the database.
+  const Snapshot one = fleet.snapshot_of(entry.node_id, {});
+  const auto base = one.nodes.empty() ? std::nullopt : one.nodes.front()->base;
+  OptionalText moved;
+  if (base && base->entry == entry.id) moved = pulses.values_of(entry.node_id, *base);
+  const auto report = load_stored_report(database, entry);
+  if (!report) return std::nullopt;
+  if (!moved) moved = report->moved;
+  if (!moved) return gunzip(report->body);
+  Json inventory = parse_json(gunzip(report->body));
+  set_values(inventory, parse_json(gunzip(*moved)));
+  return inventory.dump();
 }
 
 void Service::rebuild(const std::vector<NodeId>& nodes) {

@@ -2,12 +2,13 @@
 
 #include <atomic>
 
-#include "base/descriptor.h"
 #include "collector/api/access.h"
 #include "collector/fleet/fleet.h"
 #include "collector/fleet/totals.h"
 #include "collector/ingest/ingest.h"
+#include "collector/ingest/unsaved_pulses.h"
 #include "collector/ingest/writer.h"
+#include "collector/store/location.h"
 #include "config/config.h"
 
 namespace gpuinv::collector {
@@ -25,11 +26,14 @@ struct Settings {
   Access access{config.server};
 };
 
+Upgrader upgrader_for(const Config& config);
+
 // All that the routes work with. Members end in reverse order: first what feeds the writer.
 class Service {
  public:
   // Opens the database, and loads the fleet from it. Throws Error.
   explicit Service(std::shared_ptr<const Settings> settings);
+  ~Service();
 
   std::shared_ptr<const Settings> settings() const;
   void reconfigure(std::shared_ptr<const Settings> settings);
@@ -43,6 +47,9 @@ class Service {
     return query(*reader_);
   }
 
+  // The last report of an entry as JSON, whether that came whole or not. None once it has expired.
+  OptionalText inventory_of(Database& database, const Entry& entry) const;
+
   // For a write that is being applied.
   Transaction transaction(Database& database, Arrival arrival = arrival_now()) const {
     return {database, arrival, stale_after()};
@@ -51,13 +58,14 @@ class Service {
   // Derives these nodes' history anew from what is stored.
   void rebuild(const std::vector<NodeId>& nodes);
 
+  const Location location;
   Fleet fleet;
+  UnsavedPulses pulses;
   ReportCounts counts;
 
  private:
   mutable std::mutex settings_mutex_;
   std::shared_ptr<const Settings> settings_;
-  Descriptor claim_;
   std::mutex reader_mutex_;
   std::unique_ptr<Database> reader_;
 

@@ -5,42 +5,81 @@
 #include "base/text.h"
 #include "collector/api/handlers.h"
 #include "collector/ingest/actions.h"
+#include "collector/ingest/repeat.h"
 #include "collector/log.h"
 #include "collector/store/nodes.h"
+#include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
 namespace {
 
-Response storage_failure(const std::exception_ptr& error) {
-  try {
-    std::rethrow_exception(error);
-  } catch (const DatabaseError& fault) {
-    const Refusal refusal(503, "nothing was stored: {}", fault.what());
-    return error_response(std::make_exception_ptr(refusal));
-  } catch (const std::exception&) {
-    return error_response(error);
-  }
+// Tells an agent that it need not send each report whole and plain.
+Response with_offer(Response response) {
+  response.headers["Gpuinv-Accepts"] = "gzip, repeats";
+  return response;
 }
 
-void submit_report(Service& service, Report parsed, Arrival arrival, const Reply& reply) {
+Response receipt_for(Service& service, Outcome outcome, const std::string& report_id,
+                     const std::string& node, const OptionalText& base,
+                     const OptionalText& warning) {
+  ++service.counts.accepted[static_cast<std::size_t>(outcome)];
+  Json receipt{{"report_id", report_id}, {"node", node}, {"outcome", name_of(outcome)}};
+  if (warning) receipt["warning"] = *warning;
+  Response response = with_offer(json_response(receipt));
+  if (base) response.headers["Gpuinv-Base"] = *base;
+  return response;
+}
+
+auto failure_to(Service& service, const Reply& reply) {
+  return [&service, reply](const std::exception_ptr& error) {
+    ++service.counts.failed;
+    reply(error_response(error));
+  };
+}
+
+void submit_report(Service& service, Report parsed, std::shared_ptr<const Settings> settings,
+                   Arrival arrival, const Reply& reply) {
   const auto report = std::make_shared<const Report>(std::move(parsed));
   const auto result = std::make_shared<Ingested>();
   service.writer.submit({[&service, report, arrival, result](Database& database) {
                            *result =
                                ingest(service.transaction(database, arrival.as_of_now()), *report);
                          },
-                         [&service, report, result, reply] {
-                           ++service.counts.accepted[static_cast<std::size_t>(result->outcome)];
-                           Json receipt{{"report_id", report->id},
-                                        {"node", report->seen.hostname},
-                                        {"outcome", name_of(result->outcome)}};
-                           if (result->warning) receipt["warning"] = *result->warning;
-                           reply(json_response(receipt));
+                         [&service, report, settings = std::move(settings), result, reply] {
+                           OptionalText base = result->base_mark;
+                           if (base) base = base_token(result->node, *base, settings->config.slurm);
+                           reply(receipt_for(service, result->outcome, report->id,
+                                             report->seen.hostname, base, result->warning));
                          },
-                         [&service, reply](const std::exception_ptr& error) {
-                           ++service.counts.failed;
-                           reply(storage_failure(error));
-                         }});
+                         failure_to(service, reply)});
+}
+
+// Alone, the collector answers from its memory, and saves within seconds. Where it shares its
+// database, the answer waits for the commit: another collector may get the next question.
+void submit_repeat(Service& service, Repeat repeat, const std::string& token, const Reply& reply) {
+  const auto accept = [&service, token, reply, node = repeat.hostname,
+                       id = repeat.pulse.base.report_id](Outcome outcome) {
+    reply(receipt_for(service, outcome, id, node, token, {}));
+  };
+  if (repeat.is_duplicate) return accept(Outcome::duplicate);
+  if (service.location.is_shared()) {
+    const auto is_saved = std::make_shared<bool>();
+    return service.writer.submit(
+        {[pulse = std::move(repeat.pulse), is_saved](Database& database) {
+           *is_saved = save_pulse(database, pulse);
+         },
+         [is_saved, accept, reply] {
+           if (*is_saved) return accept(Outcome::unchanged);
+           reply(with_offer(error_response(std::make_exception_ptr(needs_whole_report()))));
+         },
+         failure_to(service, reply), true});
+  }
+  if (const OptionalText trouble = service.writer.trouble()) {
+    return failure_to(service, reply)(std::make_exception_ptr(DatabaseError("{}", *trouble)));
+  }
+  service.fleet.apply(repeat.pulse);
+  service.pulses.add(std::move(repeat.pulse));
+  accept(Outcome::unchanged);
 }
 
 std::optional<Duration> time_waited(const Request& request) {
@@ -67,7 +106,7 @@ Action change_node(const Call& call, std::function<void(const Transaction&, Node
                       [name, reply] {
                         reply(json_response({{"node", name}}));
                       },
-                      [reply](const std::exception_ptr& error) { reply(storage_failure(error)); }};
+                      [reply](const std::exception_ptr& error) { reply(error_response(error)); }};
     service.parsers.post([&service, write] { service.writer.submit(write); });
   };
 }
@@ -89,17 +128,25 @@ void note_refusal(Service& service, const std::string& client, const std::except
 Action post_inventory(const Call& call) try {
   return [&service = call.service, client = call.request.client,
           grant = call.service.settings()->access.admit_writer(call.request),
-          arrival = arrival_now(time_waited(call.request)),
-          gzipped = is_gzipped(call.request)](Body& body, const Reply& reply) {
-    service.parsers.post([&service, &body, client, grant, arrival, gzipped, reply] {
+          arrival = arrival_now(time_waited(call.request)), gzipped = is_gzipped(call.request),
+          base = call.request.header("gpuinv-base")](Body& body, const Reply& reply) {
+    service.parsers.post([&service, &body, client, grant, arrival, gzipped, base, reply] {
       try {
-        Report report = read_report(body.take(), gzipped, service.settings()->config.slurm);
+        auto settings = service.settings();
+        if (!base.empty()) {
+          Repeat repeat = read_repeat({base, body.take(), gzipped, arrival.as_of_now()},
+                                      service.fleet, settings->config.slurm);
+          grant.require(repeat.hostname);
+          return submit_repeat(service, std::move(repeat), base, reply);
+        }
+        Report report = read_report(body.take(), gzipped, settings->config.slurm);
         grant.require(report.seen.hostname);
         report.bound_names = grant.hostnames;
-        submit_report(service, std::move(report), arrival, reply);
+        submit_report(service, std::move(report), std::move(settings), arrival, reply);
       } catch (const std::exception& error) {
-        note_refusal(service, client, error);
-        reply(error_response(std::current_exception()));
+        Response refusal = with_offer(error_response(std::current_exception()));
+        if (refusal.status != 409) note_refusal(service, client, error);
+        reply(std::move(refusal));
       }
     });
   };

@@ -26,6 +26,9 @@ class Fleet {
   // Takes in what was saved since the last call. Gives the nodes whose summary is damaged.
   std::vector<NodeId> catch_up(Database& database);
 
+  // Unless the node has another base by now, or a later pulse.
+  void apply(const Pulse& pulse);
+
   // The first nodes whose names come after this one.
   Snapshot snapshot(Duration stale_after, const std::string& after = {},
                     std::size_t most = std::numeric_limits<std::size_t>::max()) const;
@@ -35,12 +38,16 @@ class Fleet {
   std::vector<NodeId> newly_silent(Duration stale_after, std::size_t most) const;
 
  private:
+  void start_over(Database& database);
   void put(NodeId node, std::shared_ptr<const NodeSummary> summary);
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const NodeSummary>> nodes_;
   std::unordered_map<NodeId, std::shared_ptr<const NodeSummary>> by_id_;
+  std::mutex catching_up_;  // Guards the rest.
+  Pool<std::vector<Model>> models_;
   std::int64_t revision_ = 0;
+  std::int64_t last_pulse_ = 0;
 };
 
 }  // namespace gpuinv::collector

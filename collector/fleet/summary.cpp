@@ -5,14 +5,15 @@
 namespace gpuinv::collector {
 namespace {
 
-void add_device(NodeSummary& node, const KnownCard& known, const Observation& seen) {
+void add_device(NodeSummary& node, std::vector<Model>& models, const KnownCard& known,
+                const Observation& seen) {
   const Card& card = known.in_slot();
   const bool is_listed = known.whereabouts == Whereabouts::listed;
   Model model = card.model;
   if (is_listed && card.extensions < std::ssize(seen.extensions)) {
     model.extensions = seen.extensions[card.extensions];
   }
-  if (!contains(node.models, model)) node.models.push_back(model);
+  if (!contains(models, model)) models.push_back(model);
   node.devices.push_back(
       {.id = card.id,
        .reported_id =
@@ -23,7 +24,7 @@ void add_device(NodeSummary& node, const KnownCard& known, const Observation& se
        .has_uuid = card.has_uuid,
        .last_known = !is_listed || (known.is_recalled && !known.stand_in),
        .partitions = card.partitions,
-       .model = static_cast<int>(std::ranges::find(node.models, model) - node.models.begin())});
+       .model = static_cast<int>(std::ranges::find(models, model) - models.begin())});
 }
 
 void worsen(NodeSummary& node, NodeState state, std::string_view problem) {
@@ -53,12 +54,13 @@ void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
   node.product = seen.machine.product;
   node.labels = seen.labels;
   node.findings.clear();
-  node.models.clear();
   node.devices.clear();
+  std::vector<Model> models;
   for (const KnownCard& known : memory.cards) {
     if (known.whereabouts == Whereabouts::gone || elsewhere.contains(known.in_slot().id)) continue;
-    add_device(node, known, seen);
+    add_device(node, models, known, seen);
   }
+  node.models = std::move(models);
   for (const Complaint& finding : seen.findings) add_code(node, finding);
   std::ranges::move(missed_cards(memory), std::back_inserter(raised));
   for (const Complaint& finding : raised) {

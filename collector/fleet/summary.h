@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "collector/fleet/shared.h"
 #include "collector/history/memory.h"
+#include "collector/history/pulse.h"
 #include "render/slurm/node.h"
 
 namespace gpuinv::collector {
@@ -34,10 +36,11 @@ struct NodeSummary {
   OptionalText make;
   OptionalText product;
   Labels labels;
-  std::vector<Model> models;
+  Shared<std::vector<Model>> models;
   std::vector<DeviceSummary> devices;
   std::optional<SlurmNode> slurm;  // From the last inventory that could be described.
   OptionalText slurm_error;        // Why the latest could not.
+  std::optional<Base> base;        // Unless its next report must be a whole one.
 
   const Model& model_of(const DeviceSummary& device) const { return models.at(device.model); }
   int gpu_count() const;

@@ -12,6 +12,9 @@ using Timestamp = std::int64_t;
 // How far an ordinary node's clock may be off.
 inline constexpr Timestamp kClockError = 300;
 
+// A thousand years. A longer one is none.
+inline constexpr std::int64_t kLongestUptime = std::int64_t{1} << 45;
+
 struct Moment {
   Timestamp at = 0;
   // Milliseconds that order the reports of different nodes, whose clocks never quite agree.

@@ -32,7 +32,7 @@ struct Model {
   bool memory_shared_with_host = false;
   std::string extensions;  // OpenCL's, with a space before and after each. Only summaries have it.
 
-  bool operator==(const Model&) const = default;
+  auto operator<=>(const Model&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // How much a scan could learn of a card.

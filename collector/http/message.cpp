@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "collector/log.h"
+#include "collector/store/database.h"
 
 namespace gpuinv::collector {
 
@@ -27,6 +28,8 @@ Response error_response(const std::exception_ptr& error) {
     Response response = json_response({{"error", refusal.what()}}, refusal.status());
     if (refusal.status() == 401) response.headers["WWW-Authenticate"] = "Bearer";
     return response;
+  } catch (const DatabaseError& fault) {
+    return json_response({{"error", fmt::format("the database failed: {}", fault.what())}}, 503);
   } catch (const std::exception& fault) {
     log_line(fault.what());
     return json_response({{"error", fault.what()}}, 500);

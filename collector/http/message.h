@@ -51,7 +51,7 @@ Refusal body_too_large();
 
 Response json_response(const Json& value, int status = 200);
 
-// {"error": CAUSE}. All but a Refusal is the server's own fault, and is logged.
+// {"error": CAUSE}. A failing database is 503. All else but a Refusal is a fault, and is logged.
 Response error_response(const std::exception_ptr& error);
 
 }  // namespace gpuinv::collector

@@ -146,6 +146,7 @@ class HttpServer {
     if (code != MHD_CONNECTION_NOTIFY_STARTED) return;
     clients_[connection] = waiting_client();
     handshakes_.add(connection);
+    if (auto* session = session_of(connection)) tickets_.enable_for(session);
   }
 
   void* on_first_line(const char* target, MHD_Connection* connection) {
@@ -233,6 +234,7 @@ class HttpServer {
   std::unordered_map<MHD_Connection*, Client> clients_;
   Doorbell<std::pair<MHD_Connection*, Response>> replies_;
   Handshakes handshakes_;
+  SessionTickets tickets_;
   std::list<Lingering> lingering_;
   int working_ = 0;
   bool stopping_ = false;

@@ -49,6 +49,17 @@ TlsFiles load_tls_files(const ServerSettings& settings) {
   return files;
 }
 
+SessionTickets::SessionTickets() {
+  if (gnutls_session_ticket_key_generate(&key_) < 0)
+    throw Error("cannot make a key for TLS tickets");
+}
+
+SessionTickets::~SessionTickets() { gnutls_free(key_.data); }
+
+void SessionTickets::enable_for(gnutls_session_t session) const {
+  gnutls_session_ticket_enable_server(session, &key_);
+}
+
 std::vector<std::string> certified_names(gnutls_session_t session) {
   std::string purpose = GNUTLS_KP_TLS_WWW_CLIENT;
   gnutls_typed_vdata_st demand{GNUTLS_DT_KEY_PURPOSE_OID, datum_of(purpose).data, 0};

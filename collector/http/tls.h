@@ -18,6 +18,21 @@ struct TlsFiles {
 // Throws Error, with the file's name, for files that are missing or do not belong together.
 TlsFiles load_tls_files(const ServerSettings& settings);
 
+// Lets a client resume its session, which spares both sides the certificates. Its key lives and
+// ends with it.
+class SessionTickets {
+ public:
+  SessionTickets();
+  SessionTickets(const SessionTickets&) = delete;
+  ~SessionTickets();
+
+  // Before its handshake.
+  void enable_for(gnutls_session_t session) const;
+
+ private:
+  gnutls_datum_t key_{};
+};
+
 // The common name and DNS names of the client's certificate, if the client CA vouches for it.
 std::vector<std::string> certified_names(gnutls_session_t session);
 

@@ -42,6 +42,7 @@ void purge_node(const Transaction& transaction, NodeId id) {
 }
 
 bool dismiss_card(const Transaction& transaction, NodeId id, const std::string& card) {
+  NodeRecord node = load_node(transaction.database, id);
   Timeline timeline(transaction, id);
   const auto& cards = timeline.memory().cards;
   const auto missed = std::ranges::find_if(cards, [&](const KnownCard& known) {
@@ -51,7 +52,6 @@ bool dismiss_card(const Transaction& transaction, NodeId id, const std::string& 
   Entry entry = entry_of_now(transaction, id, EntryKind::dismissal);
   entry.subject = missed->card.id;
   timeline.append(entry);
-  NodeRecord node = load_node(transaction.database, id);
   publish(transaction, node, timeline);
   return true;
 }

@@ -1,6 +1,7 @@
 #include "collector/ingest/ingest.h"
 
 #include "base/find.h"
+#include "base/ids.h"
 #include "collector/ingest/publish.h"
 #include "collector/ingest/recognition.h"
 #include "collector/store/entries.h"
@@ -9,8 +10,6 @@
 namespace gpuinv::collector {
 namespace {
 
-// Ids of reports that began an entry last for ever. An older repeat of any other is still late.
-constexpr std::size_t kMostReceipts = 32;
 constexpr std::size_t kMostRivals = 8;
 // A late report has all that came after it folded again, while other nodes wait.
 constexpr std::int64_t kMostRefoldedWeight = 10'000;
@@ -34,7 +33,7 @@ class Intake {
         timeline_(transaction, node_.id) {}
 
   Ingested run() {
-    auto& receipts = node_.ledger.receipts;
+    const auto& receipts = node_.ledger.receipts;
     if (heirloom_ == nullptr && (find_by(receipts, &Receipt::report_id, report_.id) != nullptr ||
                                  has_report(database_, node_.id, report_.id))) {
       return {Outcome::duplicate, node_.id};
@@ -43,11 +42,11 @@ class Intake {
       return rival.is_alive && !transaction_.is_recent(rival.heard);
     });
     const Outcome outcome = place();
-    if (receipts.size() >= kMostReceipts) receipts.erase(receipts.begin());
-    receipts.push_back({report_.id, dateline_.boot_id, moment_});
+    node_.ledger.add({report_.id, dateline_.boot_id, moment_});
     const bool is_current = outcome == Outcome::stored || outcome == Outcome::unchanged;
     publish(transaction_, node_, timeline_, is_current ? &report_.seen : nullptr);
     Ingested result{outcome, node_.id};
+    if (node_.summary && node_.summary->base) result.base_mark = node_.summary->base->mark;
     if (const auto clash = name_clash(node_)) {
       result.warning = fmt::format("{}: {}. {}", clash->code, clash->message, *clash->advice);
     }
@@ -163,6 +162,8 @@ class Intake {
       last->has_body = true;
       update_entry(database_, *last);
       attach(database_, last->id, Attachment::body, report_.body);
+      detach(database_, last->id, Attachment::moved_values);
+      offer_as_base(last->id);
       return Outcome::unchanged;
     }
     if (auto latest = last_report(database_, node_.id); latest && !latest->replaced) {
@@ -173,7 +174,14 @@ class Intake {
     if (heirloom_ != nullptr && heirloom_->last.at > moment_.at) extend(entry, heirloom_->last);
     timeline_.append(entry, &report_.seen);
     attach_report(entry.id);
+    offer_as_base(entry.id);
     return Outcome::stored;
+  }
+
+  void offer_as_base(EntryId entry) {
+    if (!node_.summary || heirloom_ != nullptr) return;
+    const std::string mark = hash_text(report_.id + report_.digest).substr(0, 16);
+    node_.summary->base = {mark, entry, report_.id, moment_};
   }
 
   void note_life() {
@@ -236,7 +244,8 @@ class Intake {
     entry.replaced = entry.replaced.value_or(transaction_.now());
     update_entry(database_, entry);
     add_entry(database_, rest);
-    for (const Attachment kind : {Attachment::observation, Attachment::body}) {
+    for (const Attachment kind :
+         {Attachment::observation, Attachment::body, Attachment::moved_values}) {
       const OptionalText packed = load_attachment(database_, entry.id, kind);
       if (packed) attach(database_, rest.id, kind, *packed);
     }

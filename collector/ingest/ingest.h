@@ -15,7 +15,8 @@ constexpr auto names_of(Outcome) {
 struct Ingested {
   Outcome outcome = Outcome::duplicate;
   NodeId node = 0;
-  OptionalText warning;  // For the sender's log.
+  OptionalText warning;    // For the sender's log.
+  OptionalText base_mark;  // Where later reports may repeat this one.
 };
 
 Ingested ingest(const Transaction& transaction, const Report& report);

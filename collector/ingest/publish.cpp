@@ -65,6 +65,8 @@ void save_summary(const Transaction& transaction, NodeRecord& node, const Memory
   }
   NodeSummary summary = std::move(node.summary).value_or(NodeSummary());
   summarize(summary, *seen, memory, raised, elsewhere);
+  // Only whole reports weigh a dispute again.
+  if (!raised.empty() || !elsewhere.empty()) summary.base.reset();
   summary.hostname = node.hostname;
   summary.first_seen = node.first_seen;
   summary.last_seen = node.last_seen;

@@ -119,7 +119,6 @@ std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId
 }
 
 Report make_report(const Inventory& inventory, std::string gzipped, const SlurmSettings& slurm) {
-  constexpr std::int64_t kLongestUptime = std::int64_t{1} << 45;  // A thousand years.
   const Node& node = inventory.node;
   Report report{.id = inventory.report_id,
                 .origin = {clip_known(node.boot_id), std::nullopt, inventory.collected_at},

@@ -13,9 +13,9 @@ constexpr std::chrono::milliseconds kGatheringTime(40);
 
 }  // namespace
 
-Writer::Writer(std::unique_ptr<Database> database, std::function<void(Database&)> after_commit)
+Writer::Writer(std::unique_ptr<Database> database, Hooks hooks)
     : database_(std::move(database)),
-      after_commit_(std::move(after_commit)),
+      hooks_(std::move(hooks)),
       queue_(kLargestGroup),
       thread_([this] { run(); }) {}
 
@@ -40,10 +40,10 @@ void Writer::note_trouble(std::optional<std::string> cause) {
 
 void Writer::run() {
   while (const auto writes = queue_.pop(kLargestGroup, std::chrono::hours(1))) {
-    if (!writes->empty()) commit_group(*writes);
-    if (writes->size() > 1 && writes->size() < kLargestGroup / 2) {
-      std::this_thread::sleep_for(kGatheringTime);
-    }
+    if (writes->empty()) continue;
+    commit_group(*writes);
+    const bool is_crowd = writes->size() > 1 || writes->front().is_routine;
+    if (is_crowd && writes->size() < kLargestGroup / 2) std::this_thread::sleep_for(kGatheringTime);
   }
 }
 
@@ -51,11 +51,12 @@ void Writer::commit_group(std::span<const Write> writes) {
   bool is_at_fault = false;
   try {
     database_->transact([&] {
+      hooks_.before_writes(*database_);
       is_at_fault = true;
       for (const Write& write : writes) write.apply(*database_);
       is_at_fault = false;
     });
-    after_commit_(*database_);
+    hooks_.after_commit(*database_);
   } catch (const std::exception& error) {
     if (is_at_fault && writes.size() > 1) {
       // One write that cannot be stored must not take the others with it.

@@ -11,13 +11,18 @@ struct Write {
   std::function<void(Database&)> apply;  // Runs again if its transaction is rolled back.
   std::function<void()> committed;
   std::function<void(const std::exception_ptr&)> failed;
+  bool is_routine = false;  // One of a steady stream, which should not each have a commit.
 };
 
 // The one thread that writes. All that came in during one commit shares the next.
 class Writer {
  public:
-  // `after_commit` runs before any write hears of its commit.
-  Writer(std::unique_ptr<Database> database, std::function<void(Database&)> after_commit);
+  struct Hooks {
+    std::function<void(Database&)> before_writes;  // Within each transaction.
+    std::function<void(Database&)> after_commit;   // Before any write hears of it.
+  };
+
+  Writer(std::unique_ptr<Database> database, Hooks hooks);
   ~Writer() { queue_.close(); }
 
   // Waits while the writer is far behind.
@@ -35,7 +40,7 @@ class Writer {
   void note_trouble(std::optional<std::string> cause);
 
   std::unique_ptr<Database> database_;
-  std::function<void(Database&)> after_commit_;
+  Hooks hooks_;
   mutable std::mutex mutex_;
   std::optional<std::string> trouble_;
   Queue<Write> queue_;

@@ -64,6 +64,13 @@ class Rows {
     return true;
   }
 
+  template <class T>
+  bool next_into(std::span<T> columns) {
+    if (!cursor_->step()) return false;
+    for (int index = 0; T & column : columns) read(index++, column);
+    return true;
+  }
+
   // The first column of all rows.
   template <class T>
   std::vector<T> all() {

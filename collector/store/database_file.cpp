@@ -5,6 +5,7 @@
 
 #include "collector/store/layout.h"
 #include "collector/store/sqlite.h"
+#include "config/server_settings.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -23,10 +24,7 @@ std::int64_t version_of(Database& database) {
 
 void migrate(Database& database, const Upgrader& upgrade) {
   const std::int64_t version = version_of(database);
-  if (version > kLayoutVersion) {
-    throw DatabaseError("it is version {}, from a newer release; this one reads up to version {}",
-                        version, kLayoutVersion);
-  }
+  require_known_version(version);
   database.script("PRAGMA journal_mode = WAL");
   if (version == kLayoutVersion) return;
   database.transact([&] {
@@ -43,6 +41,13 @@ void flush_to_disk(const Path& path) {
 
 }  // namespace
 
+void require_file_name(const Path& db) {
+  const auto holds = [&](const char* part) { return db.native().find(part) != std::string::npos; };
+  if (holds("://") || holds("password=")) {
+    throw Error("`db` is neither a file's name nor a URL that begins with postgresql://");
+  }
+}
+
 Descriptor claim_database(const Path& file, const Upgrader& upgrade) {
   Descriptor claim(open(file.c_str(), O_RDWR | O_CREAT, kDatabaseMode));
   if (!claim) throw FileError("open the database", file, errno);
@@ -56,6 +61,8 @@ Descriptor claim_database(const Path& file, const Upgrader& upgrade) {
 }
 
 void back_up_database(const Path& file, const Path& target) {
+  if (is_postgresql_url(file.native())) throw Error("pg_dump makes the backups of PostgreSQL");
+  require_file_name(file);
   if (access(file.c_str(), R_OK) != 0) throw FileError("read the database", file, errno);
   if (access(target.c_str(), F_OK) == 0) throw FileError("write", target, EEXIST);
   const Path partial = std::filesystem::absolute(target) += fmt::format(".{}.partial", getpid());

@@ -11,6 +11,9 @@ namespace gpuinv::collector {
 // Takes the tables of an earlier release to today's, within a transaction.
 using Upgrader = std::function<void(Database&)>;
 
+// Refuses what was meant for a server, without quoting it: it may hold a password.
+void require_file_name(const Path& db);
+
 // Creates the database or brings it up to date; one from a newer release is left untouched. No
 // other collector can claim it while the result lives, which must outlive every connection.
 Descriptor claim_database(const Path& file, const Upgrader& upgrade);

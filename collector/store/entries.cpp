@@ -106,6 +106,10 @@ void attach(Database& database, EntryId entry, Attachment kind, std::string_view
       entry, Blob{packed});
 }
 
+void detach(Database& database, EntryId entry, Attachment kind) {
+  database.run(fmt::format("DELETE FROM {} WHERE entry_id = ?", name_of(kind)), entry);
+}
+
 OptionalText load_attachment(Database& database, EntryId entry, Attachment kind) {
   OptionalText packed;
   database.query(fmt::format("SELECT packed FROM {} WHERE entry_id = ?", name_of(kind)), entry)
@@ -126,7 +130,8 @@ bool prune_bodies(Database& database, Timestamp before) {
           .all<EntryId>();
   for (const EntryId entry : entries) {
     database.run("UPDATE entries SET has_body = 0 WHERE id = ?", entry);
-    database.run("DELETE FROM bodies WHERE entry_id = ?", entry);
+    detach(database, entry, Attachment::body);
+    detach(database, entry, Attachment::moved_values);
   }
   return !entries.empty();
 }

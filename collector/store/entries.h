@@ -30,10 +30,14 @@ std::vector<Entry> last_entries(Database& database, NodeId node, std::int64_t mo
 bool has_report(Database& database, NodeId node, const std::string& report_id);
 bool has_subject(Database& database, NodeId node, const std::string& subject);
 
-enum class Attachment { observation, body, memory };
-constexpr auto names_of(Attachment) { return enum_names("observations", "bodies", "memories"); }
+// A body is a report as it came, and its moved values make the last report of the run from it.
+enum class Attachment { observation, body, moved_values, memory };
+constexpr auto names_of(Attachment) {
+  return enum_names("observations", "bodies", "moved_values", "memories");
+}
 
 void attach(Database& database, EntryId entry, Attachment kind, std::string_view packed);
+void detach(Database& database, EntryId entry, Attachment kind);
 OptionalText load_attachment(Database& database, EntryId entry, Attachment kind);
 
 // The entries that still have their report, the last to arrive first.

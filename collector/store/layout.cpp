@@ -9,8 +9,8 @@ constexpr std::string_view kTables = R"(
   -- A node without is_listed has been retired, and one without a name has been erased.
   CREATE TABLE nodes (id {key}, hostname TEXT NOT NULL, machine_serial TEXT,
                       is_listed BIGINT NOT NULL, first_seen BIGINT NOT NULL,
-                      last_seen BIGINT NOT NULL, revision BIGINT NOT NULL, ledger {blob},
-                      summary {blob});
+                      last_seen BIGINT NOT NULL, revision BIGINT NOT NULL, mark TEXT, state TEXT,
+                      problem TEXT, gpus BIGINT, ledger {blob}, summary {blob});
   CREATE INDEX nodes_of_serial ON nodes (machine_serial) WHERE machine_serial IS NOT NULL;
   CREATE INDEX nodes_by_revision ON nodes (revision);
   -- Also the former ones, all in lower case.
@@ -30,6 +30,12 @@ constexpr std::string_view kTables = R"(
   CREATE INDEX replaced_entries ON entries (replaced) WHERE has_body = 1 AND replaced IS NOT NULL;
   CREATE TABLE observations (entry_id {number_key}, packed {blob} NOT NULL);
   CREATE TABLE bodies (entry_id {number_key}, packed {blob} NOT NULL);
+  CREATE TABLE moved_values (entry_id {number_key}, packed {blob} NOT NULL);
+  CREATE TABLE pulses (id {key}, node_id BIGINT NOT NULL UNIQUE, mark TEXT NOT NULL,
+                       entry_id BIGINT NOT NULL, report_id TEXT NOT NULL, arrived BIGINT NOT NULL,
+                       collected_at TEXT NOT NULL, last_at BIGINT NOT NULL,
+                       last_rank BIGINT NOT NULL, last_uptime BIGINT, longest_gap BIGINT NOT NULL,
+                       moved {blob} NOT NULL);
 
   -- What is derived from it. A row without an entry is the collector's own word, or was inherited.
   CREATE TABLE memories (entry_id {number_key}, packed {blob} NOT NULL);
@@ -63,12 +69,41 @@ constexpr std::string_view kTables = R"(
   CREATE TABLE numbers (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
 )";
 
+// Public interface: docs/scale.md describes them, and columns are only added.
+constexpr const char* kViews = R"(
+  CREATE VIEW fleet_nodes AS
+    SELECT hostname AS node, state, problem, gpus, to_timestamp(first_seen) AS first_seen,
+           to_timestamp(coalesce(arrived, last_seen)) AS last_seen
+    FROM nodes LEFT JOIN pulses ON node_id = nodes.id WHERE is_listed = 1;
+  CREATE VIEW fleet_devices AS
+    SELECT hostname AS node, device, name, serial, address
+    FROM sightings JOIN nodes ON nodes.id = node_id WHERE until_at IS NULL AND claim <> 'lapsed';
+  CREATE VIEW fleet_incidents AS
+    SELECT incidents.id, hostname AS node, device, code, severity, message,
+           to_timestamp(started_at) AS started_at, to_timestamp(ended_at) AS ended_at, outcome
+    FROM incidents JOIN nodes ON nodes.id = node_id;
+  CREATE VIEW fleet_events AS
+    SELECT events.id, to_timestamp(time) AS time, to_timestamp(occurred_at) AS occurred_at,
+           hostname AS node, kind, device, before, after, severity, from_node, message
+    FROM events JOIN nodes ON nodes.id = node_id;
+)";
+
 }  // namespace
 
-void create_tables(Database& database) {
-  database.script(fmt::format(kTables, fmt::arg("key", "INTEGER PRIMARY KEY AUTOINCREMENT"),
-                              fmt::arg("number_key", "INTEGER PRIMARY KEY"),
-                              fmt::arg("blob", "BLOB")));
+void create_tables(Database& database, Dialect dialect) {
+  const bool is_sqlite = dialect == Dialect::sqlite;
+  database.script(fmt::format(
+      kTables,
+      fmt::arg("key", is_sqlite ? "INTEGER PRIMARY KEY AUTOINCREMENT" : "BIGSERIAL PRIMARY KEY"),
+      fmt::arg("number_key", is_sqlite ? "INTEGER PRIMARY KEY" : "BIGINT PRIMARY KEY"),
+      fmt::arg("blob", is_sqlite ? "BLOB" : "BYTEA")));
+  if (!is_sqlite) database.script(kViews);
+}
+
+void require_known_version(std::int64_t version) {
+  if (version <= kLayoutVersion) return;
+  throw DatabaseError("it is version {}, from a newer release; this one reads up to version {}",
+                      version, kLayoutVersion);
 }
 
 }  // namespace gpuinv::collector

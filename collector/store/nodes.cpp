@@ -1,6 +1,8 @@
 #include "collector/store/nodes.h"
 
 #include "base/text.h"
+#include "collector/store/entries.h"
+#include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -9,6 +11,23 @@ std::string short_form(std::string_view name) { return to_lower(name.substr(0, n
 
 void read_summary(NodeRecord& node, const OptionalText& packed) {
   if (packed) node.summary = unpack<NodeSummary>(*packed, "summary of node", node.hostname);
+}
+
+void absorb(Database& database, NodeRecord& node, const Pulse& pulse) {
+  const Base& base = pulse.base;
+  node.last_seen = pulse.arrived;
+  if (node.summary) {
+    node.summary->last_seen = pulse.arrived;
+    node.summary->collected_at = pulse.collected_at;
+  }
+  if (auto entry = load_entry(database, base.entry)) {
+    entry->last = base.moment;
+    entry->longest_gap = std::max(entry->longest_gap, base.longest_gap);
+    update_entry(database, *entry);
+    attach(database, entry->id, Attachment::moved_values, pulse.values);
+    node.ledger.add({base.report_id, entry->boot_id, base.moment});
+  }
+  save_node(database, node);
 }
 
 }  // namespace
@@ -64,27 +83,33 @@ NodeRecord load_node(Database& database, NodeId node) {
     record.ledger = unpack<Ledger>(*ledger, "ledger of node", record.hostname).value_or(Ledger());
   }
   read_summary(record, summary);
+  if (record.summary) record.summary->base.reset();
+  if (const auto pulse = take_pulse(database, node)) absorb(database, record, *pulse);
   return record;
 }
 
 void save_node(Database& database, const NodeRecord& node) {
+  const NodeSummary nothing;
+  const NodeSummary& shown = node.summary ? *node.summary : nothing;
   const std::string summary = node.summary ? pack(*node.summary) : "";
   database.run(
       "UPDATE nodes SET hostname = ?, machine_serial = ?, is_listed = ?, first_seen = ?, "
-      "last_seen = ?, ledger = ?, summary = ?, revision = (SELECT max(revision) + 1 FROM nodes) "
-      "WHERE id = ?",
+      "last_seen = ?, mark = ?, state = ?, problem = ?, gpus = ?, ledger = ?, summary = ?, "
+      "revision = (SELECT max(revision) + 1 FROM nodes) WHERE id = ?",
       node.hostname, node.machine_serial, node.is_listed, node.first_seen, node.last_seen,
-      Blob{pack(node.ledger)}, node.summary ? std::optional(Blob{summary}) : std::nullopt, node.id);
+      shown.base ? OptionalText(shown.base->mark) : std::nullopt, shown.reported_state,
+      shown.problem, shown.gpu_count(), Blob{pack(node.ledger)},
+      node.summary ? std::optional(Blob{summary}) : std::nullopt, node.id);
 }
 
 void erase_node(Database& database, NodeId node) {
-  for (const char* table : {"observations", "bodies", "memories"}) {
+  for (const std::string_view table : names_of(Attachment{})) {
     database.run(
         fmt::format("DELETE FROM {} WHERE entry_id IN (SELECT id FROM entries WHERE node_id = ?)",
                     table),
         node);
   }
-  for (const char* table : {"entries", "events", "incidents", "sightings", "names"}) {
+  for (const char* table : {"entries", "events", "incidents", "sightings", "names", "pulses"}) {
     database.run(fmt::format("DELETE FROM {} WHERE node_id = ?", table), node);
   }
   save_node(database, {node});  // Its row tells those who follow the revisions.
@@ -92,16 +117,25 @@ void erase_node(Database& database, NodeId node) {
 
 std::int64_t for_each_node_since(Database& database, std::int64_t revision,
                                  const std::function<void(NodeRecord)>& visit) {
-  Rows rows = database.query(
-      "SELECT revision, id, hostname, is_listed, summary FROM nodes WHERE revision > ? "
-      "ORDER BY revision",
-      revision);
-  OptionalText summary;
-  for (NodeRecord node; rows.next(revision, node.id, node.hostname, node.is_listed, summary);) {
-    read_summary(node, summary);
-    visit(std::exchange(node, {}));
+  constexpr std::int64_t kAtOnce = 500;
+  for (std::int64_t count = kAtOnce; count == kAtOnce;) {
+    Rows rows = database.query(
+        "SELECT revision, id, hostname, is_listed, summary FROM nodes WHERE revision > ? "
+        "ORDER BY revision LIMIT ?",
+        revision, kAtOnce);
+    count = 0;
+    OptionalText summary;
+    for (NodeRecord node; rows.next(revision, node.id, node.hostname, node.is_listed, summary);
+         ++count) {
+      read_summary(node, summary);
+      visit(std::exchange(node, {}));
+    }
   }
   return revision;
+}
+
+std::int64_t last_revision(Database& database) {
+  return database.run("SELECT max(revision) FROM nodes");
 }
 
 }  // namespace gpuinv::collector

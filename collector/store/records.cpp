@@ -187,6 +187,13 @@ void fields(Is<DeviceSummary> auto& device, auto&& field) {
   field("model", device.model);
 }
 
+void fields(Is<Base> auto& base, auto&& field) {
+  field("mark", base.mark);
+  field("entry", base.entry);
+  field("report_id", base.report_id);
+  field("moment", base.moment);
+}
+
 void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("hostname", node.hostname);
   field("first_seen", node.first_seen);
@@ -200,10 +207,13 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("make", node.make);
   field("product", node.product);
   field("labels", node.labels);
-  field("models", node.models);
+  std::vector<Model> models = *node.models.get();
+  field("models", models);
+  if constexpr (requires { node.models = models; }) node.models = models;
   field("devices", node.devices);
   field("slurm", node.slurm);
   field("slurm_error", node.slurm_error);
+  field("base", node.base);
 }
 
 namespace {

@@ -18,6 +18,13 @@ struct Receipt {
 struct Ledger {
   std::vector<Receipt> receipts;  // The last few.
   std::vector<Rival> rivals;
+
+  // Ids of reports that began an entry last for ever. An older repeat of any other is still late.
+  void add(Receipt receipt) {
+    constexpr std::size_t kMostReceipts = 32;
+    if (receipts.size() >= kMostReceipts) receipts.erase(receipts.begin());
+    receipts.push_back(std::move(receipt));
+  }
 };
 
 // For Observation, Memory, Ledger and NodeSummary.

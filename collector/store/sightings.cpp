@@ -1,6 +1,6 @@
 #include "collector/store/sightings.h"
 
-#include "collector/store/entries.h"
+#include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -75,7 +75,7 @@ std::vector<Sighting> sightings_of(Database& database, const std::string& card,
                    last.at, last.rank, until.at, until.rank, row.claim, row.is_inherited)) {
     row.last = last.moment();
     row.until = until.moment();
-    if (!row.last) row.last = last_report(database, row.node_id).value_or(Entry()).last;
+    if (!row.last) row.last = last_moment_of(database, row.node_id);
     sightings.push_back(row);
   }
   std::ranges::reverse(sightings);

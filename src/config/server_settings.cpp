@@ -10,7 +10,10 @@ ServerSettings read_server_settings(const Setting& section) {
   };
   section.read({
       {"listen", [&](auto& value) { settings.listen = value.text(); }},
-      {"db", path(settings.db)},
+      {"db",
+       [&](const Setting& value) {
+         settings.db = is_postgresql_url(value.text()) ? Path(value.text()) : value.path();
+       }},
       {"cert_file", path(settings.cert_file)},
       {"key_file", path(settings.key_file)},
       {"client_ca_file", path(settings.client_ca_file)},

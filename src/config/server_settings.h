@@ -9,7 +9,7 @@ namespace gpuinv {
 // The collector's section. Each key is also a flag of gpuinv-collector.
 struct ServerSettings {
   std::string listen = "127.0.0.1:8790";
-  Path db = "gpuinv.db";
+  Path db = "gpuinv.db";  // Or a URL of PostgreSQL.
   std::optional<Path> cert_file;
   std::optional<Path> key_file;
   std::optional<Path> client_ca_file;
@@ -22,6 +22,10 @@ struct ServerSettings {
 };
 
 inline constexpr Duration kShortestServerDuration = std::chrono::seconds(1);
+
+inline bool is_postgresql_url(std::string_view db) {
+  return db.starts_with("postgresql://") || db.starts_with("postgres://");
+}
 
 ServerSettings read_server_settings(const Setting& section);
 

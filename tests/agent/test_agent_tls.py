@@ -2,6 +2,7 @@ import ssl
 
 import pytest
 
+from support.agent import wait_for
 from support.mock_collector import MockCollector
 from support.programs import require_tool, run
 
@@ -53,3 +54,13 @@ def test_a_private_authority_and_a_client_certificate(make_agent, keys):
         agent.configure(collectors=[entry])
         agent.once()
     assert len(server.reports()) == 2
+
+
+@pytest.mark.parametrize("headers", [{}, {"Gpuinv-Accepts": "gzip, repeats"}])
+def test_it_resumes_its_session_with_our_collector(make_agent, keys, headers):
+    with serve(keys, "server") as server:
+        server.always(200, headers=headers)
+        agent = make_agent(collectors=[{"url": server.url, "ca_file": keys / "ca.pem"}]).start()
+        agent.scan()
+        wait_for(lambda: len(server.requests) == 2 and not agent.spooled())
+    assert [request.is_resumed for request in server.requests] == [False, bool(headers)]

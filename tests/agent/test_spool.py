@@ -30,6 +30,18 @@ def test_an_outage_keeps_the_first_report_of_each_state_and_the_newest(reporter,
     assert collector.reports() == [scans[0], scans[4], scans[7], scans[9]]
 
 
+def test_a_scan_that_changed_nothing_reaches_the_disk_only_when_the_agent_stops(
+    reporter, collector
+):
+    collector.always(503)
+    agent = reporter().start()
+    first = agent.spooled()
+    newest = [agent.scan(), agent.scan()][-1]
+    assert agent.spooled() == first
+    agent.stop()
+    assert json.loads(gzip.decompress(agent.spooled()[1].read_bytes())) == newest
+
+
 def test_a_full_spool_drops_its_oldest_and_counts(reporter, collector):
     agent = reporter()
     agent.configure(spool={"max_reports": 4})

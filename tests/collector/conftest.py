@@ -6,15 +6,34 @@ import pytest
 from support.clock import Clock
 from support.collector import Collector
 from support.machine import Machine
+from support.postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def new_database(engine, request):
+    """new_database(): what a Collector takes as `db`."""
+    return request.getfixturevalue("postgres").create if engine == "postgresql" else lambda: None
 
 
 @pytest.fixture
-def start(tmp_path_factory):
+def start(tmp_path_factory, new_database):
     """start("--stale-after", "1s"): a collector, which must stop cleanly after the test."""
     started = []
 
-    def start_one(*flags, **options):
-        started.append(Collector(tmp_path_factory.mktemp("collector"), *flags, **options))
+    def start_one(*flags, db=None, **options):
+        folder = tmp_path_factory.mktemp("collector")
+        started.append(Collector(folder, *flags, db=db or new_database(), **options))
         return started[-1].start()
 
     yield start_one

@@ -2,20 +2,19 @@
 
 import contextlib
 import gzip
-import http.client
-import itertools
 import re
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from support.collector import COLLECTOR, Collector, cloned, eventually, reissued
+from support.collector import COLLECTOR, Collector, cloned, eventually, on_sqlite, reissued
+from support.load import lost_of, under_load
 from support.programs import lacking, require_tool, run
 from support.released import RELEASES
 
 HERE = Path(__file__).parent
+pytestmark = on_sqlite
 
 
 def sql(file, statement):
@@ -28,38 +27,13 @@ def refusal(*flags):
     return run(*command, status=1).stderr
 
 
-@contextlib.contextmanager
-def under_load(collector, inventory, acknowledged):
-    """Eight senders, which go on until the collector has ended."""
-
-    def send(prefix):
-        with contextlib.suppress(OSError, http.client.HTTPException):
-            for number in itertools.count():
-                report = cloned(inventory, f"{prefix}-{number}")
-                if collector.send(report, status=None).status == 200:
-                    acknowledged[report["node"]["hostname"]] = report["report_id"]
-
-    wanted = len(acknowledged) + 12
-    with ThreadPoolExecutor(8) as pool:
-        senders = [pool.submit(send, f"n{wanted}-{sender}") for sender in range(8)]
-        try:
-            eventually(lambda: len(acknowledged) >= wanted)
-            yield
-        finally:
-            collector.stop()
-    for sender in senders:
-        sender.result()
-
-
 def test_kill_9_loses_no_acknowledged_report(collector, scan):
     acknowledged = {}
     for _ in range(3):
-        with under_load(collector, scan("h100"), acknowledged):
+        with under_load([collector], scan("h100"), acknowledged):
             collector.kill()
         collector.start()
-    assert {
-        name: collector.get("nodes", name)["report_id"] for name in acknowledged
-    } == acknowledged
+    assert lost_of(acknowledged, collector) == []
     assert collector.get("events")["total"] == collector.get("nodes")["total"]
     assert sql(collector.db, "PRAGMA integrity_check") == [("ok",)]
 
@@ -109,7 +83,7 @@ def test_a_full_disk_gives_503_and_no_damage(start, scan, tmp_path):
 def test_a_backup_under_load_can_be_served(collector, start, scan, tmp_path):
     backup = [COLLECTOR, "--config", "/dev/null", "backup", tmp_path / "copy", "--db", collector.db]
     acknowledged = {}
-    with under_load(collector, scan("h100"), acknowledged):
+    with under_load([collector], scan("h100"), acknowledged):
         before = set(acknowledged)
         run(*backup)
     assert "File exists" in run(*backup, status=1).stderr
@@ -201,7 +175,7 @@ def test_an_upgrade_keeps_the_past_of_a_deleted_node_and_passes_over_damage(upgr
     assert collector.get("devices", "1650090707461")["placements"][0]["node"] == "mig"
 
 
-def test_settings_come_from_the_file_and_flags_win(tmp_path, scan):
+def test_settings_come_from_the_file_and_flags_win(tmp_path, scan, engine):
     (tmp_path / "token").write_text("secret")
     (tmp_path / "config.yaml").write_text(
         "slurm: {types: {NVIDIA H100 80GB HBM3: big}}\n"

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.agent import Agent
-from support.collector import eventually
+from support.collector import eventually, on_sqlite
 
 SPARE = "GPU-5ba2e000-0000-4000-8000-000000000001"
 
@@ -81,6 +81,7 @@ def test_a_loss_a_swap_and_a_driver_upgrade(collector, join):
     assert [kind for kind in upgrade if not kind.startswith("finding")] == ["driver_changed"]
 
 
+@on_sqlite
 def test_a_brief_fault_during_an_outage_keeps_its_length(collector, join):
     agent = join("gpu001", "mixed", {"url": f"{collector.url}/api/v1/inventories"})
     eventually(collector.hostnames)
@@ -96,6 +97,7 @@ def test_a_brief_fault_during_an_outage_keeps_its_length(collector, join):
     assert incident["started_at"] < incident["ended_at"] < cleared["time"]
 
 
+@on_sqlite
 def test_an_agent_logs_that_its_name_is_taken(collector, join):
     target = {"url": f"{collector.url}/api/v1/inventories"}
     agents = [join("localhost", kind, target) for kind in ("h100", "mig")]

@@ -14,8 +14,9 @@ import struct
 
 import pytest
 
-from support.collector import Answer, cloned, reissued
+from support.collector import Answer, cloned, on_sqlite, reissued
 
+pytestmark = on_sqlite  # The database has no part in these.
 MIB = 2**20
 GZIP = {"Content-Encoding": "gzip"}
 HEAD = b"POST /api/v1/inventories HTTP/1.1\r\nHost: localhost\r\n"

@@ -11,7 +11,9 @@ from collections import defaultdict
 import pytest
 
 from support.clock import stamp
+from support.collector import eventually
 from support.model_node import Card, Node, address
+from support.repeats import Sender
 
 TICK = 600
 YEAR = 365 * 86400
@@ -73,15 +75,16 @@ class Truth:
 
 
 class Simulation:
-    def __init__(self, seed, collector, clock):
+    def __init__(self, seed, collectors, clock):
         self.chance = random.Random(seed)
-        self.collector = collector
+        self.collectors = itertools.cycle(collectors)
         self.clock = clock
         self.numbers = itertools.count(1)
         self.nodes = [Node(f"n{n}", [self.new_card() for _ in range(3)], clock) for n in range(5)]
         self.nodes[0].clock_error = -YEAR
         self.nodes[1].clock_error = YEAR
         self.old_agents = self.nodes[1:3]  # They do not say how long a report waited.
+        self.senders = defaultdict(Sender)
         self.shelf = []
         self.off = set()
         self.cut_off = set()
@@ -151,18 +154,25 @@ class Simulation:
         """Nothing dates the late report of an old agent with a wrong clock."""
         return node not in self.old_agents or not node.clock_error
 
-    def send(self, node, made, report):
+    def send(self, node, made, report, sender=None):
         waited = {"Gpuinv-Waited-Ms": 1000 * (self.clock.now - made)}
         self.sent.append((node, made, report))
-        return self.collector.post(report, headers={} if node in self.old_agents else waited)
+        if node in self.old_agents:
+            return next(self.collectors).post(report)
+        return (sender or Sender()).post(next(self.collectors), report, headers=waited)
 
     def scan(self, node, may_mislay):
         made = self.clock.advance(1)
         self.truth.scanned(node, made)
         is_mislaid = may_mislay and self.can_be_late(node) and self.chance.random() < 0.1
-        (self.mislaid if is_mislaid else self.queues[node]).append((node, made, node.report()))
+        self.queues[node].append((is_mislaid, (node, made, node.report())))
         while node not in self.cut_off and self.queues[node]:
-            self.send(*self.queues[node].pop(0))
+            is_mislaid, parcel = self.queues[node].pop(0)
+            if is_mislaid:  # As after a refusal, the next one goes whole.
+                self.mislaid.append(parcel)
+                self.senders[node].token = None
+            else:
+                self.send(*parcel, self.senders[node])
 
     def tick(self, may_mislay):
         for node in self.nodes:
@@ -186,11 +196,11 @@ class Simulation:
         for late in self.mislaid:
             self.send(*late)
 
-    def check(self):
+    def check(self, collector):
         def when(time):
             return time and stamp(time)
 
-        collector, truth = self.collector, self.truth
+        truth = self.truth
         states = {node["hostname"]: node["state"] for node in collector.items("nodes")}
         assert states == {node.name: truth.state(node) for node in self.nodes}
         listed = [(one["node"], one["id"]) for one in collector.items("devices")]
@@ -216,13 +226,20 @@ class Simulation:
         return collector.items("events"), collector.items("incidents")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GPUINV_SEEDS", 3))))
-def test_the_history_is_the_truth(seed, timed, clock):
-    fleet = Simulation(seed, timed, clock)
+RUNS = zip(itertools.cycle(["sqlite", "postgresql"]), range(int(os.environ.get("GPUINV_SEEDS", 3))))
+
+
+@pytest.mark.parametrize("engine, seed", sorted(RUNS), indirect=["engine"], scope="module")
+def test_the_history_is_the_truth(seed, timed, start, engine, clock):
+    others = [start(db=timed.db, prefix=clock.prefix)] if engine == "postgresql" else []
+    fleet = Simulation(seed, [timed, *others], clock)
     fleet.run(ticks=60)
-    rows = fleet.check()
+    assert sum(sender.repeats for sender in fleet.senders.values()) > 10
+    for other in others:  # Either learns of the other's reports by itself.
+        eventually(lambda: other.items("nodes") == timed.items("nodes"))
+    rows = fleet.check(timed)
     timed.stop().start()
-    assert fleet.check() == rows
+    assert fleet.check(timed) == rows
     timed.stop().run("rebuild")
     timed.start()
-    assert fleet.check() == rows
+    assert fleet.check(timed) == rows

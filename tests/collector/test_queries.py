@@ -17,8 +17,8 @@ H100S = ["h1", "h2", "h3", "lost", "old"]
 
 
 @pytest.fixture(scope="module")
-def fleet(tmp_path_factory, scan):
-    collector = Collector(tmp_path_factory.mktemp("fleet")).start()
+def fleet(tmp_path_factory, new_database, scan):
+    collector = Collector(tmp_path_factory.mktemp("fleet"), db=new_database()).start()
     for name in ("h1", "h2", "h3", "lost"):
         collector.post(cloned(scan("h100"), name))
     collector.post(cloned(scan("h100", *LOST), "lost"))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.certificates import issue
-from support.collector import COLLECTOR, cloned, description
+from support.collector import COLLECTOR, cloned, description, on_sqlite
 from support.programs import run
 
 OPEN_TO_ALL = {"/healthz", "/api/v1/openapi.yaml", "/api/v1/inventory-1.schema.json"}
@@ -56,6 +56,7 @@ def test_web_pages_may_not_write(collector, scan):
     collector.send(scan("h100"), headers={"Origin": "https://example.org"}, status=403)
 
 
+@on_sqlite
 def test_tls_and_client_certificates(start, scan, tmp_path):
     authority, _ = issue(tmp_path, "ca")
     chain, key = issue(tmp_path, "localhost", "ca")
@@ -78,6 +79,7 @@ def test_tls_and_client_certificates(start, scan, tmp_path):
     assert collector.hostnames() == ["gpu001"]
 
 
+@on_sqlite
 def test_a_stalled_handshake_is_waited_for_without_spinning(start, tmp_path):
     authority, _ = issue(tmp_path, "ca")
     chain, key = issue(tmp_path, "localhost", "ca")

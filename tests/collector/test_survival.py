@@ -9,9 +9,10 @@ import time
 import pytest
 
 from support.certificates import issue
-from support.collector import eventually
+from support.collector import eventually, on_sqlite
 from support.model_node import Card, Node
 
+pytestmark = on_sqlite
 YEAR = 365 * 86400
 
 

@@ -13,11 +13,17 @@ import uuid
 from urllib.parse import quote, urlencode, urlsplit
 
 import jsonschema
+import pytest
 import yaml
 
+from support.postgres import PASSWORD
 from support.programs import BUILD, ROOT, run
 
 COLLECTOR = BUILD / "bin/gpuinv-collector"
+
+# Without one of these, a test in tests/collector runs on both.
+on_sqlite = pytest.mark.parametrize("engine", ["sqlite"], indirect=True)
+on_postgresql = pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
 
 
 def eventually(condition, seconds=60):
@@ -86,9 +92,9 @@ def cloned(inventory, hostname, **node):
 
 
 class Collector:
-    def __init__(self, folder, *flags, prefix=()):
+    def __init__(self, folder, *flags, prefix=(), db=None):
         self.folder = folder
-        self.db = folder / "fleet.db"
+        self.db = db or folder / "fleet.db"
         self.flags = ["--config", "/dev/null", "--db", self.db, "--listen", "127.0.0.1:0", *flags]
         self.prefix = prefix
         self.process = None
@@ -103,8 +109,14 @@ class Collector:
         return list(map(str, words))
 
     def start(self):
+        return self.launch().wait_until_up()
+
+    def launch(self):
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen(self.command(), stderr=log)
+        return self
+
+    def wait_until_up(self):
         eventually(lambda: "listening on" in self.log() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log()
         self.url = re.search(r"listening on (\S+)", self.log())[1]
@@ -115,6 +127,7 @@ class Collector:
         if self.process and self.process.returncode is None:
             self.process.terminate()
             assert self.process.wait(60) == 0, self.log()
+            assert PASSWORD not in self.log()
         return self
 
     def kill(self):

@@ -13,6 +13,8 @@ class Request:
     path: str
     headers: object
     report: dict
+    body: bytes  # As it came.
+    is_resumed: bool  # Its TLS session.
     arrived: float = field(default_factory=time.monotonic)
 
 
@@ -31,11 +33,11 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:  # The sender was killed.
             return
-        if self.headers["Content-Encoding"] == "gzip":
-            body = gzip.decompress(body)
-        request = Request(self.path, self.headers, json.loads(body))
+        text = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
+        is_resumed = getattr(self.connection, "session_reused", False)
+        request = Request(self.path, self.headers, json.loads(text), body, is_resumed)
         answer = self.server.answer(request)
-        if answer.status // 100 == 2 and not answer.hang:
+        if answer.status // 100 == 2 and not answer.hang and "report_id" in request.report:
             self.server.stored.setdefault(request.report["report_id"], request.report)
         self.server.requests.append(request)
         if answer.hang:

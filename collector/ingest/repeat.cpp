@@ -1,0 +1,84 @@
+#include "collector/ingest/repeat.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "collector/history/order.h"
+#include "gzip/gzip.h"
+#include "inventory/moving.h"
+
+namespace gpuinv::collector {
+namespace {
+
+Json read_values(const PostedRepeat& posted) {
+  constexpr Bytes kLargest = 64 * kKiB;
+  Json values;
+  try {
+    const std::string text = posted.is_gzipped ? gunzip(posted.body, kLargest) : posted.body;
+    if (std::max(std::ssize(text), std::ssize(posted.body)) <= kLargest) values = parse_json(text);
+  } catch (const Error& error) {
+    throw Refusal(400, "the body is {}", error.what());
+  }
+  if (!values.contains("/report_id")) {
+    throw needs_whole_report("this is no object of at most 64 KiB with a /report_id");
+  }
+  for (const auto& [pointer, value] : values.get_ref<const Json::object_t&>()) {
+    if (is_mere_reading(pointer, value)) continue;
+    throw needs_whole_report(clip(pointer) + " is no reading, or cannot have that value");
+  }
+  return values;
+}
+
+// The base, with this report as its last.
+Base continued(const Base& base, const Origin& origin, const Arrival& arrival) {
+  const Dateline dateline = date_report(origin, arrival);
+  Entry run = no_later_than(
+      {.boot_id = origin.boot_id, .last = base.moment, .longest_gap = base.longest_gap}, arrival);
+  if (origin.uptime_ms < base.moment.uptime_ms || origin.uptime_ms >= kLongestUptime ||
+      course_of(dateline, {run}, std::nullopt, {}) != Course::current) {
+    throw needs_whole_report("it does not follow the node's latest");
+  }
+  extend(run, moment_after(run, dateline));
+  return {base.mark, base.entry, {}, run.last, run.longest_gap};
+}
+
+}  // namespace
+
+Refusal needs_whole_report(std::string_view cause) {
+  return {409, "send the whole report: {}", cause};
+}
+
+std::string base_token(NodeId node, const std::string& mark, const SlurmSettings& slurm) {
+  const auto& [reserve, types, shards, static_mig, constrained, skip_failed] = slurm;
+  std::string settings = fmt::format("{} {} {} {} {} {}", GPUINV_VERSION, reserve.value_or(-1),
+                                     shards, static_mig, constrained, skip_failed);
+  for (const auto& [model, type] : types) settings += fmt::format(" {}={}", model, type);
+  return fmt::format("{}-{}-{:.8}", node, mark, hash_text(settings));
+}
+
+Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const SlurmSettings& slurm) {
+  const std::string& token = posted.token;
+  const NodeId id = parse_number<NodeId>(token.substr(0, token.find('-'))).value_or(0);
+  const Snapshot one = fleet.snapshot_of(id, {});
+  if (one.nodes.empty()) throw needs_whole_report();
+  const NodeSummary& node = *one.nodes.front();
+  if (!node.base || base_token(id, node.base->mark, slurm) != token) throw needs_whole_report();
+  const Base& base = *node.base;
+  const Json values = read_values(posted);
+  const std::string report_id = values["/report_id"];
+  if (report_id == base.report_id) return {node.hostname, {id, base}, true};
+
+  // A base and its repeats are of one boot, so any name for that will do.
+  Origin origin{base.mark, base.moment.uptime_ms, values.value("/collected_at", node.collected_at)};
+  if (const auto uptime = values.find("/node/uptime_ms"); uptime != values.end()) {
+    origin.uptime_ms =
+        uptime->is_null() ? std::nullopt : std::optional(uptime->get<std::int64_t>());
+  }
+  Pulse pulse{id, continued(base, origin, posted.arrival), posted.arrival.time(),
+              origin.collected_at, posted.is_gzipped ? std::move(posted.body) : gzip(posted.body)};
+  pulse.base.report_id = report_id;
+  return {node.hostname, std::move(pulse)};
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,31 @@
+#pragma once
+
+// A report that only says what has moved since a whole one. It changes no state.
+
+#include "collector/fleet/fleet.h"
+#include "collector/http/message.h"
+
+namespace gpuinv::collector {
+
+// What an agent names its base by. Other settings for Slurm need a whole report, and so another.
+std::string base_token(NodeId node, const std::string& mark, const SlurmSettings& slurm);
+
+struct Repeat {
+  std::string hostname;
+  Pulse pulse;
+  bool is_duplicate = false;
+};
+
+struct PostedRepeat {
+  std::string token;
+  std::string body;
+  bool is_gzipped = false;
+  Arrival arrival;
+};
+
+// Throws Refusal.
+Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const SlurmSettings& slurm);
+
+Refusal needs_whole_report(std::string_view cause = "its base is not the node's latest");
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,69 @@
+#include "collector/store/pulses.h"
+
+#include "collector/store/entries.h"
+
+namespace gpuinv::collector {
+namespace {
+
+constexpr std::string_view kPulseColumns =
+    "node_id, mark, entry_id, report_id, arrived, collected_at, last_at, last_rank, last_uptime, "
+    "longest_gap";
+
+bool read_pulse(Rows& rows, Pulse& pulse, auto& further) {
+  Base& base = pulse.base;
+  return rows.next(pulse.node, base.mark, base.entry, base.report_id, pulse.arrived,
+                   pulse.collected_at, base.moment.at, base.moment.rank, base.moment.uptime_ms,
+                   base.longest_gap, further);
+}
+
+}  // namespace
+
+bool save_pulse(Database& database, const Pulse& pulse) {
+  const Base& base = pulse.base;
+  database.run(
+      "DELETE FROM pulses WHERE node_id = ? AND mark = ? AND (last_rank <= ? OR last_uptime < ?)",
+      pulse.node, base.mark, base.moment.rank, base.moment.uptime_ms);
+  const std::int64_t id = database.run(
+      "INSERT INTO pulses (node_id, mark, entry_id, report_id, arrived, collected_at, last_at, "
+      "last_rank, last_uptime, longest_gap, moved) SELECT id, mark, ?, ?, ?, ?, ?, ?, ?, ?, ? "
+      "FROM nodes WHERE id = ? AND mark = ? ON CONFLICT (node_id) DO NOTHING RETURNING id",
+      base.entry, base.report_id, pulse.arrived, pulse.collected_at, base.moment.at,
+      base.moment.rank, base.moment.uptime_ms, base.longest_gap, Blob{pulse.values}, pulse.node,
+      base.mark);
+  return id != 0;
+}
+
+std::optional<Pulse> take_pulse(Database& database, NodeId node) {
+  Rows rows = database.query(
+      fmt::format("DELETE FROM pulses WHERE node_id = ? RETURNING {}, moved", kPulseColumns), node);
+  std::optional<Pulse> taken;
+  for (Pulse pulse; read_pulse(rows, pulse, pulse.values);) taken = pulse;
+  return taken;
+}
+
+std::int64_t for_each_pulse_since(Database& database, std::int64_t id,
+                                  const std::function<void(const Pulse&)>& visit) {
+  Rows rows = database.query(
+      fmt::format("SELECT {}, id FROM pulses WHERE id > ? ORDER BY id", kPulseColumns), id);
+  for (Pulse pulse; read_pulse(rows, pulse, id);) visit(pulse);
+  return id;
+}
+
+Moment last_moment_of(Database& database, NodeId node) {
+  Moment moment;
+  Rows rows = database.query("SELECT last_at, last_rank FROM pulses WHERE node_id = ?", node);
+  return rows.next(moment.at, moment.rank) ? moment
+                                           : last_report(database, node).value_or(Entry()).last;
+}
+
+std::optional<StoredReport> load_stored_report(Database& database, const Entry& entry) {
+  // One statement, so that both are of one moment.
+  Rows rows = database.query(
+      "SELECT packed, coalesce((SELECT moved FROM pulses WHERE node_id = ?1 AND entry_id = ?2), "
+      "(SELECT packed FROM moved_values WHERE entry_id = ?2)) FROM bodies WHERE entry_id = ?2",
+      entry.node_id, entry.id);
+  StoredReport report;
+  return rows.next(report.body, report.moved) ? std::optional(report) : std::nullopt;
+}
+
+}  // namespace gpuinv::collector
