@@ -1,5 +1,7 @@
 #include "agent/memory_keeper.h"
 
+#include <utility>
+
 #include "agent/storage.h"
 #include "inventory/queries.h"
 #include "sources/history/files.h"
@@ -23,6 +25,23 @@ std::set<std::string> serious_faults_in(const Memory& memory, const FaultSetting
 
 }  // namespace
 
+MemoryKeeper::~MemoryKeeper() {
+  try {
+    save();
+  } catch (const Error& error) {
+    spdlog::warn("cannot keep the node's memory: {}", error.what());
+  }
+}
+
+// At least daily, so that after a crash no card was last seen months ago.
+void MemoryKeeper::save() {
+  const auto unsaved = std::exchange(unsaved_, {});
+  if (!unsaved) return;
+  store(unsaved->file, unsaved->text, 0644);
+  sweep_temporaries(unsaved->file.parent_path(), std::chrono::minutes(10));
+  next_save_ = Steady::now() + std::chrono::hours(24);
+}
+
 bool MemoryKeeper::keep(const Capture& capture, const Inventory& inventory, const Config& config) {
   const Memory memory = recall(capture, inventory);
   const Path file = config.agent.state_dir / kMemoryFile;
@@ -35,8 +54,10 @@ bool MemoryKeeper::keep(const Capture& capture, const Inventory& inventory, cons
       std::error_code ignored;
       std::filesystem::rename(file, file.string() + ".damaged", ignored);
     }
-    store(file, text_of_memory(memory), 0644);
-    sweep_temporaries(config.agent.state_dir, std::chrono::minutes(10));
+    unsaved_ = {file, text_of_memory(memory)};
+    if (!are_alike(memory, capture.report<HistoryReport>()->memory) || Steady::now() >= next_save_)
+      save();
+    store(config.agent.run_dir / kMemoryFile, text_of_memory(memory), 0644);
     trouble_.clear("the node's memory is current again");
   } catch (const Error& error) {
     trouble_.report(fmt::format("cannot keep the node's memory: {}", error.what()));

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <thread>
 
 #include "base/descriptor.h"
 #include "base/ids.h"
 #include "inventory/codec.h"
+#include "inventory/steady.h"
 
 namespace gpuinv {
 namespace {
@@ -58,8 +60,16 @@ Descriptor lock_folder(const Path& folder) {
 
 }  // namespace
 
-Stored<Memory> load_memory(const Path& state_dir) {
-  return load_sealed<Memory>(state_dir / kMemoryFile);
+Stored<Memory> load_memory(const Path& state_dir, const Path& run_dir) {
+  Stored<Memory> stored = load_sealed<Memory>(state_dir / kMemoryFile);
+  if (access((run_dir / kMemoryFile).c_str(), R_OK) != 0) return stored;
+  Memory recent = load_sealed<Memory>(run_dir / kMemoryFile).content;
+  if (are_alike(stored.content, recent)) stored.content = std::move(recent);
+  return stored;
+}
+
+bool are_alike(const Memory& one, const Memory& other) {
+  return fingerprint_of(one) == fingerprint_of(other);
 }
 
 Stored<Marks> load_marks(const Path& state_dir) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The node's memory on disk: two files in the state folder, so that each has one writer.
+// The node's memory on disk: two files in the state folder, so that each has one writer. What
+// moves with every scan is in a copy in the run folder, which spares the disk.
 
 #include <functional>
 
@@ -19,10 +20,13 @@ struct Stored {
 };
 
 // These throw FileError where the file is there and cannot be read.
-Stored<Memory> load_memory(const Path& state_dir);
+Stored<Memory> load_memory(const Path& state_dir, const Path& run_dir);
 Stored<Marks> load_marks(const Path& state_dir);
 
 std::string text_of_memory(const Memory& memory);
+
+// Whether they differ in no more than times, counters and the place in the log.
+bool are_alike(const Memory& one, const Memory& other);
 
 // One process at a time. Throws FileError.
 void change_marks(const Path& state_dir, const std::function<void(Marks&)>& change);

@@ -33,7 +33,7 @@ void fields(Is<Card> auto& card, auto&& field) {
   field("boot_id", card.boot_id);
   field("is_for_jobs", card.is_for_jobs);
   field("is_gone", card.is_gone);
-  field("samples", card.samples);
+  field("samples", card.samples, nullptr, kMoves);
 }
 
 // Only the agent writes it.

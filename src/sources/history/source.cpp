@@ -20,7 +20,7 @@ void probe_history(Progress<HistoryReport>& progress, const ProbeContext& contex
   try {
     auto marks = load_marks(context.state_dir);
     report.marks = std::move(marks.content);
-    auto memory = load_memory(context.state_dir);
+    auto memory = load_memory(context.state_dir, context.run_dir);
     report.memory = std::move(memory.content);
     report.is_damaged = memory.damage.has_value();
     progress.probe.detail = memory.damage ? memory.damage : marks.damage;

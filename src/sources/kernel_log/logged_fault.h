@@ -56,7 +56,7 @@ struct LogPosition {
 
 void fields(Is<LogPosition> auto& position, auto&& field) {
   field("boot_id", position.boot_id);
-  field("next_sequence", position.next_sequence);
+  field("next_sequence", position.next_sequence, nullptr, kMoves);
   field("records_lost", position.records_lost);
 }
 

@@ -12,7 +12,7 @@ namespace {
 KernelLogReport where_the_agent_left_off(const ProbeContext& context) {
   const KernelLogReport start{LogPosition{read_boot_id(context.sysroot)}};
   try {
-    Memory memory = load_memory(context.state_dir).content;
+    Memory memory = load_memory(context.state_dir, context.run_dir).content;
     if (!memory.log.boot_id || memory.log.boot_id != start.position->boot_id) return start;
     std::erase_if(memory.faults,
                   [&](auto& logged) { return logged.fault.boot_id != memory.log.boot_id; });
