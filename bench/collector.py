@@ -11,49 +11,14 @@ import json
 import os
 import resource
 import socket
-import ssl
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from collector_load import Client, Fleet, Server
-
-ROOT = Path(__file__).resolve().parents[1]
-MIB = 2**20
-QUERIES = [
-    "/",
-    "/api/v1/summary",
-    "/api/v1/map",
-    "/api/v1/outliers",
-    "/api/v1/nodes",
-    "/api/v1/nodes?state=critical",
-    "/api/v1/nodes/{node}",
-    "/api/v1/nodes/{node}/summary",
-    "/api/v1/devices?limit=1000",
-    "/api/v1/devices?q={serial}",
-    "/api/v1/devices?model=h100&min_memory=40GiB&extension=cl_khr_fp64",
-    "/api/v1/devices/{serial}",
-    "/api/v1/events",
-    "/api/v1/events?since=1h&kind=node_first_seen",
-    "/api/v1/slurm/nodes.conf",
-    "/api/v1/slurm/gres.conf",
-    "/metrics",
-]
-
-
-class Table:
-    def __init__(self) -> None:
-        self.missed = False
-        print("| Measure | Result | Target |\n|---|---|---|")
-
-    def add(self, name: str, value: float, unit: str, most: float | None = None) -> None:
-        missed = most is not None and value > most
-        self.missed |= missed
-        target = "" if most is None else f"{most} {unit}".strip() + (", MISSED" if missed else "")
-        print(f"| {name} | {f'{value:.4g} {unit}'.strip()} | {target} |", flush=True)
+from collector_load import MIB, QUERIES, ROOT, Client, Fleet, Server, Table
+from collector_load import make_certificate, p95_ms, simulated_inventory
 
 
 async def burst(client: Client, fleet: Fleet, acknowledged: set[int], round_number: int) -> float:
@@ -70,16 +35,6 @@ async def burst(client: Client, fleet: Fleet, acknowledged: set[int], round_numb
     started = time.monotonic()
     await asyncio.gather(*map(send, range(fleet.size)))
     return time.monotonic() - started
-
-
-async def p95_ms(client: Client, fleet: Fleet, query: str, runs: int = 60) -> float:
-    times = []
-    for run in range(runs):
-        number = run * 7919 % fleet.size
-        started = time.monotonic()
-        await client.get(query.format(node=fleet.hostname(number), serial=fleet.serial(number)))
-        times.append(1000 * (time.monotonic() - started))
-    return sorted(times)[int(0.95 * runs)]
 
 
 async def measure_ingest(table: Table, server: Server, client: Client, fleet: Fleet) -> float:
@@ -134,14 +89,6 @@ async def measure_kill(table: Table, server: Server, client: Client, fleet: Flee
     table.add(f"Lost of {len(acknowledged):,} reports acknowledged before kill -9", lost, "", 0)
 
 
-def make_certificate(folder: Path) -> tuple[list[str], ssl.SSLContext]:
-    chain, key = f"{folder}/cert.pem", f"{folder}/key.pem"
-    kind = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", chain, "-keyout", key]
-    subprocess.run(["openssl", *kind.split(), *names], check=True, capture_output=True)
-    return ["--cert-file", chain, "--key-file", key], ssl.create_default_context(cafile=chain)
-
-
 async def measure(options: argparse.Namespace, inventory: bytes, folder: Path) -> bool:
     table = Table()
     flags, tls = make_certificate(folder) if options.tls else ([], None)
@@ -172,11 +119,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     if most < options.nodes + 100:
         sys.exit(f"{options.nodes} senders need as many descriptors, but the limit is {most}")
-    if options.inventory:
-        inventory = options.inventory.read_bytes()
-    else:
-        command = ["/usr/bin/python3", "-B", "-m", "support.simulated_fleet", "--print"]
-        inventory = subprocess.check_output(command, cwd=ROOT / "tests")
+    inventory = options.inventory.read_bytes() if options.inventory else simulated_inventory()
     size = len(Fleet(inventory, 1).report(0, 0))
     print(f"{len(os.sched_getaffinity(0))} cores, {size} bytes a report\n")
     # Not in /tmp, which may be memory.

@@ -1,4 +1,4 @@
-"""The parts of the collector's benchmark: the server, a client, and the reports of a fleet."""
+"""The parts of the collector's benchmarks: the server, a client, and the reports of a fleet."""
 
 import asyncio
 import hashlib
@@ -11,14 +11,49 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+MIB = 2**20
+QUERIES = [
+    "/",
+    "/api/v1/summary",
+    "/api/v1/map",
+    "/api/v1/outliers",
+    "/api/v1/nodes",
+    "/api/v1/nodes?state=critical",
+    "/api/v1/nodes/{node}",
+    "/api/v1/nodes/{node}/summary",
+    "/api/v1/devices?limit=1000",
+    "/api/v1/devices?q={serial}",
+    "/api/v1/devices?model=h100&min_memory=40GiB&extension=cl_khr_fp64",
+    "/api/v1/devices/{serial}",
+    "/api/v1/events",
+    "/api/v1/events?since=1h&kind=node_first_seen",
+    "/api/v1/slurm/nodes.conf",
+    "/api/v1/slurm/gres.conf",
+    "/metrics",
+]
+
+
+class Table:
+    def __init__(self) -> None:
+        self.missed = False
+        print("| Measure | Result | Target |\n|---|---|---|")
+
+    def add(self, name: str, value: float, unit: str, most: float | None = None) -> None:
+        missed = most is not None and value > most
+        self.missed |= missed
+        target = "" if most is None else f"{most} {unit}".strip() + (", MISSED" if missed else "")
+        print(f"| {name} | {f'{value:.4g} {unit}'.strip()} | {target} |", flush=True)
 
 
 class Server:
-    def __init__(self, programs: Path, folder: Path, flags: list[str]) -> None:
-        folder.mkdir()
+    def __init__(self, programs: Path, folder: Path, flags: list[str], db: str = "") -> None:
+        folder.mkdir(exist_ok=True)
         self.folder = folder
         self.command = [f"{programs}/gpuinv-collector", "--config", os.devnull, *flags]
-        self.command += ["--listen", "127.0.0.1:0", "--db", f"{folder}/fleet.db"]
+        self.command += ["--listen", "127.0.0.1:0", "--db", db or f"{folder}/fleet.db"]
 
     def __enter__(self) -> "Server":
         self.start()
@@ -51,6 +86,10 @@ class Server:
     def peak_resident_bytes(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+    def written_bytes(self) -> int:
+        """To files: sockets are written with send(), which does not count."""
+        return int(Path(f"/proc/{self.process.pid}/io").read_text().split("wchar:")[1].split()[0])
 
     def disk_bytes(self) -> int:
         return sum(file.stat().st_size for file in self.folder.glob("fleet.db*"))
@@ -88,13 +127,18 @@ class Client:
 class Fleet:
     """Copies of one inventory, each with a name, UUIDs and serials of its own."""
 
-    def __init__(self, inventory: bytes, size: int) -> None:
+    def __init__(self, inventory: bytes, size: int, gpus: list[Any] | None = None) -> None:
+        """`gpus` are those of the same node when it is well."""
         self.size = size
         document = json.loads(inventory)
-        self.gpus = [device for device in document["devices"] if device["serial"]]
+        self.gpus: list[Any] = gpus or [
+            device for device in document["devices"] if device["serial"]
+        ]
         document["report_id"] = "@report@"
         document["node"]["hostname"] = "@hostname@"
-        text = json.dumps(document, separators=(",", ":"))
+        document["collected_at"] = "@collected@"
+        document["node"]["uptime_ms"] = "@uptime@"
+        text = json.dumps(document, separators=(",", ":")).replace('"@uptime@"', "@uptime@")
         for index, gpu in enumerate(self.gpus):
             text = text.replace(gpu["id"][4:], f"@uuid{index}@")
             text = text.replace(gpu["serial"], f"@serial{index}@")
@@ -109,8 +153,9 @@ class Fleet:
     def report_id(self, number: int, round_number: int) -> bytes:
         return uuid_of(f"report {number} {round_number}").encode()
 
-    def report(self, number: int, round_number: int) -> bytes:
-        values = {"hostname": self.hostname(number)}
+    def report(self, number: int, round_number: int, ago: int = 0) -> bytes:
+        values = {"hostname": self.hostname(number), "collected": stamp(ago)}
+        values["uptime"] = str(uptime_ms(ago))
         values["report"] = self.report_id(number, round_number).decode()
         for index in range(len(self.gpus)):
             values[f"uuid{index}"] = uuid_of(f"gpu {number} {index}")
@@ -123,3 +168,35 @@ class Fleet:
 def uuid_of(seed: str) -> str:
     digits = hashlib.sha256(seed.encode()).hexdigest()
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:32]}"
+
+
+def stamp(ago: int = 0) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - ago))
+
+
+def uptime_ms(ago: int = 0) -> int:
+    """Every node was booted in 2020."""
+    return int(1000 * (time.time() - ago - 1_600_000_000))
+
+
+def simulated_inventory(*changes: str) -> bytes:
+    command = ["/usr/bin/python3", "-B", "-m", "support.simulated_fleet", "--print", *changes]
+    return subprocess.check_output(command, cwd=ROOT / "tests")
+
+
+def make_certificate(folder: Path) -> tuple[list[str], ssl.SSLContext]:
+    chain, key = f"{folder}/cert.pem", f"{folder}/key.pem"
+    kind = "req -x509 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", chain, "-keyout", key]
+    subprocess.run(["openssl", *kind.split(), *names], check=True, capture_output=True)
+    return ["--cert-file", chain, "--key-file", key], ssl.create_default_context(cafile=chain)
+
+
+async def p95_ms(client: Client, fleet: Fleet, query: str, runs: int = 60) -> float:
+    times = []
+    for run in range(runs):
+        number = run * 7919 % fleet.size
+        started = time.monotonic()
+        await client.get(query.format(node=fleet.hostname(number), serial=fleet.serial(number)))
+        times.append(1000 * (time.monotonic() - started))
+    return sorted(times)[int(0.95 * runs)]

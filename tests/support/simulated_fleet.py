@@ -125,10 +125,10 @@ def main():
     parser.add_argument("--token-file", type=Path, help="its write token")
     parser.add_argument("--nodes", type=int, default=300)
     parser.add_argument("--once", action="store_true", help="do not go on reporting")
-    parser.add_argument("--print", action="store_true", help="only print an inventory of 8 GPUs")
+    parser.add_argument("--print", nargs="?", const="", help="only print an inventory of 8 GPUs")
     options = parser.parse_args()
-    if options.print:
-        return print(scan("train", ""))
+    if options.print is not None:
+        return print(scan("train", options.print))
     headers = {"Content-Type": "application/json"}
     if options.token_file:
         headers["Authorization"] = f"Bearer {options.token_file.read_text().strip()}"
