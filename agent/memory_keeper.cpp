@@ -42,6 +42,16 @@ void MemoryKeeper::save() {
   next_save_ = Steady::now() + std::chrono::hours(24);
 }
 
+void MemoryKeeper::begin(const Path& state_dir) {
+  std::error_code error;
+  if (std::filesystem::exists(state_dir / kMemoryFile, error) || error) return;
+  try {
+    store(state_dir / kMemoryFile, text_of_memory({}), 0644);
+  } catch (const Error&) {
+    return;  // `keep` will meet it too, and says so.
+  }
+}
+
 bool MemoryKeeper::keep(const Capture& capture, const Inventory& inventory, const Config& config) {
   const Memory memory = recall(capture, inventory);
   const Path file = config.agent.state_dir / kMemoryFile;

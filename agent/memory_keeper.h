@@ -15,6 +15,9 @@ class MemoryKeeper {
  public:
   ~MemoryKeeper();
 
+  // Makes an empty one if there is none, so that the first scan too says that the node remembers.
+  static void begin(const Path& state_dir);
+
   // True if the faults that matter to the verdict are not those of the last call. Trouble is
   // logged.
   bool keep(const Capture& capture, const Inventory& inventory, const Config& config);

@@ -45,7 +45,7 @@ Subject subject_named(const Inventory& inventory, const std::string& word) {
       if (address && other.pci_address == address) return {.pci_address = address};
       if (other.device == word) return {.device = word};
     }
-    if (address && inventory.probes.empty())
+    if (address && find_probe(inventory, kPciProbe) == nullptr)
       return {.pci_address = address};  // A saved log lists no devices.
     throw;
   }
@@ -57,6 +57,7 @@ Inventory inventory_in_log(const Path& file, const FaultSettings& settings) {
   try {
     const SavedLog log = parse_saved_log(text, current_time());
     inventory.faults = judge_faults(log.faults, log.last_boot);
+    inventory.probes = {{.name = kKernelLogProbe, .status = ProbeStatus::ok, .detail = log.doubt}};
   } catch (const Error& error) {
     throw Error("{}: {}", input_name(file), error.what());
   }
@@ -73,7 +74,10 @@ std::vector<Fault> faults_asked_for(const FaultQuery& query, const Inventory& in
   std::erase_if(faults, [&](const Fault& fault) {
     const auto last = parse_time(fault.last_time.value_or(""));
     const auto is_struck = [&](const Subject& subject) {
-      return subject.covers(fault.device, fault.pci_address);
+      // Every GPU hangs on every switch.
+      return subject.covers(fault.device, fault.pci_address) ||
+             (subject.device && fault.kind == FaultKind::sxid &&
+              fault.severity == Severity::critical);
     };
     return (!subjects.empty() && std::ranges::none_of(subjects, is_struck)) ||
            (query.since && last && now - *last > *query.since) ||
@@ -84,9 +88,10 @@ std::vector<Fault> faults_asked_for(const FaultQuery& query, const Inventory& in
 }
 
 // Why there may have been more than the list has.
-std::vector<std::string> gaps_in(const Inventory& inventory) {
+std::vector<std::string> gaps_in(const Inventory& inventory,
+                                 const std::vector<ProbeName>& sources) {
   std::vector<std::string> gaps;
-  for (const ProbeName& name : {kKernelLogProbe, kHistoryProbe}) {
+  for (const ProbeName& name : sources) {
     const Probe* probe = find_probe(inventory, name);
     if (probe == nullptr) {
       gaps.push_back(name.text + ": this scan did not read it");
@@ -107,7 +112,8 @@ int tell_faults(Session& session, const FaultQuery& query) {
                                         : session.fresh_document(need::kOffer).inventory;
   const Time now = parse_time(inventory.collected_at).value_or(current_time());
   const std::vector<Fault> faults = faults_asked_for(query, inventory, now);
-  const auto gaps = query.log ? std::vector<std::string>() : gaps_in(inventory);
+  const auto gaps = query.log ? gaps_in(inventory, {kKernelLogProbe})
+                              : gaps_in(inventory, {kKernelLogProbe, kHistoryProbe});
   if (session.print_as_data({{"faults", encode_faults(faults)}, {"notes", gaps}})) return 0;
   if (query.brief) {
     for (const std::string& gap : gaps) complain(gap);

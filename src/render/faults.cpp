@@ -78,7 +78,7 @@ std::string paragraph_on(const Fault& fault, std::optional<Time> now) {
   if (fault.kind != FaultKind::test || fault.severity != Severity::info) {
     line("Blame", whose_fault(fault.blame));
   }
-  if (fault.process) line("Job", who_of(*fault.process));
+  if (fault.process) line(fault.process->job ? "Job" : "Who", who_of(*fault.process));
   line("Seen", how_often(fault));
   line("Detail", fault.detail.value_or(""));
   if (fault.active) line("Do", advice_on(fault));
@@ -88,12 +88,20 @@ std::string paragraph_on(const Fault& fault, std::optional<Time> now) {
 }  // namespace
 
 std::string render_faults(std::vector<Fault> faults, std::optional<Time> now) {
+  constexpr std::size_t kMostNotices = 10;
   std::ranges::stable_sort(faults, std::greater(), [](const Fault& fault) {
     return fault.active ? fault.severity : Severity::info;
   });
   std::string text;
-  for (const Fault& fault : faults) text += paragraph_on(fault, now);
-  return text;
+  std::size_t notices = 0;
+  for (const Fault& fault : faults) {
+    // They must not push what matters off the screen.
+    if (fault.severity != Severity::info || ++notices <= kMostNotices)
+      text += paragraph_on(fault, now);
+  }
+  if (notices <= kMostNotices) return text;
+  return text + fmt::format("\nAnd {} that the node need not mind. --brief and --json list all.\n",
+                            count_of(notices - kMostNotices, "older fault"));
 }
 
 std::string render_faults_briefly(const std::vector<Fault>& faults) {

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from pathlib import Path
 
@@ -34,6 +35,23 @@ def suffer(agent, line):
     log(agent.node, line)
     agent.once(status=None)
     reboot(agent.node)
+
+
+def test_only_a_node_without_a_memory_says_that_it_knows_too_little(agent):
+    assert agent.gpuinv("faults").stdout == "gpu017: no fault\n"
+    details = {probe["name"]: probe["detail"] for probe in agent.inventory()["probes"]}
+    assert details["history"] is None
+    assert "earlier boots are not known" in " ".join(agent.node.run("faults").stdout.split())
+
+
+def test_version_1_of_the_memory_opens(make_agent, machine):
+    agent = make_agent(machine("h100"))
+    shutil.copytree(Path(__file__).parent / "memory-1", agent.folder / "state")
+    for _ in range(2):
+        (fault,) = faults(agent)
+        assert (fault["code"], fault["process"]["job"], fault["active"]) == (48, "81234", False)
+        agent.once()
+    assert not list(agent.folder.glob("state/*.damaged"))
 
 
 def test_a_card_that_has_gone_is_missed_until_it_is_back_or_cleared(agent):

@@ -82,6 +82,8 @@ def test_a_jobs_own_faults_change_nothing_however_many(node):
     assert len(inventory["faults"]) < 40
     assert sum(fault["count"] for fault in inventory["faults"]) == 20001
     assert states(node) == ["degraded"] + ["ok"] * 7
+    text = node.run("faults").stdout
+    assert "Xid 63" in text[:400] and len(text.splitlines()) < 110
 
 
 def test_a_warning_that_asks_for_nothing_lapses_after_a_week(node):
@@ -119,6 +121,9 @@ def test_a_ports_error_counts_for_the_gpu_below_it_alone(node):
 def test_a_switchs_fault_is_the_nodes(node):
     log(node, "nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 20034, Fatal, Link 30 LTSSM Fault Up")
     assert "SXid 20034" in node.run("check", "--quick", status=2).stdout
+    assert [fault["code"] for fault in faults(node, "2")] == [20034]
+    node.run("clear", "2")
+    assert check(node) == ["gpu_fault"]
     node.run("clear", "0000:05:00.0")
     assert check(node) == []
 
@@ -130,6 +135,15 @@ def test_a_gpu_that_could_not_start_is_taken_back_once_it_answers(node):
     assert "gpu_fault" in check(node)
 
 
+def test_links_that_could_not_be_brought_up_drain_only_while_some_are_down(node):
+    failure = "Getting peer0's postRxDetLinkMask failed!"
+    log(node, f"NVRM: knvlinkDiscoverPostRxDetLinks_GH100: {failure}")
+    assert check(node) == ["gpu_warning"]
+    node.change("[gpu4]", "nvlinks = switch*16 down*2")
+    node.run("check", "--quick", status=2)
+    assert states(node).index("unavailable") == 4
+
+
 def test_amd(machine):
     node = machine("mi210x4")
     log(node, "amdgpu 0000:43:00.0: amdgpu: uncorrectable hardware error(ERREVENT_ATHUB_INTERRUPT)")
@@ -139,7 +153,7 @@ def test_amd(machine):
 @pytest.mark.parametrize("trouble", ["missing", "null device", "overrun"])
 def test_a_log_that_is_not_whole_is_said_so_and_is_no_finding(machine, trouble):
     node = machine("h100")
-    assert node.run("faults").stdout == "gpu001: no fault\n"
+    assert "kernel_log" not in node.run("faults").stdout
     log(node, "first")
     log(node, "later", skip=500)
     if trouble != "overrun":

@@ -1,7 +1,9 @@
 """`faults --log`: what each message means, and the forms in which people save them."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 from pathlib import Path
 
@@ -92,6 +94,8 @@ def test_the_words_of_a_message_decide(line, verdict):
         ("[ 8123.456789] ", None, 8123456),
         ("<4>[ 8123.456789] ", None, 8123456),
         ("[ 8123.456789][ T1234] ", None, 8123456),
+        ("[ 8123.456789 <    0.000012>] ", None, 8123456),
+        ("[  +0.000012] ", None, None),
         ("kern  :warn  : [ 8123.456789] ", None, 8123456),
         ("\x1b[32m[ 8123.456789] \x1b[0m", None, 8123456),
         ("4,901,8123456789,-;", None, 8123456),
@@ -153,7 +157,23 @@ def test_a_device_and_a_time_narrow_it():
     assert [fault["code"] for fault in faults_in(*lines, flags=["--since", "2h"])] == [79]
 
 
+@pytest.mark.parametrize(
+    "text, doubt",
+    [
+        ("", "empty"),
+        ("-- No entries --\n", "empty"),
+        ("dmesg: read kernel buffer failed: Operation not permitted\n", "empty"),
+        (f"[    1.000000] eth0: link up\r\n\r\n{json.dumps({'MESSAGE': LINE})}", "line 3 "),
+    ],
+)
+def test_what_could_not_be_read_is_not_taken_for_a_clean_log(text, doubt):
+    assert doubt in json.loads(read(text, "--json").stdout)["notes"][0]
+    assert "no fault is known" in read(text).stdout
+    assert read("[    1.000000] eth0: link up").stdout.endswith(": no fault\n")
+
+
 def test_what_is_no_log_is_refused(tmp_path):
-    (tmp_path / "log.gz").write_bytes(gzip.compress(LINE.encode()))
-    assert "zcat" in gpuinv("faults", "--log", tmp_path / "log.gz", status=1).stderr
+    for packer, advice in (gzip, " zcat"), (lzma, "xzcat"), (bz2, "bzcat"):
+        (tmp_path / "log").write_bytes(packer.compress(LINE.encode()))
+        assert advice in gpuinv("faults", "--log", tmp_path / "log", status=1).stderr
     assert "No such file" in gpuinv("faults", "--log", tmp_path / "none", status=1).stderr

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sources/history/rates.h"
 #include "sources/history/source.h"
+#include "sources/kernel_log/sighting.h"
 
 namespace gpuinv {
 namespace {
@@ -44,6 +45,21 @@ void add_finding_for(const std::vector<const Fault*>& faults, const Inventory& i
   if (cause.blame == Blame::hardware) finding.blame = cause.blame;
 }
 
+// Either alone is a warning. Together they are links that the driver has given up on.
+void check_untrained_links(const Inventory& inventory, Findings& findings) {
+  const auto has_given_up = [](const Fault& fault) {
+    return fault.active && fault.message == kLinksNotUp.text;
+  };
+  if (std::ranges::none_of(inventory.faults, has_given_up)) return;
+  for (const Finding& down : std::vector(findings.list)) {
+    if (down.code.text != "nvlink_down" || down.severity != Severity::warning) continue;
+    findings
+        .add(kGpuFault, find_device(inventory, down.device.value_or("")),
+             fmt::format("{}, and {}", kLinksNotUp.text, down.message))
+        .advice = "Reset all GPUs, or reboot the node. `gpuinv faults` tells more.";
+  }
+}
+
 void check_faults(const Inventory& inventory, Findings& findings) {
   std::map<std::pair<std::optional<PciAddress>, std::string_view>, std::vector<const Fault*>>
       groups;
@@ -54,6 +70,7 @@ void check_faults(const Inventory& inventory, Findings& findings) {
     groups[{place, kind_of_finding_for(fault)->code}].push_back(&fault);
   }
   for (const auto& group : groups) add_finding_for(group.second, inventory, findings);
+  check_untrained_links(inventory, findings);
 }
 
 void check_error_rates(const Inventory& inventory, Findings& findings) {

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "scan/asker.h"
+#include "scan/sysfs.h"
 #include "sources/history/cards.h"
 #include "sources/history/files.h"
 #include "sources/history/rates.h"
@@ -24,6 +25,8 @@ void probe_history(Progress<HistoryReport>& progress, const ProbeContext& contex
     report.memory = std::move(memory.content);
     report.is_damaged = memory.damage.has_value();
     progress.probe.detail = memory.damage ? memory.damage : marks.damage;
+    if (!is_there(context.state_dir / kMemoryFile))
+      progress.probe.detail = "no agent keeps a memory here, so earlier boots are not known";
   } catch (const FileError& error) {
     throw ProbeStop(error.is_shortage() ? ProbeStatus::unfinished : ProbeStatus::absent,
                     error.what());

@@ -67,8 +67,7 @@ std::optional<Sighting> parse_nvrm(std::string_view message) {
   }
   if (std::string_view rest = message;
       take_like(rest, "knvlink*: Getting * postRxDetLinkMask failed")) {
-    return Sighting{.meaning = {"the NVLinks could not all be brought up", Severity::warning},
-                    .detail = message};
+    return Sighting{.meaning = kLinksNotUp, .detail = message};
   }
   if (!take(message, "GPU at ") && !take(message, "GPU ")) return std::nullopt;
   const auto address = take_nvrm_address(message);

@@ -1,5 +1,10 @@
 #include "sources/kernel_log/saved_log.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
 #include "base/error.h"
 #include "sources/kernel_log/fold.h"
 #include "sources/kernel_log/kmsg.h"
@@ -15,11 +20,13 @@ struct SavedLine {
   std::optional<std::int64_t> uptime_ms;
 };
 
-// dmesg's "[  123.456789] ", "[Sat Jan 31 02:58:11 2026] " and "[ T1234] ", but not "[drm] ".
+// dmesg's "[  123.456789] ", "[  123.456789 <    0.000012>] ", "[Sat Jan 31 02:58:11 2026] " and "[
+// T1234] ", but not "[drm] ".
 void take_brackets(SavedLine& line) {
   std::string_view rest = line.message;
   while (take(rest, "[")) {
-    const std::string_view inside = trim(take_until(rest, "]").value_or(""));
+    std::string_view inside = take_until(rest, "]").value_or("");
+    inside = trim(inside.substr(0, inside.find('<')));
     if (inside.empty() || std::isdigit(static_cast<unsigned char>(inside.back())) == 0) return;
     if (const auto uptime = parse_uptime(inside)) {
       line.uptime_ms = uptime;
@@ -76,30 +83,65 @@ std::optional<Sighting> without_knowing_the_bus(std::optional<Sighting> sighting
   return sighting;
 }
 
+void refuse_what_is_no_text(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
+      {"\x1f\x8b", "it is compressed; pipe it through zcat"},
+      {"\3757zXZ", "it is compressed; pipe it through xzcat"},
+      {"\x28\xb5\x2f\xfd", "it is compressed; pipe it through zstdcat"},
+      {"BZh", "it is compressed; pipe it through bzcat"},
+      {"PK\3\4", "it is a zip archive; unpack it first"},
+      {"LPKSHHRH", "it is a journal; pipe in `journalctl -k --file`"},
+      {"\xff\xfe", "it is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`"},
+      {"\xfe\xff", "it is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`"}};
+  for (const auto& [signature, cause] : kSignatures) {
+    if (text.starts_with(signature)) throw Error("{}", cause);
+  }
+}
+
+std::string_view take_line(std::string_view& text) {
+  const auto end = static_cast<std::size_t>(
+      std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
+  const std::string_view line = text.substr(0, end);
+  text.remove_prefix(end);
+  take(text, "\r");
+  take(text, "\n");
+  return line;
+}
+
+// Pasted lines are indented or quoted, and a crash leaves NULs in syslog.
+std::string_view without_margin(std::string_view line) {
+  const auto start = line.find_first_not_of(std::string_view("\0 \t>", 4));
+  return trim(line.substr(std::min(start, line.size())));
+}
+
+// What dmesg and journalctl print in place of a log that they may not read.
+bool is_an_excuse(std::string_view line) {
+  return line.starts_with("dmesg: ") || line.starts_with("-- No entries") ||
+         line.starts_with("-- Logs begin") || line.starts_with("-- Journal begins");
+}
+
+bool mentions_a_fault(std::string_view line) {
+  const auto has = [&](std::string_view words) { return line.find(words) != line.npos; };
+  return has("Xid (") || has("fallen off the bus") || has("GPU reset begin") ||
+         has("uncorrectable hardware error(");
+}
+
 }  // namespace
 
 SavedLog parse_saved_log(std::string_view text, Time now) {
-  if (text.starts_with("\x1f\x8b")) throw Error("it is compressed; pipe it through zcat");
-  if (text.starts_with("LPKSHHRH")) throw Error("it is a journal; pipe in `journalctl -k --file`");
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw Error("it is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`");
-  }
+  refuse_what_is_no_text(text);
   text = without_byte_order_mark(text);
   FaultFold fold(std::nullopt);
-  SavedLog log;
+  OptionalText doubt;
+  bool is_empty = true;
   int boots = 0;
   std::string plain;
-  while (!text.empty()) {
-    const auto end = static_cast<std::size_t>(
-        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
-    std::string_view raw = text.substr(0, end);
-    text.remove_prefix(std::min(end + 1, text.size()));
+  for (std::int64_t number = 1; !text.empty(); ++number) {
+    std::string_view raw = take_line(text);
     if (raw.find('\x1b') != std::string_view::npos) raw = plain = without_colours(raw);
-    // Pasted lines are indented or quoted, and a crash leaves NULs in syslog.
-    raw = trim(
-        raw.substr(std::min(raw.find_first_not_of(std::string_view("\0 \t>", 4)), raw.size())));
-    if (raw.empty()) continue;
-    ++log.lines;
+    raw = without_margin(raw);
+    if (raw.empty() || is_an_excuse(raw)) continue;
+    is_empty = false;
     const auto line = take_apart(raw);
     if (!line) continue;
     if (raw.starts_with("-- Boot ") || raw.starts_with("-- Reboot") ||
@@ -107,12 +149,16 @@ SavedLog parse_saved_log(std::string_view text, Time now) {
       fold.begin_boot(std::to_string(++boots));
     }
     if (const auto sighting = without_knowing_the_bus(parse_message(line->message))) {
-      fold.add(*sighting, {line->uptime_ms, parse_stamp(line->date, now), log.lines});
+      fold.add(*sighting, {line->uptime_ms, parse_stamp(line->date, now), number});
+    } else if (!doubt && mentions_a_fault(raw)) {
+      doubt = fmt::format(
+          "line {} speaks of a fault, but is not the kernel's own or has an unknown form; such "
+          "lines do not count",
+          number);
     }
   }
-  log.faults = std::move(fold.faults());
-  log.last_boot = fold.boot_id();
-  return log;
+  if (is_empty) doubt = "the log is empty; without root, dmesg and journalctl may print nothing";
+  return {std::move(fold.faults()), fold.boot_id(), doubt};
 }
 
 }  // namespace gpuinv

@@ -7,7 +7,7 @@ namespace gpuinv {
 struct SavedLog {
   LoggedFaults faults;
   OptionalText last_boot;
-  std::int64_t lines = 0;
+  OptionalText doubt;  // Why the node may have had more.
 };
 
 // What dmesg, journalctl and syslog print, or part of it. Times without a zone are local, and

@@ -14,6 +14,9 @@ struct Meaning {
   Remedy action = Remedy::none;
 };
 
+// It names no GPU, and matters more while links are down.
+inline constexpr Meaning kLinksNotUp{"the NVLinks could not all be brought up", Severity::warning};
+
 struct Sighting {
   enum class Role {
     fault,
