@@ -474,7 +474,7 @@ components:
       enum: [node_first_seen, node_removed, device_added, device_removed, device_replaced, device_moved,
              driver_changed, vbios_changed, partitions_changed, ecc_changed, memory_changed, state_changed,
              finding_raised, finding_cleared, finding_closed, node_renamed, node_silent, node_returned,
-             kernel_changed, bios_changed, cpu_changed, host_memory_changed]
+             kernel_changed, bios_changed, cpu_changed, host_memory_changed, fault_logged]
 
     Page:
       type: object

@@ -21,11 +21,13 @@ enum class FleetChange {
   finding_raised,
   finding_cleared,
   finding_closed,
+  fault_logged,
 };
 constexpr auto names_of(FleetChange) {
   return enum_names("node_first_seen", "node_removed", "node_renamed", "node_silent",
                     "node_returned", "kernel_changed", "bios_changed", "cpu_changed",
-                    "host_memory_changed", "finding_raised", "finding_cleared", "finding_closed");
+                    "host_memory_changed", "finding_raised", "finding_cleared", "finding_closed",
+                    "fault_logged");
 }
 
 using EventKind = std::variant<FleetChange, ChangeKind>;
@@ -44,7 +46,7 @@ struct Event {
   OptionalText device;
   OptionalText before;
   OptionalText after;
-  std::optional<Severity> severity;  // A finding's.
+  std::optional<Severity> severity;  // A finding's or a fault's.
   OptionalText from_node;            // Where a device was before.
   std::string message;
   Timestamp occurred_at = 0;

@@ -5,6 +5,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "collector/history/cards.h"
+#include "collector/history/faults.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -178,7 +179,9 @@ void Step::restate() {
 
 void fold_report(Step& step, const Observation& seen) {
   follow_node(step, seen);
-  follow_findings(step, seen, follow_cards(step, seen));
+  const bool has_replaced = follow_cards(step, seen);
+  follow_faults(step, seen);
+  follow_findings(step, seen, has_replaced);
   Memory& memory = step.memory;
   memory.hostname = seen.hostname;
   if (seen.machine.product) memory.machine = seen.machine;

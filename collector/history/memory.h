@@ -44,6 +44,7 @@ struct Memory {
   std::vector<std::string> silent_probes;
   std::vector<KnownCard> cards;  // Those of the latest report come first, in its order.
   std::vector<OpenIncident> incidents;
+  std::vector<std::string> told_faults;  // Their keys. Those that were listed last come last.
 };
 
 inline constexpr std::string_view kCardMissing = "device_missing";

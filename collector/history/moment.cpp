@@ -1,12 +1,6 @@
 #include "collector/history/moment.h"
 
 namespace gpuinv::collector {
-namespace {
-
-// 2020. A clock that has lost its battery starts before that.
-constexpr Timestamp kEarliestTime = 1'577'836'800;
-
-}  // namespace
 
 Dateline date_report(const Origin& origin, const Arrival& arrival) {
   const Timestamp now = arrival.time();

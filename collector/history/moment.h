@@ -15,6 +15,9 @@ inline constexpr Timestamp kClockError = 300;
 // A thousand years. A longer one is none.
 inline constexpr std::int64_t kLongestUptime = std::int64_t{1} << 45;
 
+// 2020. A clock that has lost its battery starts before that.
+inline constexpr Timestamp kEarliestTime = 1'577'836'800;
+
 struct Moment {
   Timestamp at = 0;
   // Milliseconds that order the reports of different nodes, whose clocks never quite agree.

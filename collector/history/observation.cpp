@@ -6,6 +6,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "collector/history/faults.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
@@ -124,6 +125,11 @@ void add_findings(const Inventory& inventory, Observation& seen) {
   }
 }
 
+// The probe has something to say where no agent keeps one, or it is damaged.
+bool has_a_memory(const Inventory& inventory) {
+  return probe_is_ok(inventory, kHistoryProbe) && !find_probe(inventory, kHistoryProbe)->detail;
+}
+
 Health health_of(const Inventory& inventory) {
   const Verdict verdict = verdict_on(inventory);
   return {parse_enum<NodeState>(name_of(verdict.status)).value_or(NodeState::unknown),
@@ -142,7 +148,8 @@ Observation observe(const Inventory& inventory) {
                    .machine = {clip_known(node.dmi.vendor), clip_known(node.dmi.product)},
                    .health = health_of(inventory),
                    .blind = why_blind(inventory).has_value(),
-                   .remembers = probe_is_ok(inventory, {"history"})};
+                   .remembers = has_a_memory(inventory),
+                   .faults = serious_faults_in(inventory)};
   if (node.dmi.serial && !is_filler(*node.dmi.serial)) seen.machine.serial = clip(*node.dmi.serial);
   for (const auto& [key, value] : node.labels) seen.labels[clip(key)] = clip(value);
   for (const NodeTrait& trait : kNodeTraits) {

@@ -73,6 +73,16 @@ struct Machine {
   OptionalText serial;  // Not one of those that firmware fills in for all.
 };
 
+struct ReportedFault {
+  std::string key;   // The same in every report.
+  std::string code;  // "xid 48", or only the kind.
+  Severity severity = Severity::info;
+  OptionalText device;
+  std::string message;
+  std::optional<std::int64_t> uptime_ms;  // For one of the report's own boot.
+  std::optional<Timestamp> time;          // For the others, by the node's clock.
+};
+
 struct Observation {
   std::string hostname;
   Machine machine;
@@ -87,6 +97,7 @@ struct Observation {
   std::vector<Card> cards;
   std::vector<std::string> extensions;
   std::vector<Complaint> findings;  // Each code once for each device.
+  std::vector<ReportedFault> faults;
 };
 
 // Far above any real node, and so low that no node can hold up the rest.

@@ -82,6 +82,16 @@ void fields(Is<Complaint> auto& finding, auto&& field) {
   field("advice", finding.advice);
 }
 
+void fields(Is<ReportedFault> auto& fault, auto&& field) {
+  field("key", fault.key);
+  field("code", fault.code);
+  field("severity", fault.severity);
+  field("device", fault.device);
+  field("message", fault.message);
+  field("uptime_ms", fault.uptime_ms);
+  field("time", fault.time);
+}
+
 void fields(Is<Observation> auto& seen, auto&& field) {
   field("hostname", seen.hostname);
   field("machine", seen.machine);
@@ -96,6 +106,7 @@ void fields(Is<Observation> auto& seen, auto&& field) {
   field("cards", seen.cards);
   field("extensions", seen.extensions);
   field("findings", seen.findings);
+  field("faults", seen.faults);
 }
 
 void fields(Is<Source> auto& source, auto&& field) {
@@ -153,6 +164,7 @@ void fields(Is<Memory> auto& memory, auto&& field) {
   field("silent_probes", memory.silent_probes);
   field("cards", memory.cards);
   field("incidents", memory.incidents);
+  field("told_faults", memory.told_faults);
 }
 
 void fields(Is<Receipt> auto& receipt, auto&& field) {
