@@ -1,7 +1,4 @@
-#include <algorithm>
-
 #include "health/common_rules.h"
-#include "inventory/vendors.h"
 
 namespace gpuinv {
 namespace {
@@ -26,14 +23,6 @@ constexpr FindingKind kHidden{"device_hidden", Severity::info, Effect::none,
 constexpr FindingKind kAsleep{"device_asleep", Severity::info, Effect::none,
                               "Pass --wake to wake it and ask its driver."};
 
-// A driver that is loaded, or that has taken another card, has refused this one.
-bool lacks_its_driver(const Inventory& inventory, const Device& device) {
-  return !driver_version_of(inventory.software, device) &&
-         std::ranges::none_of(inventory.devices, [&](const Device& other) {
-           return driving_vendor(other).name == device.vendor;
-         });
-}
-
 void check_presence(const Inventory& inventory, Findings& findings) {
   constexpr std::pair<Presence, const FindingKind*> kKinds[] = {
       {Presence::lost, &kDeviceLost},     {Presence::not_responding, &kNotResponding},
@@ -41,10 +30,8 @@ void check_presence(const Inventory& inventory, Findings& findings) {
       {Presence::hidden, &kHidden},       {Presence::asleep, &kAsleep}};
   for (const Device& device : inventory.devices) {
     for (const auto& [presence, kind] : kKinds) {
-      if (device.presence != presence) continue;
-      Finding& finding = findings.add(*kind, &device, device.presence_detail.value_or(""));
-      if (kind == &kUnclaimed && lacks_its_driver(inventory, device))
-        finding.blame = Blame::software;
+      if (device.presence == presence)
+        findings.add(*kind, &device, device.presence_detail.value_or(""));
     }
     if (!device.pci || !is_not_a_compute_driver(device.pci->driver.value_or(""))) continue;
     Finding& finding = findings.add(kOtherDriver, &device, "it is bound to " + *device.pci->driver);

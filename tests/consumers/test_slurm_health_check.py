@@ -16,6 +16,7 @@ CONDITIONS = {
     "mismatch": ["[nvidia]", "library_version = 580.200.01", "nvml.init = error 18"],
     "hung": ["[nvidia]", "nvml.init = hang"],
     "crash": ["[nvidia]", "nvml.init = crash"],
+    "unclaimed": ["[gpu0]", "driver = -"],
     "unknown": ["[nvidia]", "libnvidia-ml = absent"],
 }
 IDLE = "idle none"
@@ -85,10 +86,11 @@ def test_a_hardware_fault_stays_drained_whatever_follows(check_on, states_after)
     assert states == [MISMATCH, ECC, ECC, ECC]
 
 
-def test_a_fault_that_may_be_the_hardwares_stays_drained(check_on, states_after):
-    assert (
-        states_after(check_on("crash"), check_on("healthy")) == ["drained probe_crashed: nvml:"] * 2
-    )
+@pytest.mark.parametrize(
+    "condition, reason", [("crash", "probe_crashed: nvml:"), ("unclaimed", "00:06 device_unclaim")]
+)
+def test_a_fault_that_may_be_the_hardwares_stays_drained(check_on, states_after, condition, reason):
+    assert states_after(check_on(condition), check_on("healthy")) == [f"drained {reason}"] * 2
 
 
 def test_it_knows_the_reasons_that_0_1_wrote(check_on, states_after):

@@ -78,3 +78,18 @@ def test_the_epilog_catches_leftovers_on_the_jobs_gpus_alone(node):
     node.change(*process(4411), "[gpu2]", "nvml.ComputeRunningProcesses = 4411 1000000 0")
     script = "srun --gres=gpu:1 true; settle; state; srun --gres=gpu:2 true; settle; state"
     assert with_script(node, "Epilog", script) == ["idle none", "drained 3a:00 not_idle 0000:"]
+
+
+def test_the_epilog_tells_a_job_whose_gpu_fell_off_the_bus(node):
+    node.change("[gpu1]", "nvml.fault = 15")
+    lost = (node.folder / "state").readlink()
+    node.change("[gpu1]", "nvml.fault = -")
+    fall = f"{logging(node, 0, xid(79, 'fallen', '0000:2a:00'))}; ln -sfn {lost} state; exit 1"
+    script = f"""
+        sbatch -Q -o struck --gres=gpu:1 --wrap "{fall}"
+        until [[ -e struck ]]; do ((SECONDS < 200)); sleep 0.2; done
+        settle; state; tail -n 1 struck
+    """
+    state, fault = with_script(node, "Epilog", script)
+    assert state.startswith("drained 2a:00 device_lost")
+    assert fault.endswith("0000:2a:00.0 Xid 79: the GPU has fallen off the bus")
