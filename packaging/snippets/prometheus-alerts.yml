@@ -20,7 +20,18 @@ groups:
           summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
           description: Run gpuinv check on the node for what was seen and what to do.
 
-      # A GPU that has left the bus gives no finding, unless expect_gpus is set.
+      # GpuFault misses one that a reset or a reboot has ended at once.
+      - alert: GpuFaultCameAndWent
+        expr: >
+          time() - gpuinv_fault_last_timestamp_seconds{severity="critical"} < 3600
+            and gpuinv_fault_active == 0
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }}: {{ $labels.kind }} {{ $labels.code }} on {{ $labels.gpu }} within the last hour'
+          description: It is over, but may have ended a job. Run gpuinv faults on the node for whose, and how often the card has had it.
+
+      # Without the agent's memory or expect_gpus, a GPU that has left the bus gives no finding.
       - alert: GpuDisappeared
         expr: >
           sum without (state) (gpuinv_gpus)

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from support.hostile import HOSTILE_TEXTS, with_text_everywhere
+from support.kernel import log, recovery_action, xid
 from support.programs import ROOT, gpuinv, require_tool, run
 
 PROMTOOL = require_tool("promtool")
@@ -100,6 +101,23 @@ def test_alerts_on_a_node_that_changes(machine, tmp_path, changes, expected):
     before = node.run("metrics").stdout
     node.change(*changes)
     assert_alerts(tmp_path, before, node.run("metrics").stdout, expected)
+
+
+def test_alerts_on_faults_in_the_log(machine, tmp_path):
+    node = machine("h100x8")
+    before = node.run("metrics", "--quick").stdout
+
+    def assert_only(*expected):
+        after = node.run("metrics", "--quick").stdout
+        run(PROMTOOL, "check", "metrics", input=after)
+        assert_alerts(tmp_path, before, after, expected)
+
+    log(node, xid(31, pid=4411))
+    assert_only()
+    log(node, xid(48))
+    assert_only('{alertname="GpuFault",code="gpu_fault",gpu="0000:3a:00.0"}')
+    log(node, recovery_action(1, 0))
+    assert_only('{alertname="GpuFaultCameAndWent",code="48",gpu="0000:3a:00.0"}')
 
 
 def test_alerts_on_a_file_that_is_old_or_gone(machine, tmp_path):
