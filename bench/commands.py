@@ -31,6 +31,7 @@ COMPARISONS = [
     Comparison("slurm gres", FULL_QUERY, 0.27),
     Comparison("best --id", "nvidia-smi --query-gpu=uuid --format=csv,noheader", 1.25),
     Comparison("topology", "nvidia-smi topo -m", 0.75),
+    Comparison("status", "nvidia-smi", 0.5),
     Comparison("--quick", FULL_QUERY, 0.45),
     Comparison("check --quick", FULL_QUERY, 0.45),
     Comparison("labels --quick", FULL_QUERY, 0.45),
