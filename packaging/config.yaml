@@ -5,6 +5,7 @@
 #labels: {rack: b12}
 #expect_gpus: 8
 #ignore: [persistence_off]
+#faults: {severity: {xid: {63: critical}}, remember_cards: true, share_processes: true}
 
 #interval: 5m
 #collectors:
