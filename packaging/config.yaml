@@ -4,7 +4,8 @@
 
 #labels: {rack: b12}
 #expect_gpus: 8
-#ignore: [persistence_off]
+#ignore: [persistence_off, "pcie_link_narrow@0000:3a:00.0"]
+#exclude: ["0000:c1:00.0"]
 #faults: {severity: {xid: {63: critical}}, remember_cards: true, share_processes: true}
 
 #interval: 5m

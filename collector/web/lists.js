@@ -10,7 +10,7 @@ import { link, mark, nodeLink } from "./widgets.js";
 
 const EVENT_KINDS = `node_first_seen node_removed device_added device_removed device_replaced
   device_moved driver_changed vbios_changed partitions_changed ecc_changed memory_changed
-  state_changed finding_raised finding_cleared`.split(/\s+/);
+  state_changed links_changed memory_repaired finding_raised finding_cleared`.split(/\s+/);
 const TRAITS = { gpu_count: "GPU count", driver: "Driver", vbios: "VBIOS" };
 
 /** @param {(string | null)[]} values */

@@ -20,6 +20,34 @@ groups:
           summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
           description: Run gpuinv check on the node for what was seen and what to do.
 
+      - alert: GpuMemoryWearing
+        expr: >
+          gpuinv_gpu_remapped_rows > min_over_time(gpuinv_gpu_remapped_rows[1d])
+            or gpuinv_gpu_retired_pages > min_over_time(gpuinv_gpu_retired_pages[1d])
+        labels:
+          severity: info
+        annotations:
+          summary: '{{ $labels.instance }}: {{ $labels.gpu }} has replaced a faulty part of its memory'
+          description: Once is no fault. If it goes on, give the counts of gpuinv show to the vendor.
+
+      # Short slowdowns under load never last long enough for GpuWarning.
+      - alert: GpuSlowedOften
+        expr: count_over_time(gpuinv_gpu_slowdown{reason="hardware"}[6h:1m]) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }}: the hardware of {{ $labels.gpu }} keeps cutting its clocks'
+          description: Check its cooling, the power supplies and the log of the BMC.
+
+      - alert: GpuHealthUnknown
+        expr: gpuinv_node_status{status="unknown"} == 1
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ $labels.instance }}: its GPUs could not be asked'
+          description: Run gpuinv check on the node for the reason.
+
       # GpuFault misses one that a reset or a reboot has ended at once.
       - alert: GpuFaultCameAndWent
         expr: >

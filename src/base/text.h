@@ -20,6 +20,7 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 std::string to_hex(std::span<const unsigned char> bytes);
 
 // "1 GPU", "8 GPUs".

@@ -21,6 +21,15 @@ std::optional<double> score_of(const Unit& unit, std::string_view measure) {
   return unit.compute_units();
 }
 
+// Sound before sick, and free before taken; then by the measure, and then the emptier.
+auto rank_of(const Unit& unit, std::string_view measure) {
+  const Device& device = *unit.device;
+  const Bytes used = unit.partition != nullptr ? 0 : device.readings.memory_used_bytes.value_or(0);
+  const bool is_taken = device.memory_bytes && used > *device.memory_bytes / 2;
+  return std::tuple(device.state == State::ok, !is_taken, score_of(unit, measure),
+                    -(used / (256 * kMiB)));
+}
+
 // In PCI order.
 std::vector<Unit> offered_units(const Inventory& inventory, const GlobalOptions& options) {
   std::vector<Unit> units;
@@ -61,7 +70,7 @@ Unit choose_best(const Inventory& inventory, const Session& session, const BestF
   if (units.empty()) throw Error("no usable {} has a known value for --by {}", kind, flags.by);
   // A tie stays with the lower address.
   return *std::ranges::max_element(units, {},
-                                   [&](const Unit& unit) { return score_of(unit, flags.by); });
+                                   [&](const Unit& unit) { return rank_of(unit, flags.by); });
 }
 
 int run_best(Session& session, const BestFlags& flags) {

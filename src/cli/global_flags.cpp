@@ -64,8 +64,9 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
   add("--expect-gpus", "N", options.expect_gpus, as_gpu_count, "Fewer GPUs are a critical finding");
   add("--expect", "FILE", options.expect, as_path,
       "So is a device of this saved inventory that is gone");
-  app.add_option("--ignore", options.ignore, "Accept the findings with this code")
-      ->type_name("CODE")
+  app.add_option("--ignore", options.ignore,
+                 "Accept the findings with this code, on all devices or one")
+      ->type_name("CODE[@DEVICE]")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check([](const std::string& code) { return why_not_a_finding_code(code).value_or(""); });

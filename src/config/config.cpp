@@ -36,6 +36,7 @@ Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
       {"expect_gpus", [&](auto& value) { config.expect_gpus = value.integer(0, 4096); }},
       {"expect", [&](auto& value) { config.expect = value.path(); }},
       {"ignore", [&](auto& value) { config.ignore = read_finding_codes(value, check_code); }},
+      {"exclude", [&](auto& value) { config.exclude = value.texts(); }},
       {"timeout", [&](auto& value) { config.timeout = value.duration(Duration(1)); }},
       {"wake", [&](auto& value) { config.wake = value.boolean(); }},
       {"faults", [&](auto& value) { config.faults = read_fault_settings(value); }},

@@ -12,11 +12,14 @@ extern const HealthRule kExpectationsRule;
 extern const HealthRule kProbesRule;
 extern const HealthRule kIdleRule;
 extern const HealthRule kPcieRule;
+extern const HealthRule kPcieErrorsRule;
+extern const HealthRule kHeatRule;
 extern const HealthRule kSiblingsRule;
+extern const HealthRule kPurposeRule;
 
 inline HealthRules common_rules() {
-  return {&kPresenceRule, &kMemoryRule, &kExpectationsRule, &kProbesRule,
-          &kIdleRule,     &kPcieRule,   &kSiblingsRule};
+  return {&kPresenceRule, &kMemoryRule,     &kExpectationsRule, &kProbesRule,   &kIdleRule,
+          &kPcieRule,     &kPcieErrorsRule, &kHeatRule,         &kSiblingsRule, &kPurposeRule};
 }
 
 }  // namespace gpuinv

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "health/common_rules.h"
+#include "health/purpose.h"
 
 namespace gpuinv {
 namespace {
@@ -14,9 +15,25 @@ constexpr FindingKind kDeviceMissing{
 constexpr FindingKind kTooFewGpus{
     "too_few_gpus", Severity::critical, Effect::none,
     "Compare lspci with a sibling node, power-cycle, and reseat the missing card."};
+constexpr FindingKind kLinksMissing{
+    "links_missing", Severity::warning, Effect::degrades,
+    "Reset the GPUs, then reseat the bridges. If the change was meant, save a new inventory."};
 constexpr FindingKind kExpectUnreadable{
     "expect_unreadable", Severity::warning, Effect::none,
     "Make the file readable for the agent's user, or take `expect` out of the configuration."};
+
+// MIG mode takes the links of a GPU down, and so those of its neighbours to it.
+void check_expected_links(const Inventory& inventory, const Device& wanted, const Device& found,
+                          Findings& findings) {
+  const int up = links_up(found).value_or(0);
+  if (found.presence != Presence::answering || links_up(wanted) <= up ||
+      std::ranges::any_of(inventory.devices, has_mig_enabled)) {
+    return;
+  }
+  findings.add(kLinksMissing, &found,
+               fmt::format("it has {} to other GPUs, but {} were expected", count_of(up, "link"),
+                           *links_up(wanted)));
+}
 
 // By slot and model, so that a swapped card or a new driver passes.
 void check_expected_device(const Inventory& inventory, const Inventory& expected,
@@ -43,13 +60,15 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
     findings.add(kDeviceMissing, &*found,
                  fmt::format("it is {}, but {} was expected there",
                              found->name.value_or("another model"), model));
+  } else {
+    check_expected_links(inventory, wanted, *found, findings);
   }
 }
 
 void check_expectations(const Inventory& inventory, const Policy& policy, Findings& findings) {
   if (policy.why_no_expected) findings.add(kExpectUnreadable, nullptr, *policy.why_no_expected);
   if (why_broken(inventory, kPciProbe)) return;  // What was not seen is not known to be gone.
-  const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
+  const auto gpus = count_compute_gpus(inventory);
   if (gpus < policy.expect_gpus) {
     findings.add(
         kTooFewGpus, nullptr,
@@ -65,18 +84,20 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
-    if (wanted.type != DeviceType::cpu)
+    if (wanted.type != DeviceType::cpu && !is_exempt(*policy.expected, wanted))
       check_expected_device(inventory, *policy.expected, wanted, findings);
   }
 }
 
 }  // namespace
 
-const HealthRule kExpectationsRule{nullptr, {&kDeviceMissing, &kTooFewGpus, &kExpectUnreadable}};
+const HealthRule kExpectationsRule{
+    nullptr, {&kDeviceMissing, &kTooFewGpus, &kLinksMissing, &kExpectUnreadable}};
 
 void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   const auto is_outdated = [&](const Finding& finding) {
     return (kTooFewGpus.is(finding) && policy.expect_gpus) ||
+           (kLinksMissing.is(finding) && policy.expected) ||
            (kDeviceMissing.is(finding) && (policy.expected || !inventory.vanished_devices.empty()));
   };
   std::erase_if(inventory.findings, is_outdated);

@@ -5,7 +5,9 @@
 #include "base/find.h"
 #include "health/expectations.h"
 #include "health/idle.h"
+#include "health/purpose.h"
 #include "health/state.h"
+#include "inventory/device_choice.h"
 
 namespace gpuinv {
 namespace {
@@ -27,12 +29,24 @@ void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
   });
 }
 
+// An entry is CODE, or CODE@DEVICE.
+bool is_accepted_by(const Inventory& inventory, const Finding& finding, const std::string& entry) {
+  const auto at = entry.find('@');
+  if (finding.code.text != entry.substr(0, at)) return false;
+  if (at == std::string::npos) return true;
+  const Device* device = finding.device ? find_device(inventory, *finding.device) : nullptr;
+  return device != nullptr && is_meant_by(*device, entry.substr(at + 1));
+}
+
 void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy) {
   hold_to_expectations(inventory, policy);
   if (policy.idle) hold_to_idleness(inventory, *policy.idle);
+  set_aside_by_purpose(inventory, policy);
   std::vector<Finding> standing;
   for (Finding& finding : inventory.findings) {
-    const bool is_ignored = contains(policy.ignore, finding.code.text);
+    const bool is_ignored = std::ranges::any_of(policy.ignore, [&](const std::string& entry) {
+      return is_accepted_by(inventory, finding, entry);
+    });
     (is_ignored ? inventory.ignored_findings : standing).push_back(std::move(finding));
   }
   inventory.findings = std::move(standing);
@@ -68,6 +82,9 @@ std::vector<const FindingKind*> kinds_of(const HealthRules& rules) {
 }
 
 void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
+  // No rule may take them for a like part.
+  set_aside_by_purpose(inventory, policy);
+  for (Device& device : inventory.devices) device.set_aside = is_exempt(inventory, device);
   Findings findings;
   for (const HealthRule* rule : rules) {
     if (rule->check != nullptr) rule->check(inventory, findings);
@@ -84,7 +101,8 @@ void reassess(Inventory& inventory, const HealthRules& rules, const Policy& poli
   const Inventory after = with_effects(inventory, kinds);
   for (Device& device : inventory.devices) {
     // Version 1.0 dropped what was ignored, so it may not say why a device is unavailable.
-    const bool keeps_its_state = !device.set_aside && device.state == State::unavailable;
+    const bool keeps_its_state =
+        !device.set_aside && device.state == State::unavailable && !is_exempt(after, device);
     if (!keeps_its_state && codes_on(before, device) != codes_on(after, device)) {
       settle_state(after, device);
     }

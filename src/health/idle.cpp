@@ -25,12 +25,9 @@ bool is_a_server(const GpuProcess& process, const Device& device) {
 // A vGPU counts its reserve as used, and where a GPU's memory is a NUMA node, files are cached in
 // it.
 bool holds_memory(const Inventory& inventory, const Device& device) {
-  const bool host_may_use_it =
-      device.integrated == true || device.memory_shared_with_host == true ||
-      (inventory.node.architecture != "x86_64" &&
-       std::ranges::any_of(inventory.node.numa_nodes, [](const NumaNode& numa) {
-         return !numa.cpus && numa.memory_bytes > 0;
-       }));
+  const bool host_may_use_it = device.integrated == true ||
+                               device.memory_shared_with_host == true ||
+                               gpu_memory_in_numa_nodes(inventory) > 0;
   if (host_may_use_it || device.virtualization.value_or("").starts_with("vgpu")) return false;
   return device.readings.memory_used_bytes >
          std::max(512 * kMiB, device.memory_bytes.value_or(0) / 100);

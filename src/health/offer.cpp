@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/find.h"
+#include "health/memory.h"
 #include "inventory/queries.h"
-#include "inventory/vendors.h"
 
 namespace gpuinv {
 namespace {
@@ -34,13 +34,8 @@ std::vector<Unit> units_of(const Device& device) {
 }
 
 OptionalText why_passed_over(const Inventory& inventory, const Device& device) {
-  const auto is_card = [](const Device& other) {
-    return other.type == DeviceType::gpu && other.pci && other.integrated != true;
-  };
-  if (device.integrated == true && !vendor_of(device).integrated_is_for_jobs &&
-      std::ranges::any_of(inventory.devices, is_card)) {
+  if (is_integrated_beside_cards(inventory, device))
     return "it is an integrated GPU beside real cards";
-  }
   if (!is_set_aside(device)) return std::nullopt;
   if (has_mig_enabled(device) && units_of(device).empty()) return "MIG is on, with no instance";
   return why_in_its_state(inventory, device);
@@ -48,6 +43,11 @@ OptionalText why_passed_over(const Inventory& inventory, const Device& device) {
 
 OptionalText why_not_offered(const Inventory& inventory, const Device& device) {
   if (auto cause = why_passed_over(inventory, device)) return cause;
+  for (const Finding& finding : inventory.findings) {
+    // Version 1.0 records no effects, and left such a GPU usable.
+    if (!finding.effect && finding.device == device.id && kUncorrectedErrors.is(finding))
+      return finding.message;
+  }
   if (is_usable(device)) return std::nullopt;
   if (device.presence == Presence::asleep) return "it is asleep (--wake wakes it)";
   return why_in_its_state(inventory, device);

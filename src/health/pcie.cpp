@@ -11,12 +11,14 @@ constexpr FindingKind kLinkNarrow{"pcie_link_narrow", Severity::warning, Effect:
 // Only the width counts: the speed drops whenever a GPU is idle.
 void check_pcie_width(const Inventory& inventory, const Device& device, Findings& findings) {
   if (!device.pci || !device.pci->link.width || device.integrated == true) return;
+  if (may_have_narrowed_to_rest(device)) return;
   const PcieLink& link = device.pci->link;
   // A guest sees a made-up slot.
   const bool is_guest =
       inventory.node.virtual_machine == true ||
       (device.virtualization.value_or("none") != "none" && device.virtualization != "vgpu_host");
-  std::optional<int> expected = is_guest ? std::nullopt : link.max_width;
+  // Without the port's width, the most that a driver gives is only the card's own.
+  std::optional<int> expected = is_guest || !link.slot_max_width ? std::nullopt : link.max_width;
   if (is_guest) {
     for (const Device* sibling : siblings_of(inventory, device))
       expected = std::max(expected, sibling->pci->link.width);

@@ -27,11 +27,19 @@ void check_manager(const Inventory& inventory, const Vendor& vendor, Findings& f
   const Manager& manager = *vendor.manager;
   const Probe* probe = find_probe(inventory, manager.probe);
   if (probe == nullptr) return;
-  if (has_died(*probe)) return add_dead_probe(*probe, {}, findings);
+  if (has_died(*probe)) {
+    std::vector<const Device*> last_asked;
+    for (const Device& device : inventory.devices) {
+      if (device.pci && device.pci->address == probe->stopped_at && !is_set_aside(device))
+        last_asked.push_back(&device);
+    }
+    return add_dead_probe(*probe, last_asked, findings);
+  }
   if (probe->status != ProbeStatus::failed && probe->status != ProbeStatus::absent) return;
   if (manager.explained_code && probe->error_code == manager.explained_code) return;
   const bool matters = std::ranges::any_of(inventory.devices, [&](const Device& device) {
-    return device.vendor == vendor.name && device.presence == Presence::unanswered;
+    return device.vendor == vendor.name && device.presence == Presence::unanswered &&
+           !is_set_aside(device);
   });
   if (!matters) return;
   if (probe->library.value_or("").find("/stubs/") != std::string::npos) {

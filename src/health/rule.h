@@ -34,6 +34,9 @@ class Findings {
   std::vector<Finding> list;
 };
 
+// For a fault that all GPUs share, so that it is not this one's own: the schedulers keep the GPU.
+inline void lay_on_the_node(Finding& finding) { finding.effect = Effect::degrades; }
+
 struct HealthRule {
   void (*check)(const Inventory&, Findings&);  // Null for kinds that others raise.
   std::vector<const FindingKind*> kinds;

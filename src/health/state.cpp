@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "inventory/queries.h"
+
 namespace gpuinv {
 namespace {
 
@@ -22,9 +24,10 @@ const Finding* weightiest_finding(const Inventory& inventory, const Device& devi
   return weightiest;
 }
 
-bool was_not_asked(const Device& device) {
+bool is_unknown(const Device& device) {
   using enum Presence;
-  return device.presence == asleep || device.presence == hidden || device.presence == unanswered;
+  return (device.presence == asleep && !wakes_for_jobs(device)) || device.presence == hidden ||
+         device.presence == unanswered;
 }
 
 }  // namespace
@@ -42,7 +45,7 @@ void settle_state(const Inventory& inventory, Device& device) {
   device.set_aside = effect == Effect::sets_aside;
   if (weight_of(effect) > weight_of(Effect::degrades)) {
     device.state = State::unavailable;
-  } else if (was_not_asked(device)) {
+  } else if (is_unknown(device)) {
     device.state = State::unknown;
   } else {
     device.state = effect == Effect::degrades ? State::degraded : State::ok;

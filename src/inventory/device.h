@@ -113,6 +113,7 @@ struct Nvidia {
   std::optional<int> nvlinks_down;
   OptionalText fabric_state;
   OptionalText fabric_clique;
+  std::optional<std::int64_t> fabric_clique_id;
   std::vector<std::string> fabric_faults;
   std::optional<RecoveryAction> recovery_action;
   std::optional<bool> inforom_valid;

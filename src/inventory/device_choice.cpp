@@ -18,6 +18,19 @@ bool is_named_by(const Device& device, const std::string& word) {
   return begins(device.id) || std::ranges::any_of(device.partitions, begins, &Partition::id);
 }
 
+bool is_model(const Device& device, std::string_view words) {
+  constexpr std::string_view kBetweenWords = " -_/[]()";
+  const auto wanted = split(to_lower(words), kBetweenWords);
+  const auto name = split(to_lower(device.name.value_or("")), kBetweenWords);
+  return !std::ranges::search(name, wanted).empty();
+}
+
+bool is_meant_by(const Device& device, const std::string& word) {
+  constexpr std::size_t kShortestId = 7;  // As in 3a:00.0.
+  return is_model(device, word) || device.serial == word ||
+         (word.size() >= kShortestId && is_named_by(device, word));
+}
+
 std::size_t select_device(const std::vector<Device>& devices, const std::string& word) {
   constexpr std::size_t kLongestPosition = 3;  // More digits are the start of a UUID.
   if (const auto position = parse_number<std::size_t>(word);

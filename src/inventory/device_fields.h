@@ -77,14 +77,14 @@ void fields(Is<Nvidia> auto& nvidia, auto&& field) {
   field("fabric_state", nvidia.fabric_state,
         "Registration with the NVSwitch fabric: not_started, in_progress, completed or failed.");
   field("fabric_clique", nvidia.fabric_clique, "Its NVLink domain: CLUSTER_UUID.CLIQUE_ID.");
+  field("fabric_clique_id", nvidia.fabric_clique_id, "That clique's id, also without a cluster.");
   field("fabric_faults", nvidia.fabric_faults,
         "What the fabric's health report holds against it, such as route_unhealthy.");
   field("recovery_action", nvidia.recovery_action,
         "What its driver asks for: none, reset, reboot, drain_p2p or drain_and_reset.");
   field("inforom_valid", nvidia.inforom_valid,
         "Whether its InfoROM is intact. Only full scans ask.");
-  field("vgpu_licence", nvidia.vgpu_licence,
-        "In a vGPU guest: licensed, grace (unlicensed, but not yet slowed) or unlicensed.");
+  field("vgpu_licence", nvidia.vgpu_licence, "In a vGPU guest: licensed or unlicensed.");
   field("excluded", nvidia.excluded, "Whether the kernel module was told to leave it alone.");
   field("properties", nvidia.properties, "Further answers of NVML, where a scan asked for details.",
         Rule{.of_entry = rule_of_nvml_property});

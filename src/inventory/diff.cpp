@@ -47,6 +47,12 @@ OptionalText layout_of(const Device& device) {
   return has_mig_enabled(device) ? "MIG without instances" : "whole";
 }
 
+template <auto count_in>
+OptionalText count_if_answering(const Device& device) {
+  const auto count = count_in(device);
+  return count && answers(device) ? OptionalText(std::to_string(*count)) : std::nullopt;
+}
+
 constexpr Watched kWatched[] = {
     {ChangeKind::vbios_changed, "VBIOS", [](const Device& device) { return device.vbios; }},
     {ChangeKind::partitions_changed, "MIG or partition layout", layout_of},
@@ -62,6 +68,9 @@ constexpr Watched kWatched[] = {
        }
        return OptionalText(std::to_string(*device.memory_bytes));
      }},
+    {ChangeKind::links_changed, "links to other GPUs", count_if_answering<links_up>},
+    {ChangeKind::memory_repaired, "remapped rows", count_if_answering<remapped_rows>},
+    {ChangeKind::memory_repaired, "retired pages", count_if_answering<retired_pages>},
     {ChangeKind::state_changed, "state",
      [](const Device& device) { return OptionalText(name_of(device.state)); }},
 };

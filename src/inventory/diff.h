@@ -17,11 +17,13 @@ enum class ChangeKind {
   ecc_changed,
   memory_changed,
   state_changed,
+  links_changed,
+  memory_repaired,
 };
 constexpr auto names_of(ChangeKind) {
   return enum_names("device_added", "device_removed", "device_replaced", "device_moved",
                     "driver_changed", "vbios_changed", "partitions_changed", "ecc_changed",
-                    "memory_changed", "state_changed");
+                    "memory_changed", "state_changed", "links_changed", "memory_repaired");
 }
 
 struct Change {

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 #include "base/find.h"
 #include "inventory/cuda_attributes.h"
+#include "inventory/device_choice.h"
 #include "inventory/vendors.h"
 
 namespace gpuinv {
@@ -72,9 +75,62 @@ bool is_bound_to(const Device& device, std::string_view driver) {
 }
 
 bool is_not_a_compute_driver(std::string_view driver) {
-  constexpr std::string_view kDrivers[] = {"pci-stub", "pciback", "nouveau", "NovaCore", "radeon"};
+  constexpr std::string_view kDrivers[] = {"pci-stub", "pciback", "nouveau",
+                                           "NovaCore", "radeon",  "gim"};
   // Also such variants of vfio-pci as nvgrace_gpu_vfio_pci.
   return contains(kDrivers, driver) || driver.find("vfio") != std::string_view::npos;
+}
+
+bool is_excluded_by_driver(const Device& device) {
+  return device.nvidia && device.nvidia->excluded == true;
+}
+
+bool wakes_for_jobs(const Device& device) {
+  return device.presence == Presence::asleep && device.amd && device.amd->kfd_node;
+}
+
+bool is_display_class(const Device& device) {
+  return device.pci && device.pci->class_code.value_or("").starts_with("0300");
+}
+
+bool is_integrated_beside_cards(const Inventory& inventory, const Device& device) {
+  return device.integrated == true && !vendor_of(device).integrated_is_for_jobs &&
+         std::ranges::any_of(inventory.devices, [](const Device& other) {
+           return other.type == DeviceType::gpu && other.pci && other.integrated != true;
+         });
+}
+
+bool may_have_narrowed_to_rest(const Device& device) {
+  const bool is_radeon =
+      is_display_class(device) || (is_model(device, "Radeon") && !is_model(device, "Instinct"));
+  if (device.vendor != "amd" || !device.pci || !is_radeon) return false;
+  const PcieLink& link = device.pci->link;
+  const auto generation = device.readings.pcie_generation;
+  return generation == 1 ||
+         generation < std::min(link.card_max_generation, link.slot_max_generation) ||
+         (link.width == 1 && device.readings.utilization_percent <= 0);
+}
+
+bool has_just_booted(const Node& node) {
+  return node.uptime_ms && Duration(*node.uptime_ms) < std::chrono::minutes(5);
+}
+
+Bytes gpu_memory_in_numa_nodes(const Inventory& inventory) {
+  // On x86 a node without CPUs is mostly CXL memory or the processor's own HBM.
+  const bool is_coherent = inventory.node.architecture.value_or("x86_64") != "x86_64";
+  Bytes total = 0;
+  for (const NumaNode& numa : inventory.node.numa_nodes) {
+    const Bytes size = numa.memory_bytes.value_or(0);
+    const auto is_its_gpu = [&](const Device& gpu) {
+      return gpu.vendor == "nvidia" &&
+             (is_coherent || std::abs(gpu.memory_bytes.value_or(0) - size) < size / 20);
+    };
+    if (!numa.cpus && size < inventory.node.memory_bytes.value_or(0) - total &&
+        std::ranges::any_of(inventory.devices, is_its_gpu)) {
+      total += size;
+    }
+  }
+  return total;
 }
 
 bool has_mig_enabled(const Device& device) {
@@ -103,6 +159,11 @@ bool is_named_by_driver(const Device& device) {
 
 std::optional<int> nvlinks_up(const Device& device) {
   return device.nvidia ? device.nvidia->nvlinks_up : std::nullopt;
+}
+
+std::optional<int> links_up(const Device& device) {
+  const bool is_in_hive = device.amd && device.amd->hive_id;
+  return is_in_hive ? std::optional(static_cast<int>(device.links.size())) : nvlinks_up(device);
 }
 
 std::optional<std::int64_t> remapped_rows(const Device& device) {
@@ -137,8 +198,8 @@ std::vector<const Device*> siblings_of(const Inventory& inventory, const Device&
   };
   std::vector<const Device*> siblings;
   for (const Device& other : inventory.devices) {
-    if (other.presence == Presence::answering && other.pci && device.pci &&
-        model(other) == model(device)) {
+    if (other.presence == Presence::answering && other.set_aside != true && other.pci &&
+        device.pci && model(other) == model(device)) {
       siblings.push_back(&other);
     }
   }

@@ -37,6 +37,27 @@ bool is_bound_to(const Device& device, std::string_view driver);
 // One that holds the device for a guest, or drives only its display.
 bool is_not_a_compute_driver(std::string_view driver);
 
+// Its kernel driver was told to leave it alone.
+bool is_excluded_by_driver(const Device& device);
+
+// Asleep, but listed by its runtime, so that a job can open it.
+bool wakes_for_jobs(const Device& device);
+
+// Of the PCI class that can drive a screen.
+bool is_display_class(const Device& device);
+
+// The processor's own, on a node that has cards for its jobs.
+bool is_integrated_beside_cards(const Inventory& inventory, const Device& device);
+
+// Some Radeons give up lanes, along with speed, while they are idle.
+bool may_have_narrowed_to_rest(const Device& device);
+
+// Its services may still be starting.
+bool has_just_booted(const Node& node);
+
+// What the kernel counts as the host's memory, but is the GPUs', as on Grace and POWER9.
+Bytes gpu_memory_in_numa_nodes(const Inventory& inventory);
+
 bool has_mig_enabled(const Device& device);
 
 // Whether jobs get its MIG instances or compute partitions rather than all of it.
@@ -53,6 +74,9 @@ bool is_named_by_driver(const Device& device);
 
 // Its active NVLinks.
 std::optional<int> nvlinks_up(const Device& device);
+
+// Those, or else the number of GPUs that it is linked to.
+std::optional<int> links_up(const Device& device);
 
 // What was taken out of its memory for good, for any cause.
 std::optional<std::int64_t> remapped_rows(const Device& device);

@@ -1,6 +1,7 @@
 #include "inventory/vendors.h"
 
 #include "base/find.h"
+#include "base/text.h"
 
 namespace gpuinv {
 namespace {
@@ -21,9 +22,13 @@ std::vector<Vendor> vendor_table() {
        .icd_words = {"nvidia"},
        .visibility_variables = {"CUDA_VISIBLE_DEVICES"},
        .job_variables = {"CUDA_DEVICE_ORDER", "CUDA_MPS_PIPE_DIRECTORY"},
+       // At its default place, an MPS daemon would start a server for us, and make us wait for it.
+       .probe_environment = {"CUDA_MPS_PIPE_DIRECTORY=/proc/gpuinv-no-mps"},
        .daemons = {"nvidia-cuda-mps", "nv-hostengine"},
        .slurm_flag = "nvidia_gpu_env",
-       .integrated_is_for_jobs = true},
+       .integrated_is_for_jobs = true,
+       .display_models = {"DGX Display"},
+       .legacy_ids = {{0, 0x1dff}}},  // Before Turing.
       {.name = "amd",
        .ids = {"1002"},
        .gpu_classes = {"1200", "0b40"},  // The MI300's.
@@ -36,7 +41,11 @@ std::vector<Vendor> vendor_table() {
                                 "GPU_DEVICE_ORDINAL"},
        .job_variables = {"HSA_OVERRIDE_GFX_VERSION"},
        .slurm_flag = "amd_gpu_env",
-       .error_counts = "RAS"},
+       .error_counts = "RAS",
+       // But for the Ryzen AI Max, 1586, which is bought for its GPU.
+       .integrated_ids = {{0x1100, 0x1585}, {0x1587, 0x1fff}, {0x9600, 0x99ff}},
+       // Before Vega.
+       .legacy_ids = {{0x6600, 0x669f}, {0x66b0, 0x685f}, {0x6880, 0x699f}, {0x6fdf, 0x6fdf}}},
       {.name = "intel",
        .ids = {"8086"},
        .accelerator_classes = {"1200"},  // Its co-processors are crypto engines.
@@ -52,7 +61,7 @@ std::vector<Vendor> vendor_table() {
       {.name = "arm", .ids = {"13b5"}},
       {.name = "google", .ids = {"1ae0"}},
       {.name = "graphcore", .ids = {"1d95"}},
-      {.name = "habana", .ids = {"1da3"}},
+      {.name = "habana", .ids = {"1da3"}, .drivers = {"habanalabs"}},
       {.name = "hailo", .ids = {"1e60"}},
       {.name = "huawei", .ids = {"19e5"}},
       {.name = "nec", .ids = {"1bcf"}},
@@ -95,6 +104,13 @@ const Vendor& vendor_with_id(const OptionalText& vendor_id) {
 const Vendor& vendor_with_driver(const OptionalText& kernel_driver) {
   return first_vendor(
       [&](const Vendor& vendor) { return contains(vendor.drivers, kernel_driver); });
+}
+
+bool is_among(const IdRanges& ranges, const Device& device) {
+  if (!device.pci || !device.pci->device_id) return false;
+  const auto id = parse_number<unsigned>(*device.pci->device_id, 16);
+  return std::ranges::any_of(
+      ranges, [&](const auto& range) { return id >= range.first && id <= range.second; });
 }
 
 OptionalText vendor_name(const OptionalText& vendor_id) {

@@ -8,6 +8,9 @@ namespace gpuinv {
 
 using VendorWords = std::vector<std::string_view>;
 
+// PCI device ids, with both ends.
+using IdRanges = std::vector<std::pair<unsigned, unsigned>>;
+
 // The source that must list every device which is bound to a vendor's driver.
 struct Manager {
   ProbeName probe;
@@ -39,6 +42,9 @@ struct Vendor {
   std::string_view slurm_flag = "opencl_env";
   std::string_view error_counts = "ECC";  // What it calls them.
   bool integrated_is_for_jobs = false;    // Its integrated parts are what a machine is bought for.
+  IdRanges integrated_ids;                // The parts of its processors.
+  VendorWords display_models;             // Cards that are only there for a screen.
+  IdRanges legacy_ids;                    // Those that its current drivers do not compute on.
 };
 
 std::span<const Vendor> vendors();
@@ -47,6 +53,8 @@ std::span<const Vendor> vendors();
 const Vendor& vendor_of(const Device& device);
 const Vendor& vendor_with_id(const OptionalText& vendor_id);
 const Vendor& vendor_with_driver(const OptionalText& kernel_driver);
+
+bool is_among(const IdRanges& ranges, const Device& device);
 
 // The inventory's name for a PCI or Khronos vendor id in lower-case hex, if it has one.
 OptionalText vendor_name(const OptionalText& vendor_id);

@@ -32,7 +32,7 @@ Standing presence_of(const Inventory& inventory, const Record& record) {
   if (!computes && driver && is_not_a_compute_driver(*driver)) {
     return {Presence::other_driver, "it is bound to " + *driver};
   }
-  if (!computes && !driver && vendor_of(device).manager) {
+  if (!computes && !driver && !vendor_of(device).drivers.empty()) {
     return {Presence::unclaimed, "it is on the bus, but no driver has claimed it"};
   }
   if (record.asleep && driver) return {Presence::asleep, "it is runtime-suspended"};

@@ -46,6 +46,28 @@ constexpr DeviceMetric kDeviceMetrics[] = {
     {"gpuinv_gpu_uncorrected_errors_total",
      "Uncorrected ECC or RAS errors since the driver started.",
      [](const Device& gpu) { return scaled(gpu.readings.uncorrected_errors); }},
+    {"gpuinv_gpu_deferred_errors_total", "RAS errors that have poisoned memory.",
+     [](const Device& gpu) { return scaled(gpu.readings.deferred_errors); }},
+    {"gpuinv_gpu_lifetime_corrected_errors_total", "Corrected ECC errors in the card's life.",
+     [](const Device& gpu) { return scaled(gpu.readings.lifetime_corrected_errors); }},
+    {"gpuinv_gpu_lifetime_uncorrected_errors_total", "Uncorrected ECC errors in the card's life.",
+     [](const Device& gpu) { return scaled(gpu.readings.lifetime_uncorrected_errors); }},
+    {"gpuinv_gpu_remapped_rows", "Rows of its memory that were replaced.",
+     [](const Device& gpu) { return scaled(remapped_rows(gpu)); }},
+    {"gpuinv_gpu_retired_pages", "Pages of its memory that are out of use.",
+     [](const Device& gpu) { return scaled(retired_pages(gpu)); }},
+    {"gpuinv_gpu_utilization_ratio", "How much of the moment of the scan it was busy.",
+     [](const Device& gpu) { return scaled(gpu.readings.utilization_percent, 100); }},
+    {"gpuinv_gpu_memory_temperature_celsius", "Its memory's temperature at the scan.",
+     [](const Device& gpu) { return scaled(gpu.readings.memory_temperature_celsius); }},
+    {"gpuinv_gpu_slowdown_temperature_celsius", "The temperature at which its hardware slows it.",
+     [](const Device& gpu) { return scaled(gpu.heat_limits.slowdown_celsius); }},
+    {"gpuinv_gpu_pcie_replays_total", "PCIe packets that it had to send again.",
+     [](const Device& gpu) { return scaled(gpu.readings.pcie_replays); }},
+    {"gpuinv_gpu_pcie_fatal_errors_total", "Its fatal PCIe errors since boot.",
+     [](const Device& gpu) { return scaled(gpu.readings.pcie_fatal_errors); }},
+    {"gpuinv_gpu_link_errors_total", "Replays and recoveries on its links to other GPUs.",
+     [](const Device& gpu) { return scaled(gpu.readings.link_errors); }},
 };
 
 // A GPU that fails can lose its UUID but keeps its place, so the place names its series.
@@ -135,6 +157,15 @@ void add_device_metrics(MetricsText& out, const Software& software, const Metric
   }
 }
 
+void add_slowdown_metrics(MetricsText& out, const MetricDevices& gpus) {
+  out.gauge("gpuinv_gpu_slowdown",
+            "1 for each reason for which its clocks were lowered at the scan.");
+  for (const Device* gpu : gpus) {
+    for (const Slowdown reason : gpu->readings.slowdown.value_or(std::vector<Slowdown>()))
+      out.sample(labels_of_gpu(*gpu, {{"reason", std::string(name_of(reason))}}), 1);
+  }
+}
+
 void add_partition_metrics(MetricsText& out, const MetricDevices& gpus) {
   out.gauge("gpuinv_partition_info", "A MIG instance or another part of a GPU.");
   for (const Device* gpu : gpus) {
@@ -180,6 +211,7 @@ std::string print_metrics(const Inventory& inventory) {
   add_scan_metrics(out, inventory);
   add_state_metrics(out, inventory, gpus);
   add_device_metrics(out, inventory.software, gpus);
+  add_slowdown_metrics(out, gpus);
   add_partition_metrics(out, gpus);
   add_finding_metrics(out, inventory);
   add_fault_metrics(out, inventory);

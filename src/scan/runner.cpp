@@ -130,19 +130,26 @@ void Runner::give_up(Child& child, std::string_view why) {
   kill(-child.pid, SIGTERM);
 }
 
-void Runner::stop_all(std::string_view why) {
+void Runner::stop_all(std::string_view why, Duration patience) {
   for (Child& child : children_) give_up(child, why);
   // One that has answered leaves by itself, which takes CUDA tens of milliseconds.
   const auto must_go = [](Child& child) {
     notice_exit(child);
     return child.pid != 0 && child.end != ProbeStatus::ok;
   };
-  const auto grace_end = Clock::now() + kGrace;
-  while (std::ranges::any_of(children_, must_go) && Clock::now() < grace_end) {
-    std::this_thread::sleep_for(2ms);
-  }
+  const auto asked = Clock::now();
+  const auto is_waited_for = [&](Child& child) {
+    const Duration grace = child.may_be_slow ? std::max(patience, kGrace) : kGrace;
+    return must_go(child) && Clock::now() < asked + grace;
+  };
+  while (std::ranges::any_of(children_, is_waited_for)) std::this_thread::sleep_for(2ms);
   for (Child& child : children_) {
-    if (must_go(child)) kill(-child.pid, SIGKILL);
+    if (must_go(child)) {
+      kill(-child.pid, SIGKILL);
+    } else if (child.may_be_slow && child.end == ProbeStatus::timeout) {
+      child.end = ProbeStatus::unfinished;
+      *child.end_detail += ", slow but not stuck; persistence mode or a longer timeout helps";
+    }
   }
 }
 

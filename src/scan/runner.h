@@ -29,6 +29,7 @@ struct Child {
   std::string last_report;
   std::vector<std::string> parts;  // Since that report, each as "POINTER JSON".
   std::string noise;
+  bool may_be_slow = false;  // Rather than hung: it is starting GPUs, or has spoken lately.
   // Set once nothing more will come from it. `ok` only means that its last report is final.
   std::optional<ProbeStatus> end;
   OptionalText end_detail;
@@ -54,8 +55,9 @@ class Runner {
   // Marks a child as timed out, and asks it to end.
   static void give_up(Child& child, std::string_view why);
 
-  // Gives up on all that have not ended: TERM, a short grace, then KILL.
-  void stop_all(std::string_view why);
+  // Gives up on all that have not ended: TERM, a short grace, then KILL. One that may be slow
+  // gets `patience` instead, and is `unfinished` if it leaves in that time: a hung one cannot.
+  void stop_all(std::string_view why, Duration patience = {});
 
   // Forgets the children, but for those whose processes are still there.
   void finish();

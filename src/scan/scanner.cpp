@@ -39,8 +39,10 @@ class Scan {
     for (advance(); !runner_.all_ended() && !cancelled && Clock::now() < deadline_; advance()) {
       cancelled = !runner_.listen(deadline_, options_.cancel_descriptor);
     }
-    runner_.stop_all(cancelled ? "cancelled"
-                               : "no answer within " + format_duration(options_.timeout));
+    if (!cancelled) note_slow_children();
+    runner_.stop_all(
+        cancelled ? "cancelled" : "no answer within " + format_duration(options_.timeout),
+        options_.timeout / 8);
     return collect(sources);
   }
 
@@ -80,6 +82,16 @@ class Scan {
 
   bool is_silent(const Child& child) const {
     return Clock::now() - child.last_heard > options_.timeout / 4;
+  }
+
+  void note_slow_children() {
+    for (const Task& task : tasks_) {
+      for (Child* child : task.children) {
+        const bool is_starting = contains(task.source->starting_calls, child->last_call);
+        child->may_be_slow =
+            task.source->opens_driver && !child->end && (is_starting || !is_silent(*child));
+      }
+    }
   }
 
   // Whether what comes after this source can be planned.

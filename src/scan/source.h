@@ -54,6 +54,8 @@ struct Source {
   ProbeName name;
   std::optional<Needs> serves;  // Without it, every scan asks it.
   bool opens_driver = false;    // Then a pause keeps it away.
+  // The calls in which the driver starts its GPUs, which can take seconds for each.
+  std::vector<std::string_view> starting_calls;
   bool answers_early = false;   // Others may start on its first report.
   bool stored_as_list = false;  // In a capture, rather than a key for each probe.
   std::vector<Stage> stages;    // Without any, one child starts at once.

@@ -10,6 +10,8 @@
 namespace gpuinv {
 
 OptionalText why_not_a_finding_code(std::string_view code) {
+  if (code.ends_with('@')) return fmt::format("'{}' lacks the device after its @", one_line(code));
+  code = code.substr(0, code.find('@'));
   std::vector<std::string> codes;
   for (const FindingKind* kind : kinds_of(all_rules())) codes.emplace_back(kind->code);
   if (contains(codes, code)) return std::nullopt;
@@ -21,7 +23,8 @@ Config load_node_config(const std::optional<Path>& file) {
 }
 
 Policy policy_of(const Config& config) {
-  Policy policy{.expect_gpus = config.expect_gpus, .ignore = config.ignore};
+  Policy policy{
+      .expect_gpus = config.expect_gpus, .ignore = config.ignore, .exclude = config.exclude};
   if (config.expect) policy.expected = read_document(*config.expect).inventory;
   return policy;
 }
@@ -45,7 +48,8 @@ Document survey(const Capture& capture, const Config& config, const Policy& poli
 }
 
 Document under_policy(Document saved, const Policy& policy) {
-  if (!policy.expect_gpus && !policy.expected && policy.ignore.empty()) return saved;
+  if (!policy.expect_gpus && !policy.expected && policy.ignore.empty() && policy.exclude.empty())
+    return saved;
   Inventory judged = saved.inventory;
   reassess(judged, all_rules(), policy);
   return with_judgement(saved, judged);

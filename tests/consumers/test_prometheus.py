@@ -93,6 +93,18 @@ def assert_alerts(tmp_path, before, after, expected, file_is_renewed=True):
             ["[gpu1]", "width = 4"],
             ['{alertname="GpuWarning",code="pcie_link_narrow",gpu="0000:3b:00.0"}'],
         ),
+        (
+            ["[gpu0]", "nvml.RemappedRows = 1 0 0 0"],
+            ['{alertname="GpuMemoryWearing",gpu="0000:17:00.0"}'],
+        ),
+        (
+            ["[gpu0]", "nvml.CurrentClocksEventReasons = 0x88"],
+            [
+                '{alertname="GpuWarning",code="power_brake",gpu="0000:17:00.0"}',
+                '{alertname="GpuSlowedOften",gpu="0000:17:00.0"}',
+            ],
+        ),
+        (["[gpus]", "nvml.fault = 4"], ['{alertname="GpuHealthUnknown"}']),
         (["[gpu1]", "present = no"], ['{alertname="GpuDisappeared"}']),
     ],
 )

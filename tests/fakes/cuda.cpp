@@ -50,6 +50,8 @@ fake::Reply fake::ask_cuda(int device, const std::string& what, int if_missing) 
 extern "C" {
 
 int cuInit(unsigned) {
+  // A client finds an MPS daemon at its default place, unless it is told another.
+  if (std::getenv("CUDA_MPS_PIPE_DIRECTORY") == nullptr) fake::play("cuda.mps", 0);
   const int code = fake::play("cuda.init", 0).code;
   return code == 0 && visible_devices().empty() ? kNoDevice : code;
 }

@@ -160,7 +160,29 @@ int nvmlDeviceGetMemoryInfo(Gpu gpu, Wide* memory) {
 }
 
 int nvmlDeviceGetTotalEccErrors(Gpu gpu, unsigned kind, unsigned counter, Wide* count) {
-  return counter != 0 ? kNotSupported : ask_nvml(gpu, indexed("TotalEccErrors", kind)).fill(count);
+  return ask_nvml(gpu, indexed(counter == 0 ? "TotalEccErrors" : "AggregateEccErrors", kind))
+      .fill(count);
+}
+
+int nvmlDeviceValidateInforom(Gpu gpu) { return ask_nvml(gpu, "ValidateInforom").code; }
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(Gpu gpu, Wide* mask) {
+  const auto reply = ask_nvml(gpu, "CurrentClocksEventReasons");
+  static int asked = 0;  // A second number is the answer from the second call on.
+  if (reply.code == 0) *mask = reply.number(asked++ == 0 ? 0 : 1);
+  return reply.code;
+}
+
+// "licensed" or "unlicensed". One feature, whose second word tells.
+int nvmlDeviceGetGridLicensableFeatures_v4(Gpu gpu, unsigned* words) {
+  const auto reply = ask_nvml(gpu, "GridLicensableFeatures");
+  words[0] = words[1] = reply.code == 0 ? 1 : 0;
+  words[3] = reply.text == "licensed" ? 1 : 0;
+  return reply.code;
+}
+
+int nvmlDeviceGetUtilizationRates(Gpu gpu, unsigned* percents) {
+  return ask_nvml(gpu, "UtilizationRates").fill(percents, percents + 1);
 }
 
 int nvmlDeviceGetRemappedRows(Gpu gpu, unsigned* corrected, unsigned* uncorrected,
@@ -216,6 +238,7 @@ PAIR(MigMode)
 INDEXED(ClockInfo)
 INDEXED(MaxClockInfo)
 INDEXED(Temperature)
+INDEXED(TemperatureThreshold)
 GPUINV_NVML_PROPERTIES(NUMBER, TEXT, FIELD)
 
 #ifndef OLD_DRIVER
@@ -235,6 +258,38 @@ int nvmlDeviceGetGpuFabricInfo(Gpu gpu, unsigned* info) {
   const auto reply = ask_nvml(gpu, "GpuFabricInfo");
   if (reply.code == 0) std::memset(info, static_cast<int>(reply.number(3)), 16);
   return reply.fill(info + 4, info + 5, reinterpret_cast<unsigned char*>(info + 6));
+}
+
+int nvmlDeviceGetGpuFabricInfoV(Gpu gpu, unsigned* info) {
+  if (info[0] != (36 | 2U << 24)) return kWrongStructVersion;
+  ask_nvml(gpu, "GpuFabricHealth").fill(info + 8);
+  return nvmlDeviceGetGpuFabricInfo(gpu, info + 1);
+}
+
+int nvmlDeviceGetCurrentClocksEventReasons(Gpu gpu, Wide* mask) {
+  return nvmlDeviceGetCurrentClocksThrottleReasons(gpu, mask);
+}
+
+// Whether the threshold is exceeded.
+int nvmlDeviceGetSramEccErrorStatus(Gpu gpu, unsigned* status) {
+  if (status[0] != (104 | 1U << 24)) return kWrongStructVersion;
+  return ask_nvml(gpu, "SramEccErrorStatus").fill(status + 24);
+}
+
+// "CHANNEL TPC".
+int nvmlDeviceGetRepairStatus(Gpu gpu, unsigned* status) {
+  if (status[0] != (12 | 1U << 24)) return kWrongStructVersion;
+  return ask_nvml(gpu, "RepairStatus").fill(status + 1, status + 2);
+}
+
+int nvmlDeviceGetUnrepairableMemoryFlag_v1(Gpu gpu, unsigned* flag) {
+  return ask_nvml(gpu, "UnrepairableMemoryFlag").fill(flag);
+}
+
+// "MAX HIGH PARTIAL LOW NONE".
+int nvmlDeviceGetRowRemapperHistogram(Gpu gpu, unsigned* banks) {
+  return ask_nvml(gpu, "RowRemapperHistogram")
+      .fill(banks, banks + 1, banks + 2, banks + 3, banks + 4);
 }
 #endif
 

@@ -3,12 +3,12 @@
 import json
 import shutil
 import xml.etree.ElementTree as xml
+from pathlib import Path
 
 import pytest
 
 from support.clinfo import differences_from_clinfo
-from support.fake_drivers import cuda_attribute_ids
-from support.programs import BUILD, gpuinv, run
+from support.programs import BUILD, gpuinv, run, table
 
 pytestmark = pytest.mark.gpu
 if not shutil.which("nvidia-smi") or run("nvidia-smi", "-L", status=None).returncode != 0:
@@ -35,7 +35,7 @@ def test_cuda_values_equal_the_runtimes(inventory, gpus):
     program = BUILD / "bin/runtime_values"
     if not program.exists():
         pytest.skip("was built without the CUDA Toolkit")
-    names = {str(id): name for name, id in cuda_attribute_ids().items()}
+    names = {str(id): name for name, id in table("cuda").items()}
     by_ordinal = {gpu["cuda"]["ordinal"]: gpu for gpu in gpus.values() if gpu["cuda"]}
     major, minor = map(int, inventory["software"]["cuda_driver"].split("."))
     lines = run(program).stdout.splitlines()
@@ -101,6 +101,59 @@ def test_nvml_values_equal_nvidia_smis(inventory, gpus):
         )
         if gpu["cuda"]:
             assert gpu["cuda"]["cores"] == nvidia["cores"]
+
+
+def test_health_values_equal_nvidia_smis(gpus):
+    def shown(value, unit=""):
+        return {True: "Yes", False: "No"}[value] if isinstance(value, bool) else f"{value}{unit}"
+
+    for theirs in xml.fromstring(run("nvidia-smi", "-q", "-x").stdout).findall("gpu"):
+        gpu = gpus[theirs.findtext("uuid")]
+        nvidia, readings = gpu["nvidia"], gpu["readings"]
+        repair = nvidia["memory_repair"]
+        ours = {
+            "sram_threshold_exceeded": shown(repair["sram_threshold_exceeded"]),
+            "channel_repair_pending": shown(repair["channel_repair_pending"]),
+            "tpc_repair_pending": shown(repair["tpc_repair_pending"]),
+            "unrepairable_memory": shown(repair["unrepairable"]),
+            "remapped_row_corr": shown(repair["rows_remapped_for_corrected"]),
+            "remapped_row_unc": shown(repair["rows_remapped_for_uncorrected"]),
+            "row_remapper_histogram_none": shown(repair["banks_without_spare_row"], " bank(s)"),
+            "replay_counter": shown(readings["pcie_replays"]),
+            "fabric/state": shown(nvidia["fabric_state"]).title(),
+        }
+        for path, value in ours.items():
+            assert value.replace("None", "N/A") == theirs.findtext(f".//{path}", "N/A"), path
+        assert nvidia["recovery_action"] == theirs.findtext("gpu_recovery_action").lower()
+        assert nvidia["inforom_valid"] is True
+        counts = {count.tag: count.text for count in theirs.find("ecc_errors/aggregate")}
+        for key, word in (("corrected", "_correctable"), ("uncorrected", "_uncorrectable")):
+            total = sum(int(count) for tag, count in counts.items() if word in tag)
+            assert readings[f"lifetime_{key}_errors"] == total
+        active = [one for one in theirs.find("clocks_event_reasons") if one.text == "Active"]
+        assert len(readings["slowdown"]) == len(active)
+        assert readings["utilization_percent"] == int(theirs.findtext(".//gpu_util")[:-2])
+        memory_heat = int(theirs.findtext("temperature/memory_temp")[:-2])
+        assert abs(readings["memory_temperature_celsius"] - memory_heat) < 10
+        # nvidia-smi gives the limits as margins, to the highest operating temperature.
+        limits = gpu["heat_limits"]
+        margin = int(theirs.findtext("temperature/gpu_temp_slow_tlimit_threshold")[:-2])
+        assert limits["operating_celsius"] - limits["slowdown_celsius"] == margin
+
+
+def test_an_mps_daemon_is_left_alone(tmp_path):
+    if not shutil.which("nvidia-cuda-mps-control") or Path("/tmp/nvidia-mps").exists():
+        pytest.skip("needs MPS, and no daemon of anyone else's")
+    run("nvidia-cuda-mps-control", "-d", env={"CUDA_MPS_LOG_DIRECTORY": str(tmp_path)})
+    try:
+        assert gpuinv("check").stdout.startswith("OK")
+        assert run("nvidia-cuda-mps-control", input="get_server_list\n").stdout.strip() == ""
+        run("clinfo", "-l")  # Any other client does start a server.
+        assert run("nvidia-cuda-mps-control", input="get_server_list\n").stdout.strip() != ""
+        assert gpuinv("check").stdout.startswith("OK")
+    finally:
+        run("nvidia-cuda-mps-control", input="quit\n")
+        shutil.rmtree("/tmp/nvidia-mps", ignore_errors=True)
 
 
 def test_opencl_values_equal_clinfos(inventory, gpus):

@@ -34,7 +34,7 @@ def assert_all_agree(saved, collector, name):
     assert {
         labels["health"],
         *re.findall(r'gpuinv_node_status\{status="(\w+)"\} 1', metrics),
-        collector.get("nodes", host)["state"],
+        *[node["state"] for node in collector.items("nodes", q=host) if node["hostname"] == host],
     } == {status}
 
     offered = set(re.findall(r'gpuinv_gpu_offered\{gpu="(.*)"\} 1', metrics))

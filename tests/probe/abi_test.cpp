@@ -139,6 +139,59 @@ TEST(Abi, NvmlFunctions) {
   EXPECT_FUNCTION(nvml::kRemappedRows, nvmlDeviceGetRemappedRows);
 }
 
+TEST(Abi, NvmlHealth) {
+  EXPECT_FUNCTION(nvml::kHeatLimit, nvmlDeviceGetTemperatureThreshold);
+  EXPECT_FUNCTION(nvml::kUnrepairable, nvmlDeviceGetUnrepairableMemoryFlag_v1);
+  EXPECT_FUNCTION(nvml::kValidateInforom, nvmlDeviceValidateInforom);
+  EXPECT_FUNCTION(nvml::kSramStatus, nvmlDeviceGetSramEccErrorStatus);
+  EXPECT_FUNCTION(nvml::kRepairStatus, nvmlDeviceGetRepairStatus);
+  EXPECT_FUNCTION(nvml::kSpareRows, nvmlDeviceGetRowRemapperHistogram);
+  EXPECT_FUNCTION(nvml::kUtilization, nvmlDeviceGetUtilizationRates);
+  EXPECT_FUNCTION(nvml::kLicences, nvmlDeviceGetGridLicensableFeatures_v4);
+  EXPECT_FUNCTION(nvml::kClockEvents, nvmlDeviceGetCurrentClocksEventReasons);
+  EXPECT_FUNCTION(nvml::kThrottleReasons, nvmlDeviceGetCurrentClocksThrottleReasons);
+  EXPECT_STREQ(nvml::kFabricInfoV2.name, "nvmlDeviceGetGpuFabricInfoV");  // It takes any version.
+  EXPECT_MEMBER(nvml::FabricInfoV2, status, nvmlGpuFabricInfo_v2_t, status);
+  EXPECT_MEMBER(nvml::FabricInfoV2, clique_id, nvmlGpuFabricInfo_v2_t, cliqueId);
+  EXPECT_MEMBER(nvml::FabricInfoV2, state, nvmlGpuFabricInfo_v2_t, state);
+  EXPECT_MEMBER(nvml::FabricInfoV2, health_mask, nvmlGpuFabricInfo_v2_t, healthMask);
+  EXPECT_MEMBER(nvml::SramStatus, threshold_exceeded, nvmlEccSramErrorStatus_v1_t,
+                bThresholdExceeded);
+  EXPECT_MEMBER(nvml::RepairStatus, channel_pending, nvmlRepairStatus_v1_t, bChannelRepairPending);
+  EXPECT_MEMBER(nvml::RepairStatus, tpc_pending, nvmlRepairStatus_v1_t, bTpcRepairPending);
+  EXPECT_MEMBER(nvml::SpareRows, banks_with_none, nvmlRowRemapperHistogramValues_t, none);
+  EXPECT_MEMBER(nvml::Utilization, gpu, nvmlUtilization_t, gpu);
+  EXPECT_MEMBER(nvml::LicensedFeature, is_licensed, nvmlGridLicensableFeature_t, featureState);
+  EXPECT_MEMBER(nvml::LicensedFeatures, count, nvmlGridLicensableFeatures_t,
+                licensableFeaturesCount);
+  EXPECT_MEMBER(nvml::LicensedFeatures, features, nvmlGridLicensableFeatures_t,
+                gridLicensableFeatures);
+  EXPECT_EQ(nvml::FabricInfoV2{}.version, nvmlGpuFabricInfo_v2);
+  EXPECT_EQ(nvml::SramStatus{}.version, nvmlEccSramErrorStatus_v1);
+  EXPECT_EQ(nvml::RepairStatus{}.version, nvmlRepairStatus_v1);
+  EXPECT_EQ(nvml::kAggregate, NVML_AGGREGATE_ECC);
+  EXPECT_EQ(nvml::kShutdownHeat, NVML_TEMPERATURE_THRESHOLD_SHUTDOWN);
+  EXPECT_EQ(nvml::kSlowdownHeat, NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
+  EXPECT_EQ(nvml::kMostMemoryHeat, NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
+  EXPECT_EQ(nvml::kMostOperatingHeat, NVML_TEMPERATURE_THRESHOLD_GPU_MAX);
+  EXPECT_EQ(nvml::kCorruptInforom, NVML_ERROR_CORRUPTED_INFOROM);
+  EXPECT_EQ(nvml::kNeedsReset, NVML_ERROR_RESET_REQUIRED);
+  EXPECT_EQ(nvml::kPagesRetiredForCorrected, unsigned{NVML_FI_DEV_RETIRED_SBE});
+  EXPECT_EQ(nvml::kPagesRetiredForUncorrected, unsigned{NVML_FI_DEV_RETIRED_DBE});
+  EXPECT_EQ(nvml::kMemoryTemperature, unsigned{NVML_FI_DEV_MEMORY_TEMP});
+  EXPECT_EQ(nvml::kPcieReplays, unsigned{NVML_FI_DEV_PCIE_REPLAY_COUNTER});
+  EXPECT_EQ(nvml::kLinkReplays, unsigned{NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY});
+  EXPECT_EQ(nvml::kLinkRecoveries, unsigned{NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY});
+  EXPECT_EQ(nvml::kLink5Recoveries, unsigned{NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS});
+  EXPECT_EQ(nvml::kResetRequired, unsigned{NVML_FI_DEV_RESET_STATUS});
+  EXPECT_EQ(nvml::kDrainAndReset, unsigned{NVML_FI_DEV_DRAIN_AND_RESET_STATUS});
+  EXPECT_EQ(nvml::kRecoveryAction, unsigned{NVML_FI_DEV_GET_GPU_RECOVERY_ACTION});
+  EXPECT_EQ(int(RecoveryAction::drain_and_reset), NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+  EXPECT_EQ(1ULL << int(Slowdown::hardware), nvmlClocksThrottleReasonHwSlowdown);
+  EXPECT_EQ(1ULL << int(Slowdown::thermal), nvmlClocksThrottleReasonHwThermalSlowdown);
+  EXPECT_EQ(1ULL << int(Slowdown::power_brake), nvmlClocksThrottleReasonHwPowerBrakeSlowdown);
+}
+
 #define CHECK_NUMBER(Call, ...) \
   EXPECT_FUNCTION(nvml::NumberQuery{"nvmlDeviceGet" #Call}, nvmlDeviceGet##Call);
 #define CHECK_TEXT(Call, ...) \

@@ -74,7 +74,7 @@ TYPES = {
     "NVIDIA RTX 6000 Ada Generation": "rtx_6000_ada",
     "NVIDIA RTX PRO 6000 Blackwell Server Edition": "rtx_pro_6000",
     "NVIDIA TITAN X (Pascal)": "titan_x",
-    "GRID A100D-40C": "a100d",
+    "GRID A100D-40C": "a100d-40c",
     "AMD Instinct MI300X": "mi300x",
     "Radeon RX 7900 XTX": "rx_7900_xtx",
     "Intel(R) Data Center GPU Max 1550": "max_1550",
@@ -209,7 +209,7 @@ def test_skipping_a_gpu_that_the_driver_still_counts_is_warned_of(machine):
 
 
 def test_a_degraded_gpu_is_offered(machine):
-    assert line(machine("h100x8", "[gpu2]", "nvml.TotalEccErrors.1 = 2"), "Gres") == "gpu:h100:8"
+    assert line(machine("h100x8", "[gpu2]", "width = 8"), "Gres") == "gpu:h100:8"
 
 
 @pytest.mark.parametrize(

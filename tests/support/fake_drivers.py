@@ -12,6 +12,7 @@ ERROR_NAMES = {
     "nvml.error.4": "Insufficient Permissions",
     "nvml.error.9": "Driver Not Loaded",
     "nvml.error.15": "GPU is lost",
+    "nvml.error.16": "GPU requires reset",
     "nvml.error.18": "Driver/library version mismatch",
     "cuda.error.34": "CUDA_ERROR_STUB_LIBRARY",
     "cuda.error.100": "CUDA_ERROR_NO_DEVICE",
@@ -73,7 +74,7 @@ def nvml_answers(gpu, gpus):
         answers |= under(f"nvml.{name}-{slot}", instance)
     told = prefixed(gpu, "nvml.")
     if "mig" in gpu:
-        told["NumGpuCores"] = "error 3"
+        told["NumGpuCores"] = told["RemappedRows"] = told["UtilizationRates"] = "error 3"
         if told.get("MigMode") == "0 0":
             del told["MigMode"]
     if told.get("fault", "").isdigit():

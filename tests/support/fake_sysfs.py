@@ -57,8 +57,9 @@ def write_function(root, folder, files):
     link(root / "sys/bus/pci/devices" / folder.name, folder)
 
 
-def bridge(vendor, width, speed):
-    files = {"class": "0x060400", "vendor": f"0x{vendor}", "device": "0x0001"}
+def bridge(ids, width, speed):
+    vendor, _, product = ids.partition(":")
+    files = {"class": "0x060400", "vendor": f"0x{vendor}", "device": f"0x{product or '0001'}"}
     files |= {"max_link_width": width, "current_link_width": width}
     return files | {"max_link_speed": speed, "current_link_speed": speed}
 
@@ -72,15 +73,20 @@ def write_pci(host, device, number, root):
     folder = root / f"sys/devices/pci{domain}:00"
     if device.get("slot_width") != "none":
         folder /= f"{domain}:00:{0x10 + number // 8:02x}.{number % 8}"
-        write_function(root, folder, bridge("8086", device.get("slot_width", "16"), speed))
+        write_function(
+            root,
+            folder,
+            bridge("8086", device.get("slot_width", "16"), speed) | prefixed(device, "port."),
+        )
     top = address
     if "inner_width" in device:
         top = f"{domain}:{0xe0 + number:02x}:00.0"
         folder /= top
-        write_function(root, folder, bridge(vendor, "16", speed) | {"current_link_width": width})
+        own = device.get("inner_ids", vendor)
+        write_function(root, folder, bridge(own, "16", speed) | {"current_link_width": width})
         width = device["inner_width"]
         folder /= f"{domain}:{0xf0 + number:02x}:01.0"
-        write_function(root, folder, bridge(vendor, width, speed))
+        write_function(root, folder, bridge(own[:4], width, speed))
     if "slot" in device:
         put(root / "sys/bus/pci/slots" / device["slot"] / "address", top[:-2])
     folder /= address
@@ -119,6 +125,7 @@ def write_nvidia(description, root):
     for gpu in gpus:
         fields = {"Model": gpu["name"], "GPU UUID": gpu["uuid"], "Device Minor": gpu["minor"]}
         fields["Video BIOS"] = gpu.get("vbios", "??.??.??.??.??").lower()
+        fields["GPU Excluded"] = "Yes" if gpu.get("excluded") == "yes" else "No"
         lines = "\n".join(f"{key}: \t {value}" for key, value in fields.items())
         put(proc / f"gpus/{gpu.get('address')}/information", gpu.get("procfs", lines))
         put(root / f"dev/nvidia{gpu['minor']}", "")

@@ -92,7 +92,7 @@ FAULTS = {
         "is a stub",
     ),
     "cuda misses one": Case(
-        "mixed", "[gpu1] | cuda = unlisted", ["critical cuda_unusable 1"], "odo"
+        "mixed", "[gpu1] | cuda = unlisted", ["critical cuda_unusable 1"], "ouo"
     ),
     "nvml hangs": Case(
         "mixed", "[nvidia] | nvml.init = hang", ["critical probe_hung"], "???", "nvmlInit"
@@ -127,14 +127,14 @@ FAULTS = {
         "h100",
         "[gpu0] | nvml.TotalEccErrors.1 = 2",
         ["critical uncorrected_errors 0"],
-        "do",
+        "uo",
         "2 uncorrected ECC",
     ),
     "ras errors": Case(
         "mi210x4",
         r"[gpu1] | sysfs.ras/umc_err_count = ue: 3\nce: 9",
         ["critical uncorrected_errors 1"],
-        "odoo",
+        "ouoo",
         "3 uncorrected RAS",
     ),
     "narrow link": Case(
@@ -162,7 +162,7 @@ FAULTS = {
         "2 of its 18",
     ),
     "all nvlinks down": Case(
-        "h100x8", "[gpu4] | nvlinks = down*18", ["warning nvlink_down 4"], "oooodooo"
+        "h100x8", "[gpu4] | nvlinks = down*18", ["critical nvlink_down 4"], "oooouooo"
     ),
     "ecc pending": Case(
         "h100", "[gpu0] | nvml.EccMode = 1 0", ["warning ecc_change_pending 0"], "do", "turns off"
@@ -203,7 +203,248 @@ FAULTS = {
         "h100", "[gpu0] | nvml.PersistenceMode = 0", ["info persistence_off 0"], "oo"
     ),
 }
+
+
+def on_h100(lines, finding, state, says=""):
+    return Case("h100", f"[gpu0] | {lines}", [f"{finding} 0"], state + "o", says)
+
+
+def on_third(machine, lines, finding, state, says=""):
+    states = "oo" + state + "o" * {"h100x8": 5, "b200x8": 5}.get(machine, 1)
+    return Case(machine, f"[gpu2] | {lines}", [f"{finding} 2"], states, says)
+
+
+def on_all(lines, finding, says=""):
+    return Case("h100x8", f"[gpus] | {lines}", each(finding, range(8)), "d" * 8, says)
+
+
+def failing(*calls):
+    return " | ".join(f"nvml.{call} = error 999" for call in calls)
+
+
+def mesh_without(gone):
+    """The others of dgx-station, with their links to this one down."""
+    others = [n for n in range(4) if n != gone]
+    links = {n: " ".join(f"gpu{other}*4" for other in others if other != n) for n in others}
+    return " | ".join(f"[gpu{n}] | nvlinks = {links[n]} down*4" for n in others)
+
+
+def beside_h100(lines):
+    return f"[device5] | address = 0000:0f:00.0 | class = 030000 | {lines}"
+
+
+RESET = "critical reset_required"
+NO_FABRIC = "critical fabric_not_joined"
+SCREEN = ["info not_for_jobs 4"]
+ASIDE = ["info not_for_jobs 1"]
+HWMON = "sysfs.hwmon/hwmon3"
+ACA = "sysfs.ras/umc_err_count = - | sysfs.ras/gfx_err_count = - | sysfs.ras/aca_umc = "
+BAD_PAGES = (
+    r"sysfs.ras/gpu_vram_bad_pages = 0x00000001 : 0x00001000 : R\n0x00000a02 : 0x00001000 : "
+)
+AER = r"aer_dev_fatal = Undefined 0\nDLP 0\nSDES 2\nTOTAL_ERR_FATAL 2"
+FAULTS |= {
+    "every query asks for a reset": on_third("h100x8", "nvml.* = error 16", RESET, "u"),
+    "its handle does": on_third("h100x8", "nvml.fault = 16", RESET, "u"),
+    "one query does": on_h100("nvml.RemappedRows = error 16", RESET, "u"),
+    "one field does": on_h100("nvml.FieldValues.230 = error 16", RESET, "u"),
+    "recovery by reset": on_third("h100x8", "nvml.FieldValues.230 = 1", RESET, "u"),
+    "by reboot": on_h100("nvml.FieldValues.230 = 2", "critical reboot_required", "u"),
+    "by draining": on_h100("nvml.FieldValues.230 = 3", "warning recovery_advised", "d"),
+    "by both": on_h100("nvml.FieldValues.230 = 4", RESET, "u", "drain"),
+    "by something new": on_h100("nvml.FieldValues.230 = 9", "warning recovery_advised", "d"),
+    "an older driver's reset flag": on_h100(
+        "nvml.FieldValues.230 = - | nvml.FieldValues.226 = 1", RESET, "u"
+    ),
+    "every query fails": on_third(
+        "h100x8", "nvml.* = error 999", "critical device_not_responding", "u", "999"
+    ),
+    "the live ones do": on_h100(
+        failing("Name", "EccMode", "Temperature.0", "PowerUsage"),
+        "critical device_not_responding",
+        "u",
+    ),
+    "one gpu hangs": Case(
+        "h100x8", "[gpu5] | nvml.Temperature.0 = hang", ["critical probe_hung 5"], "ooooo???"
+    ),
+    "sram": on_h100("nvml.SramEccErrorStatus = 1", "critical sram_threshold_exceeded", "u"),
+    "unrepairable": on_h100("nvml.UnrepairableMemoryFlag = 1", "critical memory_unrepairable", "u"),
+    "channel repair": on_h100("nvml.RepairStatus = 1 0", "warning repair_pending", "d", "channel"),
+    "tpc repair": on_h100("nvml.RepairStatus = 0 1", "warning repair_pending", "d", "SMs"),
+    "no spare row": on_h100(
+        "nvml.RemappedRows = 0 8 0 0 | nvml.RowRemapperHistogram = 2559 0 0 0 1",
+        "warning spare_rows_exhausted",
+        "d",
+        "1 bank ",
+    ),
+    "many retired pages": on_h100(
+        "nvml.RetiredPagesPendingStatus = 0 | nvml.FieldValues.29 = 40 | nvml.FieldValues.30 = 22",
+        "warning many_pages_retired",
+        "d",
+        "62 pages",
+    ),
+    "inforom": on_h100("nvml.ValidateInforom = error 14", "warning inforom_corrupt", "d"),
+    "power brake": on_all("nvml.CurrentClocksEventReasons = 0x88", "warning power_brake"),
+    "on an old driver": Case(
+        "h100",
+        "[nvidia] | last_attribute = 110 | [gpu0] | nvml.CurrentClocksEventReasons = 0x88",
+        ["warning power_brake 0"],
+        "do",
+    ),
+    "heat slows it": on_h100(
+        "nvml.CurrentClocksEventReasons = 0x68", "warning thermal_slowdown", "d"
+    ),
+    "something does": on_h100(
+        "nvml.CurrentClocksEventReasons = 8", "warning hardware_slowdown", "d"
+    ),
+    "hot die": on_h100("nvml.Temperature.0 = 88", "warning too_hot", "d", "limit of 87 C"),
+    "hot memory": on_h100("nvml.FieldValues.82 = 96", "warning too_hot", "d", "memory"),
+    "prohibited": on_third("h100x8", "nvml.ComputeMode = 2", "warning compute_prohibited", "u"),
+    "unlicensed": on_h100(
+        "nvml.VirtualizationMode = 2 | nvml.GridLicensableFeatures = unlicensed",
+        "warning vgpu_unlicensed",
+        "d",
+    ),
+    "fabric failed": on_all("nvml.GpuFabricInfo = 23 0 3 0", NO_FABRIC, "could not"),
+    "fabric not started": on_all("nvml.GpuFabricInfo = 0 0 1 0", NO_FABRIC, "not begun"),
+    "fabric late for one": on_third("h100x8", "nvml.GpuFabricInfo = 0 0 2 0", NO_FABRIC, "u"),
+    "bad route": on_third(
+        "gb200", "nvml.GpuFabricHealth = 0x19a", "warning fabric_unhealthy", "d", "route_unhealthy"
+    ),
+    "bad fabric setup": on_third(
+        "b200x8", "nvml.GpuFabricHealth = 0x4a8", "warning fabric_unhealthy", "d", "configuration"
+    ),
+    "another clique": on_third(
+        "gb200", "nvml.GpuFabricInfo = 0 5 3 7", "warning fabric_clique_differs", "d"
+    ),
+    "another without a cluster": on_third(
+        "h100x8", "nvml.GpuFabricInfo = 0 5 3 0", "warning fabric_clique_differs", "d"
+    ),
+    "no link to the switches": on_all("nvlinks = down*18", "critical nvlink_down"),
+    "a dead switch": on_all("nvlinks = switch*14 down*4", "warning nvlink_down", "4 of its 18"),
+    "links unsupported on one": on_third("h100x8", "nvlinks = -", "critical nvlink_down", "u"),
+    "cut off from a mesh": Case(
+        "dgx-station",
+        mesh_without(2) + " | [gpu2] | nvlinks = down*12",
+        ["warning nvlink_down 2", *SCREEN],
+        "oodou",
+    ),
+    "one link of a mesh": Case(
+        "dgx-station",
+        "[gpu0] | nvlinks = gpu1*3 down*1 gpu2*4 gpu3*4"
+        " | [gpu1] | nvlinks = gpu0*3 down*1 gpu2*4 gpu3*4",
+        [*each("warning nvlink_down", (0, 1)), *SCREEN],
+        "ddoou",
+    ),
+    "mig in a mesh": Case(
+        "dgx-station",
+        mesh_without(2) + " | [gpu2] | nvlinks = down*12 | mig = 3g.20gb",
+        SCREEN,
+        "oooou",
+    ),
+    "aer": on_third("h100x8", f"sysfs.{AER}", "critical pcie_fatal_errors", "u", "2 fatal"),
+    "aer above": on_third("mi210x4", f"port.{AER}", "warning pcie_port_errors", "d"),
+    "aca errors": on_third(
+        "mi210x4", ACA + r"ue: 3\nce: 12\nde: 0", "critical uncorrected_errors", "u", "3 unc"
+    ),
+    "poisoned": on_third(
+        "mi210x4", ACA + r"ue: 0\nce: 0\nde: 40", "warning deferred_errors", "d", "40"
+    ),
+    "bad page pending": on_third(
+        "mi210x4", BAD_PAGES + "P", "warning page_retirement_pending", "d"
+    ),
+    "bad page stays": on_third("mi210x4", BAD_PAGES + "F", "critical page_retirement_failed", "u"),
+    "hot junction": on_third(
+        "mi210x4",
+        f"{HWMON}/temp2_input = 104000 | {HWMON}/temp2_crit = 100000",
+        "warning too_hot",
+        "d",
+    ),
+    "narrow mi300": Case("mi300a", "[gpu2] | width = 4", ["warning pcie_link_narrow 2"], "oodo"),
+    "narrow busy radeon": on_third(
+        "mi210x4",
+        "class = 030000 | width = 1 | sysfs.gpu_busy_percent = 97",
+        "warning pcie_link_narrow",
+        "d",
+    ),
+    "no intel driver": Case(
+        "intel",
+        "[gpu1] | driver = - | platforms = - | [device0] | present = no",
+        ["critical device_unclaimed 1"],
+        "ou",
+    ),
+    "no gaudi driver": Case(
+        "intel", "[device0] | driver = -", ["critical device_unclaimed 2"], "oou"
+    ),
+    "gim": on_third("mi210x4", "driver = gim | platforms = -", "info other_driver", "u"),
+    "a ryzen's graphics": Case("h100", beside_h100("ids = 1002:164e"), ASIDE, "ouo", "processor"),
+    "a legacy card": Case("h100", beside_h100("ids = 10de:128b"), ASIDE, "ouo", "too old"),
+    "an old radeon": Case(
+        "h100", beside_h100("ids = 1002:6995 | driver = amdgpu | kfd = unlisted"), ASIDE, "ouo"
+    ),
+    "a new card is none of those": Case(
+        "h100", beside_h100("ids = 10de:2684"), ["critical device_unclaimed 1"], "ouo"
+    ),
+    "nor is one like its sibling": Case(
+        "mixed",
+        "[gpus] | class = 030000 | [gpu0] | ids = 10de:1b06 | driver = -"
+        " | [gpu2] | ids = 10de:1b06 | nvlinks = -",
+        ["critical device_unclaimed 0"],
+        "uoo",
+    ),
+    "excluded by the driver": on_third(
+        "h100x8", "excluded = yes | nvml = unlisted", "info device_excluded", "u"
+    ),
+    "idle radeons sleep": Case(
+        "mi210x4", "[gpus] | power = suspended", each("info device_asleep", range(4)), "oooo"
+    ),
+}
+JUST_BOOTED = "[files] | proc/uptime = 42.00 1.00"
 FINE = {
+    "gh200": ("gh200", ""),
+    "gb200": ("gb200", ""),
+    "b200": ("b200x8", ""),
+    "h100 nvl": ("h100-nvl", ""),
+    "mi300a": ("mi300a", ""),
+    "strix halo": ("strix-halo", ""),
+    "an mps daemon": ("h100", "[nvidia] | cuda.mps = hang"),
+    "one odd error": ("h100x8", "[gpu2] | " + failing("Temperature.0")),
+    "memory by cuda alone": ("h100x8", "[gpu2] | " + failing("MemoryInfo")),
+    "a display takes 2 MiB": ("mixed", "[gpu0] | nvml.MemoryInfo = 42947575808 0 0 0"),
+    "capped and warm": (
+        "h100",
+        "[gpu0] | nvml.CurrentClocksEventReasons = 0x26 | nvml.Temperature.0 = 86",
+    ),
+    "changing its clocks": ("h100", "[gpu0] | nvml.CurrentClocksEventReasons = 8 0"),
+    "limits as margins": (
+        "h100",
+        "[gpu0] | nvml.TemperatureThreshold.3 = 0 | nvml.TemperatureThreshold.1 = -2",
+    ),
+    "old errors": ("h100", "[gpu0] | nvml.AggregateEccErrors.1 = 7 | nvml.FieldValues.94 = 174"),
+    "joining the fabric": (
+        "h100x8",
+        JUST_BOOTED + " | [gpus] | nvml.GpuFabricInfo = 0 0 2 0 | nvlinks = down*18",
+    ),
+    "asking for a licence": (
+        "h100",
+        JUST_BOOTED
+        + " | [gpu0] | nvml.VirtualizationMode = 2 | nvml.GridLicensableFeatures = unlicensed",
+    ),
+    "one gpu of a board": ("h100", "[gpu0] | nvml.GpuFabricInfo = 0 0 3 0 | nvlinks = down*18"),
+    "an h800": ("h100x8", "[gpus] | name = NVIDIA H800 | nvlinks = switch*8 down*10"),
+    "a third card without a bridge": (
+        "h100-nvl",
+        "[gpu2] | address = 0003:00:00.0 | nvlinks = down*18",
+    ),
+    "a slot of unknown width": ("mixed", "[gpu1] | width = 8 | slot_width = none"),
+    "a k80's two chips": (
+        "mixed",
+        "[gpu0] | serial = 1 | [gpu2] | serial = 1 | vbios = 80.21.1F.00.02",
+    ),
+    "an idle radeon": ("mi210x4", "[gpu0] | class = 030000 | width = 1 | speed = 2.5 GT/s PCIe"),
+    "a chipset is no part of the card": ("mi210x4", "[gpu0] | inner_ids = 1022:43f4 | width = 4"),
+    "retired pages": ("mi210x4", "[gpu0] | " + BAD_PAGES + "R"),
+    "a file that reading clears": ("mi210x4", "[gpus] | sysfs.xgmi_error = hang"),
     "idle link speed": (
         "mixed",
         "[gpus] | sysfs.current_link_speed = 2.5 GT/s PCIe | nvml.CurrPcieLinkGeneration = 1",

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "inventory/queries.h"
 #include "render/show/sections.h"
 
@@ -27,6 +28,13 @@ void show_pci(const Pci& pci, Sheet& sheet) {
 void show_readings(const Readings& readings, Sheet& sheet) {
   Sheet rows;
   rows.optional_row("Temperature", readings.temperature_celsius, " C");
+  rows.optional_row("Memory temperature", readings.memory_temperature_celsius, " C");
+  rows.optional_row("Utilisation", readings.utilization_percent, " %");
+  if (readings.slowdown) {
+    std::vector<std::string> reasons;
+    for (const Slowdown reason : *readings.slowdown) reasons.emplace_back(name_of(reason));
+    rows.row("Clocks lowered for", reasons.empty() ? "nothing" : join(reasons, ", "));
+  }
   rows.optional_row("Power", readings.power_watts, " W");
   rows.optional_row("Fan", readings.fan_percent, " %");
   if (readings.memory_used_bytes) rows.size("Memory in use", readings.memory_used_bytes);
@@ -35,6 +43,13 @@ void show_readings(const Readings& readings, Sheet& sheet) {
   rows.optional_row("PCIe generation", readings.pcie_generation);
   rows.optional_row("Corrected errors", readings.corrected_errors);
   rows.optional_row("Uncorrected errors", readings.uncorrected_errors);
+  rows.optional_row("Deferred errors", readings.deferred_errors);
+  rows.optional_row("Corrected errors in its life", readings.lifetime_corrected_errors);
+  rows.optional_row("Uncorrected errors in its life", readings.lifetime_uncorrected_errors);
+  rows.optional_row("PCIe replays", readings.pcie_replays);
+  rows.optional_row("Fatal PCIe errors", readings.pcie_fatal_errors);
+  rows.optional_row("Fatal PCIe errors in the ports above", readings.pcie_fatal_errors_above);
+  rows.optional_row("Link errors", readings.link_errors);
   sheet.section_if_any("Readings", rows);
 }
 
@@ -65,6 +80,10 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   sheet.row("Highest clock", device.max_clock_mhz, " MHz");
   sheet.optional_row("Highest memory clock", device.max_memory_clock_mhz, " MHz");
   sheet.optional_row("Power limit", device.power_limit_watts, " W");
+  sheet.optional_row("Highest operating temperature", device.heat_limits.operating_celsius, " C");
+  sheet.optional_row("Slowdown temperature", device.heat_limits.slowdown_celsius, " C");
+  sheet.optional_row("Shutdown temperature", device.heat_limits.shutdown_celsius, " C");
+  sheet.optional_row("Highest memory temperature", device.heat_limits.memory_celsius, " C");
   if (!device.device_files.empty()) sheet.list("Device files", device.device_files);
 
   Sheet findings;

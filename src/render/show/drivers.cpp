@@ -4,6 +4,15 @@
 namespace gpuinv {
 namespace {
 
+void show_memory_repair(const MemoryRepair& repair, Sheet& sheet) {
+  sheet.optional_row("Rows remapped for corrected errors", repair.rows_remapped_for_corrected);
+  sheet.optional_row("Rows remapped for uncorrected errors", repair.rows_remapped_for_uncorrected);
+  sheet.optional_row("Banks without a spare row", repair.banks_without_spare_row);
+  sheet.optional_row("Pages retired for corrected errors", repair.pages_retired_for_corrected);
+  sheet.optional_row("Pages retired for uncorrected errors", repair.pages_retired_for_uncorrected);
+  sheet.optional_row("SRAM threshold exceeded", repair.sram_threshold_exceeded);
+}
+
 void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
   sheet.section("NVIDIA driver");
   sheet.row("NVML index", nvidia.index);
@@ -17,6 +26,11 @@ void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
   sheet.optional_row("NVLinks down", nvidia.nvlinks_down);
   sheet.optional_row("Fabric state", nvidia.fabric_state);
   sheet.optional_row("Fabric clique", nvidia.fabric_clique);
+  if (!nvidia.fabric_faults.empty()) sheet.list("Fabric faults", nvidia.fabric_faults);
+  if (nvidia.recovery_action) sheet.row("Recovery action", name_of(*nvidia.recovery_action));
+  sheet.optional_row("InfoROM is intact", nvidia.inforom_valid);
+  sheet.optional_row("vGPU licence", nvidia.vgpu_licence);
+  show_memory_repair(nvidia.memory_repair, sheet);
   for (const NvmlProperty& row : nvml_properties()) {
     const auto found = nvidia.properties.find(row.name);
     if (found == nvidia.properties.end()) continue;
@@ -35,6 +49,9 @@ void show_amd(const Amd& amd, Sheet& sheet) {
   sheet.optional_row("Wavefront size", amd.wavefront_size);
   sheet.optional_row("Compute partition mode", amd.compute_partition);
   sheet.optional_row("Memory partition mode", amd.memory_partition);
+  sheet.optional_row("Pages retired", amd.pages_retired);
+  sheet.optional_row("Pages waiting to be retired", amd.pages_pending);
+  sheet.optional_row("Pages that could not be retired", amd.pages_unretirable);
 }
 
 }  // namespace

@@ -33,4 +33,13 @@ OptionalText slurm_cores(const Cpu& cpu, const Device& device) {
   return first == last ? std::to_string(first) : fmt::format("{}-{}", first, last);
 }
 
+bool is_near_part_of_socket(const Cpu& cpu, const Device& device) {
+  if (!device.pci || !device.pci->local_cpus) return false;
+  const std::set<int> local = parse_cpu_list(*device.pci->local_cpus);
+  return std::ranges::any_of(cpu.packages, [&](const CpuPackage& package) {
+    const std::set<int> cpus = parse_cpu_list(package.cpus);
+    return local.size() < cpus.size() && std::ranges::includes(cpus, local);
+  });
+}
+
 }  // namespace gpuinv

@@ -11,4 +11,7 @@ bool is_regular(const Cpu& cpu);
 // Nothing unless it is near exactly one socket or all, since Slurm 25.11 takes no other.
 OptionalText slurm_cores(const Cpu& cpu, const Device& device);
 
+// As with NPS4 or sub-NUMA clustering.
+bool is_near_part_of_socket(const Cpu& cpu, const Device& device);
+
 }  // namespace gpuinv

@@ -32,7 +32,8 @@ std::string slurm_node_name(const std::string& hostname) {
   return name;
 }
 
-void describe_host(const Node& host, const SlurmSettings& settings, SlurmNode& node) {
+void describe_host(const Inventory& inventory, const SlurmSettings& settings, SlurmNode& node) {
+  const Node& host = inventory.node;
   const Cpu& cpu = host.cpu;
   if (cpu.sockets > 0 && cpu.cores_per_socket > 0 && cpu.threads_per_core > 0) {
     node.cpus =
@@ -43,13 +44,20 @@ void describe_host(const Node& host, const SlurmSettings& settings, SlurmNode& n
   if (!is_regular(cpu)) {
     node.warnings.emplace_back("its cores are unknown or not all alike: compare with slurmd -C");
   }
+  if (cpu.efficiency_cores > 0 && cpu.efficiency_cores < cpu.threads) {
+    node.warnings.push_back(
+        fmt::format("slurmd leaves out its {} efficiency cores, and drains the node, unless "
+                    "slurm.conf has SlurmdParameters=allow_ecores",
+                    *cpu.efficiency_cores));
+  }
   if (!host.memory_bytes) return;
+  const Bytes memory = *host.memory_bytes - gpu_memory_in_numa_nodes(inventory);
   // MemTotal shrinks a little with a new kernel or BIOS, and any shortfall drains the node.
-  const Bytes reserve = settings.reserve_memory.value_or(*host.memory_bytes / 50);
-  node.real_memory_mib = (*host.memory_bytes - reserve) / kMiB;
+  const Bytes reserve = settings.reserve_memory.value_or(memory / 50);
+  node.real_memory_mib = (memory - reserve) / kMiB;
   if (node.real_memory_mib < 1) {
     throw Error("a reserve of {} leaves nothing of the node's {} of memory", format_size(reserve),
-                format_size(*host.memory_bytes));
+                format_size(memory));
   }
 }
 
@@ -159,7 +167,13 @@ void warn_of_models(const SlurmGpuList& gpus, bool positions_matter, SlurmNode& 
   std::set<std::string> cuda_models;
   for (const SlurmGpu& gpu : gpus) {
     if (gpu.device->nvidia) cuda_models.insert(model_of(*gpu.device));
-    if (gpu.device->name || gpu.type.from_settings) continue;
+    if (gpu.type.from_settings) continue;
+    if (wakes_for_jobs(*gpu.device) && !is_named_by_driver(*gpu.device)) {
+      add_once(node.warnings,
+               "a sleeping GPU may be named otherwise once it is awake; `wake: true` or "
+               "slurm.types gives it a lasting Type");
+    }
+    if (gpu.device->name) continue;
     add_once(node.warnings,
              fmt::format("no source names the model \"{}\"; slurm.types gives it a lasting Type",
                          gpu.type.model));
@@ -201,6 +215,12 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
   node.gres = typed ? typed_gres(gpus) : fmt::format("gpu:{}", gpus.size());
   if (node.autodetect) {
     require_detectable_types(gpus);
+    if (std::ranges::any_of(gpus,
+                            [&](auto& gpu) { return is_near_part_of_socket(cpu, *gpu.device); })) {
+      node.warnings.emplace_back(
+          "its GPUs are near only a part of a socket, for which Slurm 24.05.5 and later refuse "
+          "AutoDetect; set slurm.static_mig");
+    }
   } else {
     node.gres_lines = static_lines(cpu, gpus, typed);
   }
@@ -224,7 +244,7 @@ SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& s
   SlurmNode node{.name = slurm_node_name(inventory.node.hostname),
                  .comments = std::move(gpus.left_out),
                  .warnings = std::move(gpus.warnings)};
-  describe_host(inventory.node, settings, node);
+  describe_host(inventory, settings, node);
   if (!gpus.offered.empty()) describe_gpus(inventory.node.cpu, gpus.offered, settings, node);
   return node;
 }

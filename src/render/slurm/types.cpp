@@ -58,6 +58,17 @@ Phrase telling_words(const std::vector<Phrase>& phrases) {
   return phrases.empty() ? Phrase{"unknown"} : phrases.front();
 }
 
+// The "-4C" of "GRID A100-4C", or the "-1-5C" of a vGPU on a MIG instance. Otherwise empty.
+std::string_view vgpu_profile(std::string_view model) {
+  const auto dash = model.find('-', model.rfind(' ') + 1);
+  if (dash == model.npos) return {};
+  const std::string_view profile = model.substr(dash);
+  const auto series = profile.find_first_not_of("-0123456789");
+  const bool is_one = series == profile.size() - 1 && is_digit(profile[series - 1]) &&
+                      contains(std::string_view("ABCQ"), profile.back());
+  return is_one ? profile : std::string_view();
+}
+
 }  // namespace
 
 std::string slurm_word(std::string_view text) {
@@ -69,7 +80,7 @@ std::string slurm_word(std::string_view text) {
 }
 
 std::string slurm_type(std::string_view model) {
-  const std::string type = join(telling_words(phrases_of(model)), "_");
+  const std::string type = join(telling_words(phrases_of(model)), "_").append(vgpu_profile(model));
   return slurm_word(is_digit(type.front()) ? "gpu_" + type : type);
 }
 

@@ -77,7 +77,11 @@ void describe_from_kfd(const KfdNodes& nodes, Device& device) {
   if (device.device_files.empty()) device.device_files = render_files_of(first);
   if (kfd_value(first, "cpu_cores_count") || contains(kApuTargets, amd.gfx_target)) {
     device.integrated = device.memory_shared_with_host = true;
+    // sysfs gives only what the BIOS has set aside, and KFD what jobs can use.
+    device.memory_bytes = std::max(device.memory_bytes, first.memory_bytes);
   }
+  // An MI300A's HBM is the host's only memory, though KFD gives its nodes no CPU cores.
+  if (device.pci->device_id == "74a0") device.memory_shared_with_host = true;
   if (nodes.size() == 1 && amd.compute_partition.value_or("SPX") == "SPX") {
     device.compute_units = compute_units_of(first);
     fill(device.memory_bytes, first.memory_bytes);

@@ -9,6 +9,7 @@ Source kfd_source() {
           .serves = need::kOffer | need::kProcesses,
           .ask = asked_by(probe_kfd),
           .merge = merge_kfd,
+          .rules = {&kBadPagesRule},
           .circumstances = steady_part_of<KfdReport>};
 }
 

@@ -35,6 +35,8 @@ void fields(Is<KfdReport> auto& report, auto&& field) { field("gpus", report.gpu
 void probe_kfd(Progress<KfdReport>& progress, const ProbeContext& context);
 void merge_kfd(const Capture& capture, Draft& draft);
 
+extern const HealthRule kBadPagesRule;
+
 Source kfd_source();
 
 }  // namespace gpuinv

@@ -8,6 +8,7 @@
 #include "base/find.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"
+#include "sources/host/cpu_model.h"
 #include "sources/host/source.h"
 
 namespace gpuinv {
@@ -124,7 +125,9 @@ void probe_host(Progress<HostReport>& progress, const ProbeContext& context) {
   node.dmi = read_dmi(sysroot);
   node.cpu = cpu_topology(sysroot / "sys/devices/system/cpu");
   const auto cpuinfo = first_cpuinfo(proc / "cpuinfo");
-  node.cpu.model = value_of(cpuinfo, "model name", ':');
+  node.cpu.model = cpu_model(cpuinfo);
+  if (const OptionalText small = read_text(sysroot / "sys/devices/cpu_atom/cpus"))
+    node.cpu.efficiency_cores = static_cast<int>(parse_cpu_list(*small).size());
   if (const OptionalText flags = value_of(cpuinfo, "flags", ':')) {  // Only x86 tells.
     node.virtual_machine = contains(split(*flags, " "), "hypervisor");
   }

@@ -53,6 +53,51 @@ struct FabricInfo {
   unsigned char state;
 };
 
+struct FabricInfoV2 {
+  unsigned version = sizeof(FabricInfoV2) | 2U << 24;
+  unsigned char cluster_uuid[16];
+  int status;
+  unsigned clique_id;
+  unsigned char state;
+  unsigned health_mask;
+};
+
+struct SramStatus {
+  unsigned version = sizeof(SramStatus) | 1U << 24;
+  unsigned long long counts[11];
+  unsigned threshold_exceeded;
+};
+
+struct RepairStatus {
+  unsigned version = sizeof(RepairStatus) | 1U << 24;
+  unsigned channel_pending;
+  unsigned tpc_pending;
+};
+
+struct SpareRows {
+  unsigned banks_with_some[4];
+  unsigned banks_with_none;
+};
+
+struct Utilization {
+  unsigned gpu;
+  unsigned memory;
+};
+
+struct LicensedFeature {
+  unsigned code;
+  unsigned is_licensed;
+  char texts[2][128];
+  unsigned is_enabled;
+  unsigned expiry[4];
+};
+
+struct LicensedFeatures {
+  int is_supported;
+  unsigned count;
+  LicensedFeature features[3];
+};
+
 struct FieldValue {
   unsigned id;
   unsigned scope;
@@ -72,8 +117,25 @@ inline constexpr unsigned kDieTemperature = 0;
 inline constexpr unsigned kCorrected = 0;
 inline constexpr unsigned kUncorrected = 1;
 inline constexpr unsigned kVolatile = 0;
+inline constexpr unsigned kAggregate = 1;
+inline constexpr unsigned kShutdownHeat = 0;
+inline constexpr unsigned kSlowdownHeat = 1;
+inline constexpr unsigned kMostMemoryHeat = 2;
+inline constexpr unsigned kMostOperatingHeat = 3;
 inline constexpr unsigned kRemoteSwitch = 2;
 inline constexpr unsigned kFabricCompleted = 3;
+
+// Ids for kFieldValues.
+inline constexpr unsigned kPagesRetiredForCorrected = 29;
+inline constexpr unsigned kPagesRetiredForUncorrected = 30;
+inline constexpr unsigned kMemoryTemperature = 82;
+inline constexpr unsigned kPcieReplays = 94;
+inline constexpr unsigned kLinkReplays = 161;  // Up to NVLink 4.
+inline constexpr unsigned kLinkRecoveries = 162;
+inline constexpr unsigned kLink5Recoveries = 215;
+inline constexpr unsigned kResetRequired = 226;  // Before driver 565.
+inline constexpr unsigned kDrainAndReset = 227;
+inline constexpr unsigned kRecoveryAction = 230;
 
 // In the order of the enums' values.
 inline constexpr std::string_view kComputeModes[] = {"default", "exclusive_thread", "prohibited",
@@ -139,5 +201,20 @@ inline constexpr Symbol<int(Handle, unsigned, unsigned, unsigned long long*)> kE
     "nvmlDeviceGetTotalEccErrors"};
 inline constexpr Symbol<int(Handle, unsigned*, unsigned*, unsigned*, unsigned*)> kRemappedRows{
     "nvmlDeviceGetRemappedRows"};
+inline constexpr IndexedQuery kHeatLimit{"nvmlDeviceGetTemperatureThreshold"};
+inline constexpr NumberQuery kUnrepairable{"nvmlDeviceGetUnrepairableMemoryFlag_v1"};
+inline constexpr Symbol<int(Handle)> kValidateInforom{"nvmlDeviceValidateInforom"};
+inline constexpr Symbol<int(Handle, FabricInfoV2*)> kFabricInfoV2{"nvmlDeviceGetGpuFabricInfoV"};
+inline constexpr Symbol<int(Handle, SramStatus*)> kSramStatus{"nvmlDeviceGetSramEccErrorStatus"};
+inline constexpr Symbol<int(Handle, RepairStatus*)> kRepairStatus{"nvmlDeviceGetRepairStatus"};
+inline constexpr Symbol<int(Handle, SpareRows*)> kSpareRows{"nvmlDeviceGetRowRemapperHistogram"};
+inline constexpr Symbol<int(Handle, Utilization*)> kUtilization{"nvmlDeviceGetUtilizationRates"};
+inline constexpr Symbol<int(Handle, LicensedFeatures*)> kLicences{
+    "nvmlDeviceGetGridLicensableFeatures_v4"};
+inline constexpr Symbol<int(Handle, unsigned long long*)> kClockEvents{
+    "nvmlDeviceGetCurrentClocksEventReasons"};
+inline constexpr Symbol<int(Handle, unsigned long long*)> kThrottleReasons{
+    // Before driver 535.
+    "nvmlDeviceGetCurrentClocksThrottleReasons"};
 
 }  // namespace gpuinv::nvml

@@ -15,9 +15,7 @@ class NvmlDevice {
 
   template <class Signature, class... Arguments>
   bool ask(Symbol<Signature> symbol, Arguments... arguments) {
-    last_code_ = library_.call(symbol, handle_, arguments...);
-    lost_ = lost_ || last_code_ == nvml::kGpuIsLost;
-    return last_code_ == 0;
+    return note(library_.call(symbol, handle_, arguments...));
   }
 
   // For queries whose last parameter is where the result goes.
@@ -52,23 +50,53 @@ class NvmlDevice {
   // The call succeeds even where the field has no answer.
   std::optional<std::uint64_t> field(unsigned id, unsigned scope = 0) {
     nvml::FieldValue field{.id = id, .scope = scope};
-    if (!ask(nvml::kFieldValues, 1, &field) || field.code != 0) return std::nullopt;
+    if (!ask(nvml::kFieldValues, 1, &field) || !note(field.code)) return std::nullopt;
+    return value_in(field);
+  }
+
+  // Of those that have an answer, in one call.
+  std::optional<std::uint64_t> sum_of(std::vector<nvml::FieldValue> fields) {
+    std::optional<std::uint64_t> sum;
+    if (!ask(nvml::kFieldValues, static_cast<int>(fields.size()), fields.data())) return sum;
+    for (const nvml::FieldValue& field : fields) {
+      if (const auto value = value_in(field)) sum = sum.value_or(0) + *value;
+    }
+    return sum;
+  }
+
+  NvmlDevice child(nvml::Handle handle) const { return {library_, handle}; }
+  int last_code() const { return last_code_; }
+  bool is_lost() const { return lost_; }
+  bool needs_reset() const { return needs_reset_; }
+
+ private:
+  static std::optional<std::uint64_t> value_in(const nvml::FieldValue& field) {
+    if (field.code != 0) return std::nullopt;
     if (field.type == nvml::kUnsignedIntValue) return static_cast<unsigned>(field.value);
     const bool is_wide =
         field.type == nvml::kUnsignedLongValue || field.type == nvml::kUnsignedLongLongValue;
     return is_wide ? std::optional<std::uint64_t>(field.value) : std::nullopt;
   }
 
-  NvmlDevice child(nvml::Handle handle) const { return {library_, handle}; }
-  int last_code() const { return last_code_; }
-  bool is_lost() const { return lost_; }
+  bool note(int code) {
+    last_code_ = code;
+    lost_ = lost_ || code == nvml::kGpuIsLost;
+    needs_reset_ = needs_reset_ || code == nvml::kNeedsReset;
+    return code == 0;
+  }
 
- private:
   const Library& library_;
   nvml::Handle handle_;
   int last_code_ = 0;
   bool lost_ = false;
+  bool needs_reset_ = false;
 };
+
+// The name at this place in one of the ABI's lists.
+inline OptionalText name_at(std::span<const std::string_view> names,
+                            std::optional<unsigned> value) {
+  return value && *value < names.size() ? driver_text(names[*value]) : std::nullopt;
+}
 
 // Jetson gives "N/A", and a link to an NVSwitch that the node cannot see all ones.
 inline std::optional<PciAddress> address_in(const nvml::PciInfo& info) {
@@ -78,6 +106,18 @@ inline std::optional<PciAddress> address_in(const nvml::PciInfo& info) {
 
 // Each query takes up to a few milliseconds, so only those are made that the needs call for.
 void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
+
+// The parts of that, each in the file of its name.
+void read_health(NvmlDevice& gpu, Needs needs, Device& device);
+void read_memory_health(NvmlDevice& gpu, Needs needs, Device& device);
+void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
+
+// The error of its live queries, if they all fail. A crashed GPU still tells what its driver
+// caches.
+std::optional<int> error_of_live_queries(NvmlDevice& gpu);
+
+// What can tell of a fault is also asked where the time does not matter, so that it is recorded.
+inline constexpr Needs kThorough = need::kAudit | need::kDetails;
 
 // Fills in `device.partitions` for a GPU in MIG mode. Returns whether NVML refused to show some.
 bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device);

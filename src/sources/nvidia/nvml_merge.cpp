@@ -39,7 +39,12 @@ Device joined_device(Device device, const Device& kernel) {
   fill(device.vbios, kernel.vbios);
   fill(device.virtualization, kernel.virtualization);
   fill(device.readings.pcie_generation, kernel.readings.pcie_generation);
-  if (kernel.nvidia) fill(made(device.nvidia).minor_number, kernel.nvidia->minor_number);
+  device.readings.pcie_fatal_errors = kernel.readings.pcie_fatal_errors;
+  device.readings.pcie_fatal_errors_above = kernel.readings.pcie_fatal_errors_above;
+  if (kernel.nvidia) {
+    fill(made(device.nvidia).minor_number, kernel.nvidia->minor_number);
+    device.nvidia->excluded = kernel.nvidia->excluded;
+  }
   if (device.device_files.empty()) device.device_files = kernel.device_files;
   device.partitions.insert(device.partitions.end(), kernel.partitions.begin(),
                            kernel.partitions.end());

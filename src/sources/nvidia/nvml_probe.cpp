@@ -22,14 +22,35 @@ void require_nvml(const Library& library, const char* call, int code) {
                   fmt::format("{} gave {}", call, nvml_fault(library, code).text), code);
 }
 
-NvmlGpu ask_gpu(const Library& library, unsigned index, const ProbeContext& context) {
-  NvmlGpu report{{.nvidia = Nvidia{.index = index}}};
-  nvml::Handle handle = nullptr;
-  if (const int code = library.call(nvml::kHandleByIndex, index, &handle); code != 0) {
+// A GPU that is only to be reset still answers, and what it says is that.
+void note_error(const Library& library, int code, NvmlGpu& report) {
+  using enum RecoveryAction;
+  std::optional<RecoveryAction>& action = report.device.nvidia->recovery_action;
+  if (code != nvml::kNeedsReset) {
     report.fault = nvml_fault(library, code);
+  } else if (action != reboot) {
+    action = reset;
+  }
+}
+
+// What asking for a GPU's handle gave.
+struct Opening {
+  int code = 0;
+  nvml::Handle handle = nullptr;
+
+  bool is_like(const Opening& other) const {
+    return code == other.code && (code != 0 || handle == other.handle);
+  }
+};
+
+NvmlGpu ask_gpu(const Library& library, unsigned index, const Opening& opening,
+                const ProbeContext& context) {
+  NvmlGpu report{{.nvidia = Nvidia{.index = index}}};
+  if (opening.code != 0) {
+    note_error(library, opening.code, report);
     return report;
   }
-  NvmlDevice gpu(library, handle);
+  NvmlDevice gpu(library, opening.handle);
   read_gpu(gpu, context.needs, report);
   if (has_mig_enabled(report.device) && read_mig_instances(gpu, context.sysroot, report.device) &&
       report.device.partitions.empty()) {
@@ -37,14 +58,19 @@ NvmlGpu ask_gpu(const Library& library, unsigned index, const ProbeContext& cont
   }
   if (context.needs.includes(need::kProcesses))
     report.uses = read_nvml_processes(gpu, report.device);
-  if (gpu.is_lost()) report.fault = nvml_fault(library, nvml::kGpuIsLost);
+  if (!report.device.readings.temperature_celsius && context.needs.includes(need::kHealth)) {
+    if (const auto code = error_of_live_queries(gpu)) note_error(library, *code, report);
+  }
+  if (gpu.needs_reset()) note_error(library, nvml::kNeedsReset, report);
+  if (gpu.is_lost()) note_error(library, nvml::kGpuIsLost, report);
   announce_device({});
   return report;
 }
 
-// A GPU that fails by index has no address. Asking by each address that is left tells which it is.
-void place_failed_gpus(const Library& library, const Path& sysroot, std::vector<NvmlGpu>& gpus) {
-  const auto unplaced = [](const NvmlGpu& gpu) { return gpu.fault && !gpu.device.pci; };
+// A GPU that fails has no address. Asking by each address that is left tells which it is.
+void place_failed_gpus(const Library& library, const Path& sysroot,
+                       const std::vector<Opening>& openings, std::vector<NvmlGpu>& gpus) {
+  const auto unplaced = [](const NvmlGpu& gpu) { return !gpu.device.pci; };
   if (std::ranges::none_of(gpus, unplaced)) return;
   const Path bus = sysroot / "sys/bus/pci/devices";
   for (const std::string& name : list_folder(bus)) {
@@ -55,11 +81,11 @@ void place_failed_gpus(const Library& library, const Path& sysroot, std::vector<
         })) {
       continue;
     }
-    nvml::Handle handle = nullptr;
-    int code = library.call(nvml::kHandleByAddress, name.c_str(), &handle);
-    if (code == 0) code = nvml::kGpuIsLost;  // Its handle is good, but not what is behind it.
-    const auto match = std::ranges::find_if(
-        gpus, [&](const NvmlGpu& gpu) { return unplaced(gpu) && gpu.fault->code == code; });
+    Opening by_address;
+    by_address.code = library.call(nvml::kHandleByAddress, name.c_str(), &by_address.handle);
+    const auto match = std::ranges::find_if(gpus, [&](const NvmlGpu& gpu) {
+      return unplaced(gpu) && openings[*gpu.device.nvidia->index].is_like(by_address);
+    });
     if (match != gpus.end()) match->device.pci = Pci{.address = *address};
   }
 }
@@ -83,10 +109,13 @@ void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& context) {
   unsigned count = 0;
   require_nvml(library, nvml::kCount.name, library.call(nvml::kCount, &count));
   progress.publish();
-  for (unsigned index = 0; index < std::min<unsigned>(count, kMostDevices); ++index) {
-    progress.append("/gpus", report.gpus, ask_gpu(library, index, context));
+  std::vector<Opening> openings(std::min<unsigned>(count, kMostDevices));
+  for (unsigned index = 0; index < openings.size(); ++index) {
+    Opening& opening = openings[index];
+    opening.code = library.call(nvml::kHandleByIndex, index, &opening.handle);
+    progress.append("/gpus", report.gpus, ask_gpu(library, index, opening, context));
   }
-  place_failed_gpus(library, context.sysroot, report.gpus);
+  place_failed_gpus(library, context.sysroot, openings, report.gpus);
 }
 
 }  // namespace gpuinv

@@ -1,13 +1,8 @@
-#include "base/ids.h"
 #include "inventory/nvml_properties.h"
 #include "sources/nvidia/nvml_device.h"
 
 namespace gpuinv {
 namespace {
-
-OptionalText name_at(std::span<const std::string_view> names, std::optional<unsigned> value) {
-  return value && *value < names.size() ? driver_text(names[*value]) : std::nullopt;
-}
 
 std::optional<double> watts(std::optional<unsigned> milliwatts) {
   return milliwatts ? std::optional(*milliwatts / 1000.0) : std::nullopt;
@@ -57,31 +52,11 @@ void read_layout(NvmlDevice& gpu, Device& device) {
   device.virtualization = name_at(nvml::kVirtualizationModes, gpu.get(nvml::kVirtualizationMode));
 }
 
-void read_memory_errors(NvmlDevice& gpu, Device& device) {
-  device.ecc = gpu.mode(nvml::kEccMode);
-  const auto errors = [&](unsigned kind) {
-    return not_negative<std::int64_t>(
-        gpu.get<unsigned long long>(nvml::kEccErrors, kind, nvml::kVolatile));
-  };
-  device.readings.corrected_errors = errors(nvml::kCorrected);
-  device.readings.uncorrected_errors = errors(nvml::kUncorrected);
-  MemoryRepair& repair = device.nvidia->memory_repair;
-  repair.page_retirement_pending = gpu.flag(nvml::kRetirementPending);
-  if (unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
-      gpu.ask(nvml::kRemappedRows, &corrected, &uncorrected, &pending, &failed)) {
-    repair.row_remap_pending = pending != 0;
-    repair.row_remap_failed = failed != 0;
-  }
-}
-
 void read_settings(NvmlDevice& gpu, Device& device) {
   Nvidia& nvidia = *device.nvidia;
   nvidia.compute_mode = name_at(nvml::kComputeModes, gpu.get(nvml::kComputeMode));
   nvidia.persistence_mode = gpu.flag(nvml::kPersistenceMode);
-  if (device.pci) {
-    device.pci->link.width = positive<int>(gpu.get(nvml::kLinkWidth));
-    device.pci->link.max_width = positive<int>(gpu.get(nvml::kMaxLinkWidth));
-  }
+  if (device.pci) device.pci->link.width = positive<int>(gpu.get(nvml::kLinkWidth));
 }
 
 void read_sensors(NvmlDevice& gpu, Device& device) {
@@ -89,7 +64,8 @@ void read_sensors(NvmlDevice& gpu, Device& device) {
   device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
   device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
   Readings& readings = device.readings;
-  readings.temperature_celsius = gpu.number(nvml::kTemperature, nvml::kDieTemperature);
+  if (const auto use = gpu.get<nvml::Utilization>(nvml::kUtilization))
+    readings.utilization_percent = not_negative<int>(std::optional(use->gpu));
   readings.power_watts = watts(gpu.get(nvml::kPowerUsage));
   readings.fan_percent = gpu.number(nvml::kFanSpeed);
   readings.clock_mhz = positive<int>(gpu.get(nvml::kClock, nvml::kGraphicsClock));
@@ -97,43 +73,12 @@ void read_sensors(NvmlDevice& gpu, Device& device) {
   readings.pcie_generation = positive<int>(gpu.get(nvml::kLinkGeneration));
 }
 
-void read_nvlinks(NvmlDevice& gpu, NvmlGpu& report) {
-  constexpr unsigned kMostLinks = 64;
-  Nvidia& nvidia = *report.device.nvidia;
-  for (unsigned link = 0; link < kMostLinks; ++link) {
-    const auto active = gpu.get(nvml::kNvLinkState, link);
-    if (!active && gpu.last_code() != nvml::kNotSupported) break;  // Past the last link.
-    if (!active) continue;
-    nvidia.nvlinks_up = nvidia.nvlinks_up.value_or(0) + (*active != 0 ? 1 : 0);
-    nvidia.nvlinks_down = nvidia.nvlinks_down.value_or(0) + (*active != 0 ? 0 : 1);
-    if (*active == 0) continue;
-    if (gpu.get(nvml::kNvLinkRemoteType, link) == nvml::kRemoteSwitch) {
-      ++report.nvlinks_to_switches;
-    } else if (const auto far = gpu.get<nvml::PciInfo>(nvml::kNvLinkRemote, link);
-               far && address_in(*far)) {
-      report.nvlink_peers.push_back(*address_in(*far));
-    }
-  }
-}
-
-void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
-  const auto fabric = gpu.get<nvml::FabricInfo>(nvml::kFabricInfo);
-  if (!fabric) return;
-  nvidia.fabric_state = name_at(nvml::kFabricStates, fabric->state);
-  if (fabric->state != nvml::kFabricCompleted) return;
-  if (fabric->status != 0) {
-    nvidia.fabric_state = "failed";
-  } else if (std::ranges::any_of(fabric->cluster_uuid,
-                                 [](unsigned char byte) { return byte != 0; })) {
-    nvidia.fabric_clique =
-        fmt::format("{}.{}", format_uuid(fabric->cluster_uuid), fabric->clique_id);
-  }
-}
-
 void read_details(NvmlDevice& gpu, Device& device) {
   device.part_number = gpu.text(nvml::kPartNumber);
-  if (device.pci)
+  if (device.pci) {
+    device.pci->link.max_width = positive<int>(gpu.get(nvml::kMaxLinkWidth));
     device.pci->link.card_max_generation = positive<int>(gpu.get(nvml::kCardGeneration));
+  }
   device.nvidia->module_id = gpu.number(nvml::kModuleId);
   for (const NvmlProperty& row : nvml_properties()) {
     NvmlValue& value = device.nvidia->properties[std::string(row.name)];
@@ -156,12 +101,13 @@ void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   Device& device = report.device;
   read_identity(gpu, device);
   read_layout(gpu, device);
-  read_nvlinks(gpu, report);
+  read_nvlinks(gpu, needs, report);
   if (needs.includes(need::kHealth)) {
-    read_memory_errors(gpu, device);
     read_settings(gpu, device);
-    read_fabric(gpu, *device.nvidia);
+    read_memory_health(gpu, needs, device);
   }
+  if (needs.includes(need::kHealth | need::kReadings | need::kFaults))
+    read_health(gpu, needs, device);
   if (needs.includes(need::kReadings)) read_sensors(gpu, device);
   if (needs.includes(need::kDetails)) read_details(gpu, device);
 }

@@ -26,8 +26,13 @@ void read_nvidia_procfs(const Path& sysroot, Device& device) {
   };
   device.name = known("Model");
   device.uuid = known("GPU UUID");
-  device.vbios = known("Video BIOS");
-  device.nvidia.emplace().minor_number = parse_count<int>(known("Device Minor"));
+  if (const OptionalText vbios = known("Video BIOS"))
+    device.vbios = to_upper(*vbios);  // As NVML's.
+  Nvidia& nvidia = device.nvidia.emplace();
+  nvidia.minor_number = parse_count<int>(known("Device Minor"));
+  for (const char* key : {"GPU Excluded", "Blacklisted"}) {  // The latter before driver 470.
+    if (const OptionalText answer = known(key)) nvidia.excluded = answer == "Yes";
+  }
 }
 
 }  // namespace gpuinv

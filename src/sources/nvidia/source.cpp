@@ -3,6 +3,8 @@
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "scan/asker.h"
+#include "sources/nvidia/cuda_abi.h"
+#include "sources/nvidia/nvml_abi.h"
 #include "sources/pci/source.h"
 
 namespace gpuinv {
@@ -32,23 +34,36 @@ std::vector<Request> ask_for_gpus_behind_mig(const Capture& so_far) {
   return {{.name = kCudaByUuidProbe, .variables = {"CUDA_VISIBLE_DEVICES=" + join(unseen, ",")}}};
 }
 
+void carry_over_audit(const std::any& full, std::any& routine) {
+  for (NvmlGpu& gpu : std::any_cast<NvmlReport&>(routine).gpus) {
+    for (const NvmlGpu& earlier : std::any_cast<const NvmlReport&>(full).gpus) {
+      if (earlier.device.uuid == gpu.device.uuid && earlier.device.nvidia && gpu.device.nvidia)
+        fill(gpu.device.nvidia->inforom_valid, earlier.device.nvidia->inforom_valid);
+    }
+  }
+}
+
 }  // namespace
 
 Source nvml_source() {
   return {.name = kNvmlProbe,
           .serves = need::kOffer | need::kProcesses,
           .opens_driver = true,
+          .starting_calls = {nvml::kInit.name, nvml::kHandleByIndex.name},
           .stages = {{{kPciProbe}, unless_spared<kNvmlProbe>}},
           .ask = asked_by(probe_nvml),
           .merge = merge_nvml,
-          .rules = {&kNvidiaDriverRule, &kMemoryRepairRule, &kNvLinkRule, &kModesRule},
-          .circumstances = steady_part_of<NvmlReport>};
+          .rules = {&kNvidiaDriverRule, &kRecoveryRule, &kMemoryRepairRule, &kFabricRule,
+                    &kNvLinkRule, &kModesRule},
+          .circumstances = steady_part_of<NvmlReport>,
+          .carry_over = carry_over_audit};
 }
 
 Source cuda_source() {
   return {.name = kCudaProbe,
           .serves = need::kRuntime,
           .opens_driver = true,
+          .starting_calls = {cuda::kInit.name},
           .stages = {{{kPciProbe}, unless_spared<kCudaProbe>},
                      {{kNvmlProbe, kCudaProbe}, ask_for_gpus_behind_mig}},
           .ask = asked_by(probe_cuda),

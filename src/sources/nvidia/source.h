@@ -14,10 +14,15 @@ void merge_cuda(const Capture& capture, Draft& draft);
 
 // Each is in the file of its name under rules/.
 extern const HealthRule kNvidiaDriverRule;
+extern const HealthRule kRecoveryRule;
 extern const HealthRule kMemoryRepairRule;
+extern const HealthRule kFabricRule;
 extern const HealthRule kNvLinkRule;
 extern const HealthRule kModesRule;
 extern const HealthRule kCudaRule;
+
+// The GPUs that answer and wait for no reset. What is wrong with the others follows from that.
+std::vector<const Device*> working_gpus(const Inventory& inventory);
 
 Source nvml_source();
 Source cuda_source();

@@ -52,6 +52,7 @@ Source opencl_source() {
   return {.name = kOpenClProbe,
           .serves = need::kOpenCl,
           .opens_driver = true,
+          .starting_calls = {"clGetPlatformIDs", "clIcdGetPlatformIDsKHR"},
           .stored_as_list = true,
           .stages = {{{kPciProbe}, ask_loader}, {{kPciProbe, kOpenClProbe}, isolate_icds}},
           .ask = asked_by(probe_opencl),

@@ -1,3 +1,4 @@
+#include "base/find.h"
 #include "scan/sysfs.h"
 #include "sources/pci/details.h"
 
@@ -22,12 +23,21 @@ bool is_pci_function(const Path& folder) {
   return parse_pci_address(folder.filename().string()).has_value();
 }
 
-// Radeon and Arc cards carry a PCIe switch of their own, and the GPU's files describe the link to
-// that. The card begins at the switch's upstream port.
+// AMD's and Intel's cards carry a PCIe switch of their own, and the GPU's files describe the link
+// to that. The card begins at the switch's upstream port.
 Path top_of_card(Path folder, const OptionalText& vendor_id) {
   if (vendor_id != "1002" && vendor_id != "8086") return folder;
   const auto is_own = [&](const Path& bridge) {
-    return is_pci_function(bridge) && read_text(bridge / "vendor") == "0x" + *vendor_id;
+    if (!is_pci_function(bridge)) return false;
+    const OptionalText maker = read_text(bridge / "vendor");
+    // An Instinct's has the vendor id of AMD's processors, which their chipsets have too.
+    constexpr std::string_view kInstinctSwitches[] = {"0x14c7", "0x1500"};
+    const auto is_instincts = [&](const Path& port) {
+      return contains(kInstinctSwitches, read_text(port / "device"));
+    };
+    return maker == "0x" + *vendor_id ||
+           (maker == "0x1022" && vendor_id == "1002" &&
+            (is_instincts(bridge) || is_instincts(bridge.parent_path())));
   };
   for (Path upstream = folder.parent_path().parent_path();
        is_own(folder.parent_path()) && is_own(upstream) && is_pci_function(upstream.parent_path());

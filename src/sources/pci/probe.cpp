@@ -127,8 +127,10 @@ void examine(const Path& sysroot, const Path& folder, PciFunction& function) {
     if (is_bound_to(device, "nvidia")) read_nvidia_procfs(sysroot, device);
   }
   find_device_files(sysroot, folder, function);
+  read_pcie_errors(folder, device);
+  if (device.amd && function.responding != false) read_amdgpu_identity(folder, device);
   if (function.asleep || function.responding == false) return;
-  if (device.amd) read_amdgpu_files(folder, device);
+  if (device.amd) read_amdgpu_state(folder, device);
   if (device.vendor == "intel") device.max_clock_mhz = intel_top_clock(folder);
 }
 

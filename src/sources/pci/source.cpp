@@ -1,10 +1,21 @@
 #include "sources/pci/source.h"
 
+#include "base/find.h"
+#include "inventory/queries.h"
 #include "merge/draft.h"
 #include "scan/asker.h"
 
 namespace gpuinv {
 namespace {
+
+bool is_part_of_processor(const Device& device) {
+  // Intel's have their graphics and their NPU at these addresses, with no PCIe link.
+  constexpr PciAddress kIntelParts[] = {{0, 0, 2, 0}, {0, 0, 11, 0}};
+  const bool is_intels = device.vendor == "intel" && contains(kIntelParts, device.pci->address) &&
+                         !device.pci->link.width;
+  return is_intels || is_bound_to(device, "intel_vpu") ||
+         is_among(vendor_of(device).integrated_ids, device);
+}
 
 Record record_of(const PciFunction& function, const Node& node) {
   Record record{.device = function.device,
@@ -15,11 +26,7 @@ Record record_of(const PciFunction& function, const Node& node) {
                 .database_name = function.database_name};
   Device& device = record.device;
   if (function.physical_function) device.virtualization = "virtual_function";
-  // Intel's processors have their graphics at this address, with no PCIe link.
-  if (device.vendor == "intel" && device.pci->address == PciAddress{0, 0, 2, 0} &&
-      !device.pci->link.width) {
-    device.integrated = device.memory_shared_with_host = true;
-  }
+  if (is_part_of_processor(device)) device.integrated = device.memory_shared_with_host = true;
   return record;
 }
 

@@ -10,7 +10,7 @@ namespace gpuinv {
 namespace {
 
 constexpr FindingKind kCudaUnusable{
-    "cuda_unusable", Severity::critical, Effect::degrades,
+    "cuda_unusable", Severity::critical, Effect::withholds,
     "Check that libcuda.so.1 is the driver's own and that the nvidia-uvm module is loaded."};
 
 struct Cause {
@@ -55,9 +55,9 @@ void check_cuda(const Inventory& inventory, Findings& findings) {
   const Probe* probe = find_probe(inventory, kCudaProbe);
   if (probe == nullptr) return;
   // The GPUs that NVML shows, that have something to compute on, and that CUDA does not show.
-  auto unseen = answering_gpus(inventory, "nvidia");
+  auto unseen = working_gpus(inventory);
   std::erase_if(unseen, [&](const Device* gpu) {
-    if (!gpu->nvidia || gpu->cuda || gpu->virtualization == "vgpu_host") return true;
+    if (gpu->cuda || gpu->virtualization == "vgpu_host") return true;
     return has_mig_enabled(*gpu) && (units_of(*gpu).empty() || probe->status == ProbeStatus::ok);
   });
   for (const Probe* asked : {probe, find_probe(inventory, kCudaByUuidProbe)}) {
@@ -68,6 +68,8 @@ void check_cuda(const Inventory& inventory, Findings& findings) {
   // A container may be given NVML alone.
   if (!probe->library && probe->status == ProbeStatus::absent && inventory.node.container == true)
     return;
+  const bool lists_others = std::ranges::any_of(
+      inventory.devices, [](const Device& device) { return device.cuda.has_value(); });
   const Cause cause = why_cuda_fails(inventory, *probe);
   for (const Device* gpu : unseen) {
     Finding& finding =
@@ -75,6 +77,11 @@ void check_cuda(const Inventory& inventory, Findings& findings) {
     if (cause.advice) finding.advice = cause.advice;
     const bool is_explained = cause.advice || probe->status == ProbeStatus::absent;
     if (is_explained && gpu->nvidia->fabric_state != "failed") finding.blame = Blame::software;
+    if (lists_others) {
+      finding.advice = "Run `gpuinv faults` for the cause, then reset the GPU or reboot.";
+    } else {
+      lay_on_the_node(finding);
+    }
   }
 }
 

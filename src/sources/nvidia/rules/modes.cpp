@@ -13,9 +13,17 @@ constexpr FindingKind kMigChangePending{
 constexpr FindingKind kMigWithoutInstances{
     "mig_without_instances", Severity::warning, Effect::sets_aside,
     "Create instances with nvidia-smi mig -cgi PROFILE -C, or turn MIG off."};
+constexpr FindingKind kComputeProhibited{"compute_prohibited", Severity::warning, Effect::withholds,
+                                         "Run nvidia-smi -c 0 for it, or name it under `exclude`."};
+constexpr FindingKind kUnlicensed{
+    "vgpu_unlicensed", Severity::warning, Effect::degrades,
+    "Check nvidia-gridd's log, its token, and that it reaches the licence server."};
 constexpr FindingKind kPersistenceOff{
     "persistence_off", Severity::info, Effect::none,
     "Enable nvidia-persistenced, so that jobs and scans need not start the GPU each time."};
+
+// A guest runs at full speed for this long while it asks for its licence.
+constexpr std::int64_t kLicenceGraceMs = std::int64_t{20} * 60'000;
 
 void check_modes(const Inventory& inventory, Findings& findings) {
   for (const Device* gpu : answering_gpus(inventory, "nvidia")) {
@@ -32,6 +40,12 @@ void check_modes(const Inventory& inventory, Findings& findings) {
     if (has_mig_enabled(*gpu) && units_of(*gpu).empty()) {
       findings.add(kMigWithoutInstances, gpu, "MIG is on, but there is no instance to run on");
     }
+    if (gpu->nvidia->compute_mode == "prohibited")
+      findings.add(kComputeProhibited, gpu, "its compute mode lets no job use it");
+    if (gpu->nvidia->vgpu_licence == "unlicensed" &&
+        inventory.node.uptime_ms.value_or(kLicenceGraceMs) >= kLicenceGraceMs) {
+      findings.add(kUnlicensed, gpu, "its vGPU has no licence, so jobs crawl or fail");
+    }
     if (gpu->nvidia->persistence_mode == false)
       findings.add(kPersistenceOff, gpu, "persistence mode is off");
   }
@@ -39,7 +53,8 @@ void check_modes(const Inventory& inventory, Findings& findings) {
 
 }  // namespace
 
-const HealthRule kModesRule{
-    check_modes, {&kEccChangePending, &kMigChangePending, &kMigWithoutInstances, &kPersistenceOff}};
+const HealthRule kModesRule{check_modes,
+                            {&kComputeProhibited, &kUnlicensed, &kEccChangePending,
+                             &kMigChangePending, &kMigWithoutInstances, &kPersistenceOff}};
 
 }  // namespace gpuinv

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inventory/device.h"
+
+namespace gpuinv {
+
+// From the first processor's lines of /proc/cpuinfo.
+OptionalText cpu_model(const std::vector<std::string>& cpuinfo);
+
+}  // namespace gpuinv

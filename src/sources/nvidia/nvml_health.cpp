@@ -1,0 +1,95 @@
+#include <thread>
+
+#include "base/find.h"
+#include "sources/nvidia/nvml_device.h"
+
+namespace gpuinv {
+namespace {
+
+std::optional<RecoveryAction> read_recovery_action(NvmlDevice& gpu) {
+  using enum RecoveryAction;
+  if (const auto action = gpu.field(nvml::kRecoveryAction)) {
+    return static_cast<RecoveryAction>(std::min(*action, std::uint64_t{int(unrecognised)}));
+  }
+  const auto is_required = gpu.field(nvml::kResetRequired);
+  if (!is_required) return std::nullopt;
+  if (*is_required != 0) return reset;
+  return gpu.field(nvml::kDrainAndReset) > 0U ? drain_and_reset : none;
+}
+
+std::optional<std::vector<Slowdown>> ask_slowdown(NvmlDevice& gpu) {
+  auto mask = gpu.get<unsigned long long>(nvml::kClockEvents);
+  if (gpu.last_code() == Library::kNoSuchFunction)
+    mask = gpu.get<unsigned long long>(nvml::kThrottleReasons);
+  if (!mask) return std::nullopt;
+  std::vector<Slowdown> reasons;
+  for (int bit = 0; bit < static_cast<int>(Slowdown::unrecognised); ++bit) {
+    if ((*mask >> bit & 1) != 0) reasons.push_back(static_cast<Slowdown>(bit));
+  }
+  return reasons;
+}
+
+// A healthy GPU shows a hardware slowdown for the moment in which it changes its clocks.
+std::optional<std::vector<Slowdown>> read_slowdown(NvmlDevice& gpu) {
+  auto reasons = ask_slowdown(gpu);
+  if (!reasons || !contains(*reasons, Slowdown::hardware)) return reasons;
+  std::this_thread::sleep_for(Duration(25));
+  return ask_slowdown(gpu);
+}
+
+void read_heat(NvmlDevice& gpu, Needs needs, Device& device) {
+  constexpr int kBelowEveryLimit = 70;
+  Readings& readings = device.readings;
+  readings.temperature_celsius = gpu.number(nvml::kTemperature, nvml::kDieTemperature);
+  readings.memory_temperature_celsius = positive<int>(gpu.field(nvml::kMemoryTemperature));
+  const auto hottest = std::max(readings.temperature_celsius, readings.memory_temperature_celsius);
+  if (!needs.includes(kThorough) && hottest <= kBelowEveryLimit) return;
+  // Newer GPUs may give a margin of a few degrees instead, which is no temperature.
+  const auto limit = [&](unsigned which) {
+    const auto celsius = gpu.number(nvml::kHeatLimit, which);
+    return celsius > kBelowEveryLimit && celsius < 200 ? celsius : std::nullopt;
+  };
+  device.heat_limits = {limit(nvml::kMostOperatingHeat), limit(nvml::kSlowdownHeat),
+                        limit(nvml::kShutdownHeat), limit(nvml::kMostMemoryHeat)};
+}
+
+OptionalText read_licence(NvmlDevice& gpu) {
+  const auto answer = gpu.get<nvml::LicensedFeatures>(nvml::kLicences);
+  if (!answer || answer->is_supported == 0 || answer->count == 0) return std::nullopt;
+  const bool has_one = std::ranges::any_of(
+      answer->features, [](const nvml::LicensedFeature& one) { return one.is_licensed != 0; });
+  return has_one ? "licensed" : "unlicensed";
+}
+
+}  // namespace
+
+void read_health(NvmlDevice& gpu, Needs needs, Device& device) {
+  Nvidia& nvidia = *device.nvidia;
+  nvidia.recovery_action = read_recovery_action(gpu);
+  device.readings.slowdown = read_slowdown(gpu);
+  read_heat(gpu, needs, device);
+  if (device.virtualization == "vgpu") nvidia.vgpu_licence = read_licence(gpu);
+  if (needs.includes(kThorough))
+    device.readings.pcie_replays = not_negative<std::int64_t>(gpu.field(nvml::kPcieReplays));
+  if (!needs.includes(need::kAudit)) return;
+  const bool is_valid = gpu.ask(nvml::kValidateInforom);
+  if (is_valid || gpu.last_code() == nvml::kCorruptInforom) nvidia.inforom_valid = is_valid;
+}
+
+std::optional<int> error_of_live_queries(NvmlDevice& gpu) {
+  std::vector<int> errors;
+  const auto answers = [&](const auto& answer) {
+    constexpr int kHarmless[] = {0, nvml::kNotSupported, nvml::kNoPermission,
+                                 Library::kNoSuchFunction};
+    if (!contains(kHarmless, gpu.last_code())) errors.push_back(gpu.last_code());
+    return answer.has_value();
+  };
+  if (answers(gpu.get(nvml::kTemperature, nvml::kDieTemperature)) ||
+      answers(gpu.get(nvml::kPowerUsage)) || answers(gpu.mode(nvml::kEccMode).enabled) ||
+      errors.size() < 2) {
+    return std::nullopt;
+  }
+  return errors.front();
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,85 @@
+#include "base/ids.h"
+#include "sources/nvidia/nvml_device.h"
+
+namespace gpuinv {
+namespace {
+
+// Returns the numbers of the active links.
+std::vector<unsigned> read_link_states(NvmlDevice& gpu, NvmlGpu& report) {
+  constexpr unsigned kMostLinks = 64;
+  Nvidia& nvidia = *report.device.nvidia;
+  std::vector<unsigned> up;
+  for (unsigned link = 0; link < kMostLinks; ++link) {
+    const auto active = gpu.get(nvml::kNvLinkState, link);
+    if (!active && gpu.last_code() != nvml::kNotSupported) break;  // Past the last link.
+    if (!active) continue;
+    nvidia.nvlinks_up = nvidia.nvlinks_up.value_or(0) + (*active != 0 ? 1 : 0);
+    nvidia.nvlinks_down = nvidia.nvlinks_down.value_or(0) + (*active != 0 ? 0 : 1);
+    if (*active == 0) continue;
+    up.push_back(link);
+    if (gpu.get(nvml::kNvLinkRemoteType, link) == nvml::kRemoteSwitch) {
+      ++report.nvlinks_to_switches;
+    } else if (const auto far = gpu.get<nvml::PciInfo>(nvml::kNvLinkRemote, link);
+               far && address_in(*far)) {
+      report.nvlink_peers.push_back(*address_in(*far));
+    }
+  }
+  return up;
+}
+
+std::optional<std::int64_t> read_link_errors(NvmlDevice& gpu, const std::vector<unsigned>& links) {
+  const auto sum_over_links = [&](std::initializer_list<unsigned> ids) {
+    std::vector<nvml::FieldValue> fields;
+    for (const unsigned link : links) {
+      for (const unsigned id : ids) fields.push_back({.id = id, .scope = link});
+    }
+    return not_negative<std::int64_t>(gpu.sum_of(std::move(fields)));
+  };
+  const auto errors = sum_over_links({nvml::kLinkReplays, nvml::kLinkRecoveries});
+  return errors ? errors : sum_over_links({nvml::kLink5Recoveries});
+}
+
+// Each flag has two bits, in which 0 is "not supported" and only 1 is bad.
+std::vector<std::string> faults_in(unsigned health_mask) {
+  constexpr std::string_view kFlags[] = {"bandwidth_degraded", "route_recovering",
+                                         "route_unhealthy", "access_timeout_recovering"};
+  std::vector<std::string> faults;
+  for (const std::string_view flag : kFlags) {
+    if ((health_mask & 3) == 1) faults.emplace_back(flag);
+    health_mask >>= 2;
+  }
+  if ((health_mask & 15) > 1) faults.emplace_back("configuration_incorrect");
+  return faults;
+}
+
+void take_fabric(const auto& fabric, Nvidia& nvidia) {
+  nvidia.fabric_state = name_at(nvml::kFabricStates, fabric.state);
+  if (fabric.state != nvml::kFabricCompleted) return;
+  if (fabric.status != 0) {
+    nvidia.fabric_state = "failed";
+    return;
+  }
+  nvidia.fabric_clique_id = fabric.clique_id;
+  if (std::ranges::any_of(fabric.cluster_uuid, [](unsigned char byte) { return byte != 0; }))
+    nvidia.fabric_clique = fmt::format("{}.{}", format_uuid(fabric.cluster_uuid), fabric.clique_id);
+}
+
+void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
+  if (const auto fabric = gpu.get<nvml::FabricInfoV2>(nvml::kFabricInfoV2)) {
+    take_fabric(*fabric, nvidia);
+    if (nvidia.fabric_state == "completed") nvidia.fabric_faults = faults_in(fabric->health_mask);
+  } else if (const auto before_driver_550 = gpu.get<nvml::FabricInfo>(nvml::kFabricInfo)) {
+    take_fabric(*before_driver_550, nvidia);
+  }
+}
+
+}  // namespace
+
+void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
+  const std::vector<unsigned> up = read_link_states(gpu, report);
+  if (needs.includes(need::kHealth)) read_fabric(gpu, *report.device.nvidia);
+  if (needs.includes(kThorough) && !up.empty())
+    report.device.readings.link_errors = read_link_errors(gpu, up);
+}
+
+}  // namespace gpuinv

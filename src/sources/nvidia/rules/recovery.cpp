@@ -1,0 +1,65 @@
+#include "health/rule.h"
+#include "sources/nvidia/source.h"
+
+namespace gpuinv {
+namespace {
+
+constexpr FindingKind kResetRequired{
+    "reset_required", Severity::critical, Effect::fails,
+    "Stop its jobs and reset it with nvidia-smi -r, or reboot. If it returns, replace the card."};
+constexpr FindingKind kRebootRequired{
+    "reboot_required", Severity::critical, Effect::fails,
+    "Drain the node and reboot. If it returns, replace the card."};
+constexpr FindingKind kRecoveryAdvised{
+    "recovery_advised", Severity::warning, Effect::degrades,
+    "Let its jobs end, then do what nvidia-smi -q gives as its recovery action."};
+constexpr FindingKind kInforomCorrupt{
+    "inforom_corrupt", Severity::warning, Effect::degrades,
+    "It keeps its list of bad memory there. Reboot; if it stays, ask the vendor to rewrite it."};
+
+void check_recovery_action(const Device& gpu, Findings& findings) {
+  switch (gpu.nvidia->recovery_action.value_or(RecoveryAction::none)) {
+    case RecoveryAction::none:
+      break;
+    case RecoveryAction::reset:
+      findings.add(kResetRequired, &gpu, "its driver says that it needs a reset");
+      break;
+    case RecoveryAction::drain_and_reset:
+      findings.add(kResetRequired, &gpu, "its driver asks to drain it, and then for a reset");
+      break;
+    case RecoveryAction::reboot:
+      findings.add(kRebootRequired, &gpu, "its driver says that the node needs a reboot");
+      break;
+    case RecoveryAction::drain_p2p:
+      findings.add(kRecoveryAdvised, &gpu, "its driver asks to stop its traffic with other GPUs");
+      break;
+    case RecoveryAction::unrecognised:
+      findings.add(kRecoveryAdvised, &gpu, "its driver asks for an action that is new to gpuinv");
+      break;
+  }
+}
+
+void check_recovery(const Inventory& inventory, Findings& findings) {
+  for (const Device& gpu : inventory.devices) {
+    if (!gpu.nvidia) continue;
+    check_recovery_action(gpu, findings);
+    if (gpu.nvidia->inforom_valid == false)
+      findings.add(kInforomCorrupt, &gpu, "its InfoROM is corrupt");
+  }
+}
+
+}  // namespace
+
+const HealthRule kRecoveryRule{
+    check_recovery, {&kRebootRequired, &kResetRequired, &kRecoveryAdvised, &kInforomCorrupt}};
+
+std::vector<const Device*> working_gpus(const Inventory& inventory) {
+  auto gpus = answering_gpus(inventory, "nvidia");
+  std::erase_if(gpus, [](const Device* gpu) {
+    return !gpu->nvidia || gpu->nvidia->recovery_action == RecoveryAction::reset ||
+           gpu->nvidia->recovery_action == RecoveryAction::reboot;
+  });
+  return gpus;
+}
+
+}  // namespace gpuinv
