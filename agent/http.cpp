@@ -26,18 +26,6 @@ struct Transfer {
   std::optional<std::string> base;
 };
 
-// Fit for a header.
-bool is_one_word(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return c > ' ' && c <= '~'; });
-}
-
-Duration parse_retry_after(const std::string& value) {
-  constexpr std::int64_t kLongest = 3600;
-  const auto seconds = parse_number<std::int64_t>(value).value_or(
-      curl_getdate(value.c_str(), nullptr) - current_time().time_since_epoch().count());
-  return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, kLongest));
-}
-
 std::size_t on_header(char* data, std::size_t, std::size_t size, Transfer* transfer) {
   const std::string_view line(data, size);
   const std::string name = to_lower(line.substr(0, line.find(':')));
@@ -95,54 +83,7 @@ bool is_setup_fault(CURLcode code) {
                   code);
 }
 
-void set_route(CURL* curl, const CollectorSettings& collector) {
-  curl_easy_setopt(curl, CURLOPT_URL, collector.url.c_str());
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, static_cast<long>(collector.timeout.count()));
-  curl_easy_setopt(curl, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
-  if (collector.proxy) {
-    curl_easy_setopt(curl, CURLOPT_PROXY, collector.proxy->c_str());
-    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
-  }
-  if (collector.ca_file) {  // In place of the system's authorities, not beside them.
-    curl_easy_setopt(curl, CURLOPT_CAINFO, collector.ca_file->c_str());
-    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
-  }
-  if (collector.cert_file) curl_easy_setopt(curl, CURLOPT_SSLCERT, collector.cert_file->c_str());
-  if (collector.key_file) curl_easy_setopt(curl, CURLOPT_SSLKEY, collector.key_file->c_str());
-  curl_easy_setopt(curl, CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask the terminal.
-}
-
 }  // namespace
-
-void start_http() {
-  if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) throw Error("libcurl did not start");
-}
-
-std::string label_of(const CollectorSettings& collector) {
-  std::string url = collector.url.substr(0, collector.url.find_first_of("?#"));
-  const auto host = url.find("//") + 2;
-  const auto at = url.rfind('@', url.find('/', host));
-  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
-}
-
-std::optional<std::string> read_token(const CollectorSettings& collector) {
-  std::optional<Path> file = collector.token_file;
-  if (collector.token_credential) {
-    const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
-    if (folder == nullptr) {
-      throw Error("systemd passed no credentials; the unit needs LoadCredential={}:FILE",
-                  *collector.token_credential);
-    }
-    file = Path(folder) / *collector.token_credential;
-  }
-  if (!file) return std::nullopt;
-  const std::string text = read_file(*file, kMiB);
-  const std::string_view token = trim(without_byte_order_mark(text));
-  if (!is_one_word(token)) {
-    throw Error("{} must hold one token, without spaces", input_name(*file));
-  }
-  return std::string(token);
-}
 
 Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsSessions& sessions,
                   int cancel) {

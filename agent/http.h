@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "config/agent_settings.h"
+#include "client/client.h"
 
 namespace gpuinv {
 
@@ -30,17 +30,8 @@ struct TlsSessions {
   std::shared_ptr<void> share;
 };
 
-// Call once, before any thread.
-void start_http();
-
 // Posts one report, on a connection of its own. Ends within a second of `cancel` being readable.
 Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsSessions& sessions,
                   int cancel);
-
-// Read anew for each request, so that rotating it needs no reload. Throws Error.
-std::optional<std::string> read_token(const CollectorSettings& collector);
-
-// The address without password and query.
-std::string label_of(const CollectorSettings& collector);
 
 }  // namespace gpuinv

@@ -4,10 +4,13 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq>=12)
 pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73 gnutls)
 
-gpuinv_library(collector . gpuinv_gzip gpuinv_render PkgConfig::HTTP PkgConfig::LIBPQ
-  SQLite::SQLite3 Threads::Threads)
+gpuinv_library(collector . gpuinv_client gpuinv_gzip gpuinv_render gpuinv_sources
+  PkgConfig::HTTP PkgConfig::LIBPQ SQLite::SQLite3 Threads::Threads)
+# So that a change to the page, or to a source, does not compile the collector again.
+set_source_files_properties(api/embedded.cpp api/finding_codes.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# The page's files, as the rows of the table in api/assets.cpp.
+# The page's files, as the rows of the table in api/embedded.cpp.
 file(GLOB assets CONFIGURE_DEPENDS web/*.html web/*.css web/*.js web/*.svg)
 foreach(asset IN LISTS assets ITEMS ${PROJECT_SOURCE_DIR}/schema/openapi.yaml)
   gpuinv_embed(gpuinv_collector ${asset})

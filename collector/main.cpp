@@ -23,6 +23,9 @@ class ServerFlags {
     text("--write-token-file", "FILE", &S::write_token_file,
          "Tokens that may report, one a line: TOKEN, or TOKEN HOSTNAME");
     text("--read-token-file", "FILE", &S::read_token_file, "Tokens that may read, one a line");
+    text("--admin-token-file", "FILE", &S::admin_token_file,
+         "Tokens that may acknowledge and retire, one a line: TOKEN NAME");
+    text("--public-url", "URL", &S::public_url, "The page's address, for links in messages");
     app.add_flag_callback(
         "--allow-unauthenticated",
         [this] { changes_.emplace_back([](S& server) { server.allow_unauthenticated = true; }); },

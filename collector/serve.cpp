@@ -1,11 +1,15 @@
 #include "collector/serve.h"
 
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/text.h"
+#include "client/client.h"
 #include "collector/api/routes.h"
 #include "collector/http/listener.h"
 #include "collector/log.h"
+#include "collector/notify/notifier.h"
 #include "collector/store/nodes.h"
 #include "collector/upkeep.h"
 
@@ -22,7 +26,8 @@ void check_exposure(const ServerSettings& settings, const Access& access) {
         "--allow-unauthenticated",
         settings.listen, join(missing, " and "));
   }
-  if (!settings.cert_file && (settings.read_token_file || settings.write_token_file)) {
+  if (!settings.cert_file &&
+      (settings.read_token_file || settings.write_token_file || settings.admin_token_file)) {
     log_line("warning: without --cert-file, tokens cross the network unencrypted");
   }
 }
@@ -54,6 +59,16 @@ struct Setup {
   TlsFiles tls;
 };
 
+// For links in messages, where the settings name no other.
+std::string own_address(const Setup& setup, const Endpoint& endpoint) {
+  std::string address = to_string(endpoint);
+  std::array<char, 256> name{};
+  if (!is_loopback(endpoint) && gethostname(name.data(), name.size() - 1) == 0) {
+    address.replace(0, address.rfind(':'), name.data());
+  }
+  return fmt::format("{}://{}", setup.tls.key.empty() ? "http" : "https", address);
+}
+
 // True if the HTTP server must start again to follow it.
 bool reload(Service& service, Setup& setup, const std::function<Config()>& load,
             const Endpoint& endpoint) try {
@@ -81,8 +96,10 @@ void serve(const std::function<Config()>& load) {
   const Descriptor listener = listen_on(endpoint);
 
   const sigset_t signals = block_signals();
+  start_http();
   Service service(setup.settings);
   const Upkeep upkeep(service);
+  const Notifier notifier(service, own_address(setup, endpoint));
   log_line(fmt::format("listening on {}://{} with {} in {}",
                        setup.tls.key.empty() ? "http" : "https", to_string(endpoint),
                        count_of(service.snapshot().nodes.size(), "node"),
@@ -106,7 +123,7 @@ void rebuild(const Config& config) {
     require_file_name(db);
     if (access(db.c_str(), W_OK) != 0) throw FileError("open the database", db, errno);
   }
-  Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings())}));
+  Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings()), {}}));
   const auto nodes = service.read(all_nodes);
   service.rebuild(nodes);
   log_line("rebuilt the history of " + count_of(nodes.size(), "node"));

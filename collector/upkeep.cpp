@@ -1,6 +1,8 @@
 #include "collector/upkeep.h"
 
+#include "collector/ingest/acknowledge.h"
 #include "collector/ingest/actions.h"
+#include "collector/store/acknowledgements.h"
 #include "collector/store/entries.h"
 #include "collector/store/numbers.h"
 
@@ -30,7 +32,9 @@ void Upkeep::run() {
       next_round = Clock::now() + 1s;
       save_pulses();
       note_silent_nodes();
+      expire_acknowledgements();
       expire_inventories();
+      service_.past.forget_if_idle();
     } catch (const DatabaseError&) {  // The writer logs it.
       listening_since_ = Clock::now();
     }
@@ -53,6 +57,15 @@ void Upkeep::note_silent_nodes() {
   if (nodes.empty()) return;
   service_.writer.commit([&](Database& database) {
     for (const NodeId node : nodes) note_silence(service_.transaction(database), node);
+  });
+}
+
+void Upkeep::expire_acknowledgements() {
+  const auto nodes = service_.read(
+      [](Database& database) { return nodes_with_expired_acknowledgement(database, now_stamp()); });
+  if (nodes.empty()) return;
+  service_.writer.commit([&](Database& database) {
+    for (const NodeId node : nodes) review_acknowledgements(service_.transaction(database), node);
   });
 }
 

@@ -5,7 +5,7 @@
 namespace gpuinv::collector {
 
 // What no request brings about: other collectors write, pulses are saved, nodes fall silent, and
-// old inventories expire.
+// acknowledgements and old inventories expire.
 class Upkeep {
  public:
   explicit Upkeep(Service& service) : service_(service), thread_([this] { run(); }) {}
@@ -17,6 +17,7 @@ class Upkeep {
   void run();
   void save_pulses();
   void note_silent_nodes();
+  void expire_acknowledgements();
   void expire_inventories();
 
   Service& service_;

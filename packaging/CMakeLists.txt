@@ -41,6 +41,7 @@ add_subdirectory(snippets)
 gpuinv_relocate(${CMAKE_INSTALL_DATADIR}/gpuinv/htcondor.conf gpuinv)
 
 if(TARGET gpuinv-agent)
+  add_dependencies(gpuinv-manual gpuinv-fleet) # `gpuinv fleet --help` is its help.
   gpuinv_install_manual(gpuinv-agent 8 agent)
   gpuinv_install_service(agent gpuinv-agent.service gpuinv-boot.service)
 endif()

@@ -14,6 +14,7 @@ USES: dict[str, list[str]] = {
     "gzip": ["base"],
     "inventory": ["base"],
     "config": ["inventory"],
+    "client": ["config"],
     "health": ["inventory"],
     "scan": ["inventory"],
     "merge": ["scan"],
@@ -22,8 +23,9 @@ USES: dict[str, list[str]] = {
     "render": ["health", "config"],
     "proof": ["sources", "render"],
     "cli": ["survey", "proof"],
-    "agent": ["survey", "render", "gzip"],
-    "collector": ["render", "gzip"],
+    "agent": ["survey", "render", "gzip", "client"],
+    "collector": ["render", "gzip", "client", "sources"],
+    "fleet": ["render", "client"],
 }
 
 # The sources, the model, and the formats whose consumers have words for each vendor.
@@ -63,7 +65,7 @@ def faults_in(file: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    trees = (ROOT / name for name in ("src", "agent", "collector"))
+    trees = (ROOT / name for name in ("src", "agent", "collector", "fleet"))
     files = sorted(
         file for tree in trees for file in tree.rglob("*") if file.suffix in (".h", ".cpp")
     )

@@ -15,6 +15,11 @@ gpuinv_embed(gpuinv_inventory ${PROJECT_SOURCE_DIR}/schema/inventory-1.schema.js
 set_source_files_properties(inventory/validate.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 gpuinv_library(config config gpuinv_inventory yaml-cpp::yaml-cpp)
+# Apart, so that gpuinv itself needs no libcurl.
+if(GPUINV_AGENT OR GPUINV_COLLECTOR)
+  find_package(CURL REQUIRED)
+  gpuinv_library(client client gpuinv_config CURL::libcurl)
+endif()
 gpuinv_library(health health gpuinv_inventory)
 gpuinv_library(scan scan gpuinv_inventory ${CMAKE_DL_LIBS})
 gpuinv_library(merge merge gpuinv_scan)

@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.clock import Clock  # noqa: E402
 from support.machine import Machine  # noqa: E402
 
 
@@ -9,6 +10,11 @@ from support.machine import Machine  # noqa: E402
 def machine(tmp_path_factory):
     """machine("h100x8", "[gpu2]", "nvml.fault = 15"): a fake node, with lines added to its file."""
     return lambda name, *changes: Machine(tmp_path_factory.mktemp("machine"), name, changes)
+
+
+@pytest.fixture
+def clock(tmp_path):
+    return Clock(tmp_path)
 
 
 def pytest_sessionfinish(session, exitstatus):

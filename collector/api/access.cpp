@@ -18,6 +18,19 @@ std::array<unsigned char, 32> digest_of(std::string_view token) {
   return digest;
 }
 
+// "example.org:8790", of a URL or an origin.
+std::string authority_of(const std::string& url) {
+  const auto pieces = split(to_lower(url), "/");
+  return pieces.size() > 1 ? pieces[1] : "";
+}
+
+// Another site can point a name of its own at this collector, but not these.
+bool is_address_or_localhost(const std::string& authority) {
+  const std::string host = authority.substr(0, authority.find(':'));
+  return authority.starts_with('[') || host == "localhost" ||
+         host.find_first_not_of("0123456789.") == std::string::npos;
+}
+
 }  // namespace
 
 void Grant::require(const std::string& hostname) const {
@@ -30,7 +43,18 @@ void Grant::require(const std::string& hostname) const {
 Access::Access(const ServerSettings& settings)
     : readers_(read_tokens(settings.read_token_file, false)),
       writers_(read_tokens(settings.write_token_file, true)),
-      takes_certificates_(settings.client_ca_file.has_value()) {}
+      admins_(read_tokens(settings.admin_token_file, true)),
+      takes_certificates_(settings.client_ca_file.has_value()),
+      public_host_(authority_of(settings.public_url.value_or(""))) {
+  if (settings.public_url && !is_web_address(*settings.public_url)) {
+    throw Error("public_url must be an address such as https://inventory.example.org");
+  }
+  for (const auto& [digest, words] : admins_) {
+    if (words.hostnames) continue;
+    throw Error("{}: an admin's line is TOKEN NAME",
+                settings.admin_token_file.value_or("").string());
+  }
+}
 
 Access::Tokens Access::read_tokens(const std::optional<Path>& file, bool may_be_bound) {
   if (!file) return {};
@@ -59,7 +83,7 @@ const Grant* Access::find_token(const Tokens& tokens, const Request& request) {
 }
 
 void Access::admit_reader(const Request& request) const {
-  if (guards_reading() && find_token(readers_, request) == nullptr) {
+  if (guards_reading() && find_token(readers_, request) == nullptr && !admin_of(request)) {
     throw Refusal(401, "this needs the read token, as 'Authorization: Bearer TOKEN'");
   }
 }
@@ -74,6 +98,38 @@ Grant Access::admit_writer(const Request& request) const {
                 writers_.empty() ? "" : "a write token, as 'Authorization: Bearer TOKEN'",
                 !writers_.empty() && takes_certificates_ ? ", or " : "",
                 takes_certificates_ ? "a valid client certificate from the collector's CA" : "");
+}
+
+std::optional<std::string> Access::admin_of(const Request& request) const {
+  const Grant* words = find_token(admins_, request);
+  if (words == nullptr || !words->hostnames) return std::nullopt;
+  return join(*words->hostnames, " ");
+}
+
+// Browsers name the page that asks. Behind a proxy, Host need not be what the browser saw.
+void Access::refuse_other_sites(const Request& request) const {
+  if (!request.headers.contains("origin")) return;
+  const std::string origin = authority_of(request.header("origin"));
+  if (!origin.empty() && origin == public_host_) return;
+  const std::string site = request.header("sec-fetch-site");
+  const bool is_same = site.empty() ? !origin.empty() && origin == to_lower(request.header("host"))
+                                    : site == "same-origin";
+  if (is_same && (has_admins() || is_address_or_localhost(origin))) return;
+  throw Refusal(403, "only the collector's own page may do this; if '{}' is that, set public_url",
+                one_line(origin.substr(0, 255)));
+}
+
+Admin Access::admit_admin(const Request& request) const {
+  refuse_other_sites(request);
+  if (!guards_admins()) return {};
+  if (auto name = admin_of(request)) return {std::move(*name)};
+  if (!has_admins()) throw Refusal(403, "this needs an admin, and there is no admin_token_file");
+  throw Refusal(401, "this needs an admin token, as 'Authorization: Bearer TOKEN'");
+}
+
+Admin Access::admit_retirer(const Request& request) const {
+  if (has_admins() || request.headers.contains("origin")) return admit_admin(request);
+  return {"", admit_writer(request)};
 }
 
 }  // namespace gpuinv::collector

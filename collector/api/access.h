@@ -15,7 +15,14 @@ struct Grant {
   void require(const std::string& hostname) const;  // Throws Refusal.
 };
 
-// Who may do what. Reading and writing are each open until a way to authenticate is set for it.
+// One who may acknowledge and retire.
+struct Admin {
+  std::string name = "anonymous";
+  Grant grant;
+};
+
+// Who may do what. Reading and writing are each open until a way to authenticate is set for it, and
+// an admin's work until there is any.
 class Access {
  public:
   // Reads the token files. Throws Error.
@@ -23,10 +30,18 @@ class Access {
 
   bool guards_reading() const { return !readers_.empty(); }
   bool guards_writing() const { return !writers_.empty() || takes_certificates_; }
+  bool takes_write_tokens() const { return !writers_.empty(); }
+  bool guards_admins() const { return guards_reading() || guards_writing() || has_admins(); }
+  bool has_admins() const { return !admins_.empty(); }
+  // The name beside the request's token, if that is an admin's.
+  std::optional<std::string> admin_of(const Request& request) const;
 
-  // Both throw Refusal.
+  // All throw Refusal.
   void admit_reader(const Request& request) const;
   Grant admit_writer(const Request& request) const;
+  Admin admit_admin(const Request& request) const;
+  // Until there are admins, those who may report may also retire.
+  Admin admit_retirer(const Request& request) const;
 
  private:
   using Tokens = std::map<std::array<unsigned char, 32>, Grant>;  // By their digests.
@@ -34,9 +49,13 @@ class Access {
   static Tokens read_tokens(const std::optional<Path>& file, bool may_be_bound);
   static const Grant* find_token(const Tokens& tokens, const Request& request);
 
+  void refuse_other_sites(const Request& request) const;
+
   Tokens readers_;
   Tokens writers_;
+  Tokens admins_;  // The words after each are its owner's name.
   bool takes_certificates_;
+  std::string public_host_;
 };
 
 }  // namespace gpuinv::collector

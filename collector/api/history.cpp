@@ -5,16 +5,16 @@
 #include "base/text.h"
 #include "collector/api/handlers.h"
 #include "collector/api/views.h"
+#include "collector/ingest/timeline.h"
+#include "collector/past/past_node.h"
+#include "collector/store/acknowledgements.h"
 #include "collector/store/entries.h"
 #include "collector/store/events.h"
 #include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
-#include "collector/store/sightings.h"
 
 namespace gpuinv::collector {
 namespace {
-
-constexpr std::int64_t kMostRowsOfDevice = 1000;
 
 // A page of rows with falling ids. The cursor is the last id that was given.
 class IdPage {
@@ -27,13 +27,17 @@ class IdPage {
   Window window() const { return {below_, limit_ + 1}; }
 
   Response of(const auto& listing) const {
+    return of(listing, [](const auto& row) { return view_of(row); });
+  }
+
+  Response of(const auto& listing, const auto& view) const {
     Json::array_t items;
     for (const auto& row : listing.rows) {
       if (std::ssize(items) == limit_) {
         const std::string last = items.back()["id"].dump();
         return list_response(std::move(items), listing.total, last);
       }
-      items.push_back(view_of(row));
+      items.push_back(view(row));
     }
     return list_response(std::move(items), listing.total, std::nullopt);
   }
@@ -42,19 +46,6 @@ class IdPage {
   std::int64_t limit_;
   std::int64_t below_;
 };
-
-// A name that no node has had matches nothing.
-std::optional<NodeId> node_filter(Database& database, const OptionalText& name) {
-  return name ? std::optional(find_node(database, *name).value_or(0)) : std::nullopt;
-}
-
-template <class Row>
-Json newest_first(std::vector<Row> rows, const auto& key_of) {
-  std::ranges::stable_sort(rows, std::greater(), key_of);
-  Json views = Json::array();
-  for (const Row& row : rows) views.push_back(view_of(row));
-  return views;
-}
 
 }  // namespace
 
@@ -67,29 +58,29 @@ NodeId require_node(Database& database, const std::string& name) {
 Response get_events(const Call& call) {
   Parameters parameters(call.request);
   const IdPage page(parameters);
-  const OptionalText node = parameters.text("node");
-  EventFilter filter{
-      {}, parameters.text("device"), parameters.event_kind(), parameters.time("since")};
+  const EventFilter filter = read_event_filter(call, parameters);
   parameters.finish();
-  return page.of(call.service.read([&](Database& database) {
-    filter.node = node_filter(database, node);
-    return list_events(database, filter, page.window());
-  }));
+  return page.of(call.service.read(
+      [&](Database& database) { return list_events(database, filter, page.window()); }));
 }
 
 Response get_incidents(const Call& call) {
   Parameters parameters(call.request);
   const IdPage page(parameters);
-  const OptionalText node = parameters.text("node");
-  IncidentFilter filter{.device = parameters.text("device"),
-                        .code = parameters.text("code"),
-                        .severity = parameters.severity(),
-                        .since = parameters.time("since")};
-  if (parameters.text("open")) filter.is_open = parameters.flag("open");
+  const IncidentFilter filter = read_incident_filter(call, parameters);
+  parameters.finish();
+  return page.of(call.service.read(
+      [&](Database& database) { return list_incidents(database, filter, page.window()); }));
+}
+
+Response get_acknowledgements(const Call& call) {
+  Parameters parameters(call.request);
+  const IdPage page(parameters);
+  const Choice<NodeId> nodes = read_node_choice(call, parameters);
+  const auto is_open = parameters.truth("open");
   parameters.finish();
   return page.of(call.service.read([&](Database& database) {
-    filter.node = node_filter(database, node);
-    return list_incidents(database, filter, page.window());
+    return list_acknowledgements(database, nodes, is_open, page.window());
   }));
 }
 
@@ -97,9 +88,36 @@ Response list_inventories(const Call& call) {
   Parameters parameters(call.request);
   const IdPage page(parameters);
   parameters.finish();
-  return page.of(call.service.read([&](Database& database) {
-    return list_bodies(database, require_node(database, call.arguments[0]), page.window());
-  }));
+  return call.service.read([&](Database& database) {
+    const auto bodies =
+        list_bodies(database, require_node(database, call.arguments[0]), page.window());
+    return page.of(bodies, [&](const Entry& entry) {
+      return view_of(entry, load_observation(database, entry.id).value_or(Observation()).health);
+    });
+  });
+}
+
+Entry require_state(Database& database, const std::string& node, const std::string& id) {
+  const auto entry = load_entry(database, parse_number<EntryId>(id).value_or(0));
+  if (entry && entry->node_id == require_node(database, node) && entry->kind == EntryKind::report) {
+    return *entry;
+  }
+  throw Refusal(404, "'{}' has no such inventory", clip(node));
+}
+
+Response get_changes(const Call& call) {
+  Parameters(call.request).finish();
+  return call.service.read([&](Database& database) {
+    const Entry entry = require_state(database, call.arguments[0], call.arguments[1]);
+    const auto previous = last_report(database, entry.node_id, entry.position.value_or(0));
+    const Step step = replay_entry(database, entry);
+    Json changes = Json::array();
+    for (const Event& event : step.events) changes.push_back(change_view(event));
+    return json_response(
+        {{"occurred_at", format_stamp(entry.first.at)},
+         {"previous", previous && previous->has_body ? Json(previous->id) : Json()},
+         {"changes", std::move(changes)}});
+  });
 }
 
 Response get_inventory(const Call& call) {
@@ -118,44 +136,6 @@ Response get_inventory(const Call& call) {
   if (!body && wants_latest) throw no_such_node(name);
   if (!body) throw Refusal(404, "'{}' has no such inventory", clip(name));
   return {200, "application/json", *body};
-}
-
-Response get_device_history(const Call& call) {
-  Parameters parameters(call.request);
-  const OptionalText node_name = parameters.text("node");
-  parameters.finish();
-  const std::string& name = call.arguments[0];
-  std::vector<Stay> stays;
-  std::map<std::int64_t, Event> events;  // A replacement concerns two cards.
-  std::vector<Incident> incidents;
-  call.service.read([&](Database& database) {
-    const auto node = node_filter(database, node_name);
-    for (const std::string& card : cards_named(database, clip(name))) {
-      if (std::ssize(stays) + std::ssize(events) >= 2 * kMostRowsOfDevice) break;
-      // Where a card that travels has gone, only other nodes say.
-      auto sightings = sightings_of(database, card, node, kMostRowsOfDevice);
-      if (node && !sightings.empty() && sightings.front().card.travels) {
-        sightings = sightings_of(database, card, std::nullopt, kMostRowsOfDevice);
-      }
-      for (Stay& stay : stays_of(std::move(sightings), call.service.stale_after())) {
-        if (!node || stay.sighting.node_id == node) stays.push_back(std::move(stay));
-      }
-      const Window window{.limit = kMostRowsOfDevice};
-      for (const Event& event : list_events(database, {node, card}, window).rows)
-        events[event.id] = event;
-      std::ranges::move(list_incidents(database, {node, card}, window).rows,
-                        std::back_inserter(incidents));
-    }
-  });
-  if (stays.empty()) throw Refusal(404, "no device has the id or serial '{}'", clip(name));
-  Json event_views = Json::array();
-  for (auto at = events.rbegin(); at != events.rend(); ++at)
-    event_views.push_back(view_of(at->second));
-  return json_response(
-      {{"placements",
-        newest_first(std::move(stays), [](const Stay& stay) { return stay.sighting.since.rank; })},
-       {"events", std::move(event_views)},
-       {"incidents", newest_first(std::move(incidents), &Incident::started_at)}});
 }
 
 }  // namespace gpuinv::collector

@@ -61,7 +61,16 @@ Response get_metrics(const Call& call) {
     if (state == NodeState::ok) continue;
     add_count(metrics, {{"node", node->hostname}, {"state", std::string(name_of(state))}}, 1);
   }
+  metrics.gauge("gpuinv_fleet_node_acknowledged", "1 for each node whose faults are all known.");
+  for (const auto& node : fleet.nodes) {
+    if (fleet.is_acknowledged(*node)) add_count(metrics, {{"node", node->hostname}}, 1);
+  }
   add_report_counts(metrics, call.service.counts);
+  metrics.counter("gpuinv_collector_messages_total", "Attempts to tell a receiver, by outcome.");
+  for (std::size_t index = 0; index < call.service.deliveries.size(); ++index) {
+    add_count(metrics, {{"outcome", std::string(names_of(Delivery{})[index])}},
+              call.service.deliveries[index].load());
+  }
   return {200, "text/plain; version=0.0.4; charset=utf-8", metrics.text()};
 }
 

@@ -1,6 +1,7 @@
 #include "collector/api/parameters.h"
 
 #include "base/text.h"
+#include "collector/history/observation.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -8,30 +9,42 @@ namespace {
 constexpr std::int64_t kDefaultLimit = 100;
 constexpr std::int64_t kLargestLimit = 1000;
 
-Refusal bad_value(std::string_view name, std::string_view value, std::string_view wanted) {
-  return {400, "{}: '{}' is not {}", name, clip(value), wanted};
-}
+constexpr std::size_t kLongestList = 256;
 
-// Whether the word names a value of the list's type, which is then added.
-template <class Enum>
-bool add_named(std::vector<Enum>& list, std::string_view word) {
-  const auto value = parse_enum<Enum>(word);
-  if (value) list.push_back(*value);
-  return value.has_value();
+void add_items(Choice<std::string>& choice, std::string_view list, bool is_negated) {
+  for (std::size_t at = 0; at < list.size(); ++at) {
+    at = std::min(list.find_first_not_of(' ', at), list.size());
+    const bool has_bang = list.substr(at).starts_with('!');
+    std::string item;
+    for (at += has_bang ? 1 : 0; at < list.size() && list[at] != ','; ++at) {
+      const bool escapes = list[at] == '\\' && list.find_first_of(",!\\", at + 1) == at + 1;
+      item += list[escapes ? ++at : at];
+    }
+    if (trim(item).empty()) continue;
+    (has_bang != is_negated ? choice.unwanted : choice.wanted).emplace_back(trim(item));
+  }
 }
 
 }  // namespace
+
+std::optional<Timestamp> parse_time_or_date(const std::string& text, Edge edge) {
+  const bool is_date = text.find('T') == std::string::npos;
+  const std::string whole =
+      is_date ? text + (edge == Edge::start ? "T00:00:00Z" : "T23:59:59Z") : text;
+  const auto time = parse_stamp(whole);
+  // The C library takes 31 February for a day in March.
+  return time && (!is_date || format_stamp(*time) == whole) ? time : std::nullopt;
+}
+
+Refusal bad_value(std::string_view name, std::string_view value, std::string_view wanted) {
+  return {400, "{}: '{}' is not {}", name, clip(value), wanted};
+}
 
 OptionalText Parameters::text(const std::string& name) {
   known_.insert(name);
   if (query_.count(name) > 1) throw Refusal(400, "{}: is given twice", name);
   const auto found = query_.find(name);
   return found == query_.end() || found->second.empty() ? OptionalText() : found->second;
-}
-
-OptionalText Parameters::lower(const std::string& name) {
-  const OptionalText value = text(name);
-  return value ? OptionalText(to_lower(trim(*value))) : value;
 }
 
 std::optional<std::int64_t> Parameters::number(const std::string& name) {
@@ -45,87 +58,61 @@ std::optional<std::int64_t> Parameters::number(const std::string& name) {
 std::optional<Bytes> Parameters::size(const std::string& name) {
   const OptionalText value = text(name);
   if (!value) return std::nullopt;
-  if (const auto bytes = parse_number<Bytes>(*value); bytes >= 0) return bytes;
+  // No device's memory is counted in so few bytes.
+  const auto bytes = parse_number<Bytes>(*value);
+  if (bytes >= 4 * kKiB) return bytes;
+  const bool has_unit = value->find_first_not_of("0123456789.") != std::string::npos;
   try {
-    return parse_size(*value);
+    return parse_size(has_unit ? *value : *value + "GiB");
   } catch (const Error&) {
     throw bad_value(name, *value, "a size, such as 40GiB");
   }
 }
 
-std::optional<Timestamp> Parameters::time(const std::string& name) {
+std::optional<Timestamp> Parameters::time(const std::string& name, Edge edge) {
   const OptionalText value = text(name);
   if (!value) return std::nullopt;
-  if (const auto moment = parse_time(*value)) return moment->time_since_epoch().count();
+  if (const auto moment = parse_time_or_date(*value, edge)) return moment;
   try {
-    return now_stamp() - parse_duration(*value) / std::chrono::seconds(1);
+    return now_stamp() - seconds_in(parse_duration(*value));
   } catch (const Error&) {
-    throw bad_value(name, *value, "a time such as 2026-01-31T12:00:00Z, or an age such as 24h");
+    throw bad_value(
+        name, *value,
+        "a date such as 2026-01-31, a time such as 2026-01-31T12:00:00Z, or an age such as 24h");
   }
 }
 
-bool Parameters::flag(const std::string& name) {
-  const std::string value = text(name).value_or("false");
-  if (value != "true" && value != "false") throw bad_value(name, value, "true or false");
+std::optional<bool> Parameters::truth(const std::string& name) {
+  const OptionalText value = text(name);
+  if (!value) return std::nullopt;
+  if (value != "true" && value != "false") throw bad_value(name, *value, "true or false");
   return value == "true";
-}
-
-std::optional<EventKind> Parameters::event_kind() {
-  const OptionalText name = text("kind");
-  if (!name) return std::nullopt;
-  if (const auto kind = parse_event_kind(*name)) return kind;
-  throw bad_value("kind", *name, "a kind of event, such as device_removed");
-}
-
-std::optional<Severity> Parameters::severity() {
-  const OptionalText name = lower("severity");
-  if (!name) return std::nullopt;
-  if (const auto severity = parse_enum<Severity>(*name)) return severity;
-  throw bad_value("severity", *name, "info, warning or critical");
 }
 
 std::int64_t Parameters::limit() {
   return std::min(number("limit").value_or(kDefaultLimit), kLargestLimit);
 }
 
-Filter Parameters::filter() {
-  Filter filter{.node = text("node"),
-                .text = lower("q"),
-                .finding = text("finding"),
-                .vendor = lower("vendor"),
-                .model = lower("model"),
-                .driver = lower("driver"),
-                .capability = lower("capability"),
-                .extension = lower("extension"),
-                .min_memory = size("min_memory"),
-                .max_memory = size("max_memory")};
-  if (const OptionalText least = text("min_capability")) {
-    filter.min_capability = parse_capability(*least);
-    if (!filter.min_capability) throw bad_value("min_capability", *least, "a version such as 8.0");
+Choice<std::string> Parameters::choice(const std::string& name, bool is_free_text) {
+  Choice<std::string> choice;
+  const std::string list = text(name).value_or("");
+  add_items(choice, list, false);
+  if (is_free_text && choice.wanted.size() > 1) choice.wanted.push_back(list);
+  if (!list.empty() && choice.empty()) choice.wanted = {list};
+  add_items(choice, text(name + '!').value_or(""), true);
+  if (choice.wanted.size() + choice.unwanted.size() > kLongestList) {
+    throw Refusal(400, "{}: has more than the limit of {} values", name, kLongestList);
   }
-  if (const OptionalText label = text("label")) {
-    const auto equals = label->find('=');
-    if (equals == std::string::npos) throw bad_value("label", *label, "KEY=VALUE");
-    filter.label.emplace(clip(label->substr(0, equals)), clip(label->substr(equals + 1)));
-  }
-  for (const std::string& word : split(lower("type").value_or(""), ",")) {
-    if (!add_named(filter.types, word)) throw bad_value("type", word, "gpu, accelerator or cpu");
-  }
-  for (const std::string& word : split(lower("state").value_or(""), ",")) {
-    const bool of_nodes = add_named(filter.node_states, word);
-    if (!add_named(filter.device_states, word) && !of_nodes) {
-      throw bad_value("state", word,
-                      "ok, unknown, warning, critical, stale, degraded or unavailable");
-    }
-  }
-  return filter;
+  return choice;
 }
 
 void Parameters::finish() const {
   for (const auto& entry : query_) {
     if (known_.contains(entry.first)) continue;
+    std::vector<std::string> names(known_.begin(), known_.end());
+    std::erase_if(names, [](const std::string& name) { return name.ends_with('!'); });
     throw Refusal(400, "unknown parameter '{}'; this route takes {}", clip(entry.first),
-                  known_.empty() ? "none" : join({known_.begin(), known_.end()}, ", "));
+                  names.empty() ? "none" : join(names, ", "));
   }
 }
 

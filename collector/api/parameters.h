@@ -2,10 +2,19 @@
 
 #include <set>
 
-#include "collector/fleet/filter.h"
+#include "collector/choice.h"
+#include "collector/history/moment.h"
 #include "collector/http/message.h"
 
 namespace gpuinv::collector {
+
+// Which end of its day, in UTC, a date stands for.
+enum class Edge { start, end };
+
+// "2026-01-31T12:00:00Z" or "2026-01-31".
+std::optional<Timestamp> parse_time_or_date(const std::string& text, Edge edge);
+
+Refusal bad_value(std::string_view name, std::string_view value, std::string_view wanted);
 
 // A request's query string. All throw Refusal for a value that makes no sense.
 class Parameters {
@@ -15,20 +24,20 @@ class Parameters {
   // An empty value is none, as forms send it.
   OptionalText text(const std::string& name);
   std::optional<std::int64_t> number(const std::string& name);
-  std::optional<Timestamp> time(const std::string& name);  // "2026-01-31T12:00:00Z", or "24h" ago.
-  bool flag(const std::string& name);
-  std::optional<EventKind> event_kind();
-  std::optional<Severity> severity();
+  std::optional<Timestamp> time(const std::string& name, Edge edge);  // Or an age, such as "24h".
+  std::optional<Bytes> size(const std::string& name);
+  std::optional<bool> truth(const std::string& name);
+  bool flag(const std::string& name) { return truth(name).value_or(false); }
   std::int64_t limit();
-  Filter filter();
+
+  // "a,b" is either, "!a" is all but that, and so is NAME!=a. A backslash makes the next letter
+  // plain. With `is_free_text`, "a,b" also stands for itself.
+  Choice<std::string> choice(const std::string& name, bool is_free_text = false);
 
   // Refuses any that was not asked for: a misspelt filter would otherwise match everything.
   void finish() const;
 
  private:
-  OptionalText lower(const std::string& name);
-  std::optional<Bytes> size(const std::string& name);
-
   const std::multimap<std::string, std::string>& query_;
   std::set<std::string> known_;
 };

@@ -8,6 +8,8 @@
 #include "collector/ingest/ingest.h"
 #include "collector/ingest/unsaved_pulses.h"
 #include "collector/ingest/writer.h"
+#include "collector/notify/receiver.h"
+#include "collector/past/past_fleet.h"
 #include "collector/store/location.h"
 #include "config/config.h"
 
@@ -24,6 +26,7 @@ struct ReportCounts {
 struct Settings {
   Config config;
   Access access{config.server};
+  std::vector<Receiver> receivers = read_receivers(config.server);
 };
 
 Upgrader upgrader_for(const Config& config);
@@ -40,6 +43,9 @@ class Service {
   Duration stale_after() const { return settings()->config.server.stale_after; }
 
   Snapshot snapshot() const { return fleet.snapshot(stale_after()); }
+
+  // The fleet as it was then.
+  Snapshot snapshot_at(Timestamp time);
 
   // Calls `query` with a database that shows all that has been committed.
   auto read(const auto& query) {
@@ -61,7 +67,9 @@ class Service {
   const Location location;
   Fleet fleet;
   UnsavedPulses pulses;
+  PastFleet past{fleet};
   ReportCounts counts;
+  std::array<std::atomic<std::int64_t>, names_of(Delivery{}).size()> deliveries{};
 
  private:
   mutable std::mutex settings_mutex_;

@@ -25,7 +25,7 @@ std::string as_comment(std::string_view text) {
 // A node that left Slurm's files for being sick or quiet would take its jobs with it.
 Response slurm_file(const Call& call, Rendered (*render)(SlurmFleet)) {
   Parameters parameters(call.request);
-  const Filter filter = parameters.filter();
+  const Filter filter = read_fleet_filter(call, parameters);
   parameters.finish();
   const Snapshot fleet = call.service.snapshot();
   std::vector<const NodeSummary*> selected = select_nodes(fleet, filter);

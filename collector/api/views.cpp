@@ -45,6 +45,18 @@ Json distinct_of_gpus(const NodeSummary& node, OptionalText Model::*field) {
   return values;
 }
 
+Json gpus_by_model(const NodeSummary& node) {
+  std::map<OptionalText, int> counts;
+  for (const DeviceSummary& device : node.devices) {
+    const Model& model = node.model_of(device);
+    if (model.type != DeviceType::cpu) ++counts[model.name];
+  }
+  Json views = Json::array();
+  for (const auto& [name, count] : counts)
+    views.push_back({{"name", encode(name)}, {"gpus", count}});
+  return views;
+}
+
 }  // namespace
 
 Json view_of(const NodeSummary& node, const Snapshot& fleet) {
@@ -55,18 +67,23 @@ Json view_of(const NodeSummary& node, const Snapshot& fleet) {
           {"blind", node.blind},
           {"problem", encode(node.problem)},
           {"findings", node.findings},
-          {"first_seen", format_stamp(node.first_seen)},
-          {"last_seen", format_stamp(node.last_seen)},
+          {"attention", fleet.needs_attention(node)},
+          {"acknowledged", fleet.is_acknowledged(node)},
+          {"new_problem", encode(node.coverage.uncovered.problem)},
+          {"first_seen", format_stamp(std::min(node.first_seen, fleet.last_seen_of(node)))},
+          {"last_seen", format_stamp(fleet.last_seen_of(node))},
           {"collected_at", node.collected_at},
           {"make", encode(node.make)},
           {"product", encode(node.product)},
+          {"chassis_serial", encode(node.machine_serial)},
           {"labels", encode(node.labels)},
           {"gpus", node.gpu_count()},
           {"models", distinct_of_gpus(node, &Model::name)},
+          {"gpus_by_model", gpus_by_model(node)},
           {"drivers", distinct_of_gpus(node, &Model::driver)}};
 }
 
-Json view_of(const DeviceRow& row, const Snapshot& fleet) {
+Json view_of(const DeviceRow& row, const Snapshot& fleet, Timestamp first_seen) {
   const DeviceSummary& device = *row.device;
   const Model& model = row.node->model_of(device);
   return {{"node", row.node->hostname},
@@ -87,12 +104,21 @@ Json view_of(const DeviceRow& row, const Snapshot& fleet) {
           {"driver", encode(model.driver)},
           {"vbios", encode(model.vbios)},
           {"partitions", device.partitions},
-          {"last_seen", format_stamp(row.node->last_seen)}};
+          {"usable", fleet.is_usable(*row.node, device)},
+          {"part_number", encode(model.part_number)},
+          {"slot", encode(device.slot)},
+          {"chassis_serial", encode(row.node->machine_serial)},
+          {"first_seen", format_stamp(first_seen)},
+          {"last_seen", format_stamp(fleet.last_seen_of(*row.node))}};
 }
 
 Json view_of(const Totals& totals) {
   return {{"nodes", tally_view<NodeState>(totals.nodes)},
           {"gpus", tally_view<State>(totals.gpus)},
+          {"attention", totals.attention},
+          {"acknowledged", totals.acknowledged},
+          {"usable_gpus", totals.usable_gpus},
+          {"stale_gpus", totals.stale_gpus},
           {"memory_bytes", totals.memory_bytes},
           {"models", groups_view(totals.models, "name")},
           {"drivers", groups_view(totals.drivers, "version")},
@@ -111,32 +137,53 @@ Json view_of(const Outlier& outlier) {
           {"peers", outlier.peers}};
 }
 
+Json change_view(const Event& event) {
+  return {{"kind", kind_name(event.kind)},      {"device", encode(event.device)},
+          {"before", encode(event.before)},     {"after", encode(event.after)},
+          {"severity", encode(event.severity)}, {"message", event.message}};
+}
+
 Json view_of(const Event& event) {
-  return {{"id", event.id},
-          {"time", format_stamp(event.time)},
-          {"occurred_at", format_stamp(event.occurred_at)},
-          {"kind", kind_name(event.kind)},
-          {"node", event.node},
-          {"device", encode(event.device)},
-          {"before", encode(event.before)},
-          {"after", encode(event.after)},
-          {"severity", encode(event.severity)},
-          {"from_node", encode(event.from_node)},
-          {"message", event.message}};
+  Json view = change_view(event);
+  view.update({{"id", event.id},
+               {"time", format_stamp(event.time)},
+               {"occurred_at", format_stamp(event.occurred_at)},
+               {"node", event.node},
+               {"from_node", encode(event.from_node)}});
+  return view;
 }
 
 Json view_of(const Incident& incident) {
   const Complaint& finding = incident.finding;
-  return {{"id", incident.id},
-          {"node", incident.node},
-          {"device", encode(finding.device)},
-          {"code", finding.code},
-          {"severity", encode(finding.severity)},
-          {"message", finding.message},
-          {"advice", encode(finding.advice)},
-          {"started_at", format_stamp(incident.started_at)},
-          {"ended_at", stamp_view(incident.ended_at)},
-          {"outcome", encode(incident.outcome)}};
+  return {
+      {"id", incident.id},
+      {"node", incident.node},
+      {"device", encode(finding.device)},
+      {"code", finding.code},
+      {"severity", encode(finding.severity)},
+      {"message", finding.message},
+      {"advice", encode(finding.advice)},
+      {"started_at", format_stamp(incident.started_at)},
+      {"ended_at", stamp_view(incident.ended_at)},
+      {"outcome", encode(incident.outcome)},
+      {"model", encode(incident.casualty.model)},
+      {"serial", encode(incident.casualty.serial)},
+      {"slot", encode(incident.casualty.slot)},
+      {"address", encode(incident.casualty.address)},
+      {"acknowledgement", incident.acknowledgement ? view_of(*incident.acknowledgement) : Json()}};
+}
+
+Json view_of(const Acknowledgement& acknowledgement) {
+  return {{"id", acknowledgement.id},
+          {"node", acknowledgement.node},
+          {"device", encode(acknowledgement.device)},
+          {"code", encode(acknowledgement.code)},
+          {"note", acknowledgement.note},
+          {"by", acknowledgement.by},
+          {"made_at", format_stamp(acknowledgement.made_at)},
+          {"until", stamp_view(acknowledgement.until)},
+          {"ended_at", stamp_view(acknowledgement.ended_at)},
+          {"covers_silence", acknowledgement.covers_absence}};
 }
 
 Json view_of(const Stay& stay) {
@@ -146,12 +193,15 @@ Json view_of(const Stay& stay) {
           {"name", encode(card.name)},
           {"serial", encode(card.serial)},
           {"address", encode(card.address)},
+          {"slot", encode(card.slot)},
           {"since", format_stamp(stay.sighting.since.at)},
           {"until", stamp_view(stay.until)}};
 }
 
-Json view_of(const Entry& inventory) {
+Json view_of(const Entry& inventory, const Health& health) {
   return {{"id", inventory.id},
+          {"state", encode(health.state)},
+          {"problem", encode(health.problem)},
           {"since", format_stamp(inventory.arrived)},
           {"until", stamp_view(inventory.replaced)},
           {"occurred_at", format_stamp(inventory.first.at)}};

@@ -2,6 +2,8 @@
 
 // The JSON of the API, as schema/openapi.yaml describes it.
 
+#include <nlohmann/json.hpp>
+
 #include "base/json.h"
 #include "collector/fleet/filter.h"
 #include "collector/fleet/outliers.h"
@@ -12,13 +14,22 @@
 namespace gpuinv::collector {
 
 Json view_of(const NodeSummary& node, const Snapshot& fleet);
-Json view_of(const DeviceRow& row, const Snapshot& fleet);
+Json view_of(const DeviceRow& row, const Snapshot& fleet, Timestamp first_seen);
 Json view_of(const Totals& totals);
 Json view_of(const Outlier& outlier);
 Json view_of(const Event& event);
 Json view_of(const Incident& incident);
 Json view_of(const Stay& stay);
-Json view_of(const Entry& inventory);
+Json view_of(const Entry& inventory, const Health& health);
+Json view_of(const Acknowledgement& acknowledgement);
+// Without what only the store knows of it.
+Json change_view(const Event& event);
+
+Json views_of(const auto& rows) {
+  Json views = Json::array();
+  for (const auto& row : rows) views.push_back(view_of(row));
+  return views;
+}
 
 Response list_response(Json items, std::int64_t total, const OptionalText& next);
 

@@ -1,13 +1,11 @@
-// The routes that change the store. They answer only after the commit.
+// The route that takes reports. It answers only after the commit.
 
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "collector/api/handlers.h"
-#include "collector/ingest/actions.h"
 #include "collector/ingest/repeat.h"
 #include "collector/log.h"
-#include "collector/store/nodes.h"
 #include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
@@ -91,26 +89,6 @@ std::optional<Duration> time_waited(const Request& request) {
   return Duration(std::min(*waited, std::int64_t{1} << 50));
 }
 
-// Applies a change to the node that the path names, and answers with that name.
-Action change_node(const Call& call, std::function<void(const Transaction&, NodeId)> change) {
-  const std::string& name = call.arguments[0];
-  const Grant grant = call.service.settings()->access.admit_writer(call.request);
-  grant.require(name);
-  return [&service = call.service, name, grant, change = std::move(change)](Body&,
-                                                                            const Reply& reply) {
-    const Write write{[&service, name, grant, change](Database& database) {
-                        const NodeId node = require_node(database, name);
-                        grant.require(load_node(database, node).hostname);  // It may be renamed.
-                        change(service.transaction(database), node);
-                      },
-                      [name, reply] {
-                        reply(json_response({{"node", name}}));
-                      },
-                      [reply](const std::exception_ptr& error) { reply(error_response(error)); }};
-    service.parsers.post([&service, write] { service.writer.submit(write); });
-  };
-}
-
 bool is_gzipped(const Request& request) {
   const std::string encoding = to_lower(request.header("content-encoding"));
   if (encoding.empty() || encoding == "identity") return false;
@@ -153,23 +131,6 @@ Action post_inventory(const Call& call) try {
 } catch (const Refusal& refusal) {
   note_refusal(call.service, call.request.client, refusal);
   throw;
-}
-
-Action delete_node(const Call& call) {
-  Parameters parameters(call.request);
-  const bool purges = parameters.flag("purge");
-  return change_node(
-      call, [purges, name = call.arguments[0]](const Transaction& transaction, NodeId node) {
-        if (purges) return purge_node(transaction, node);
-        if (!retire_node(transaction, node)) throw no_such_node(name);
-      });
-}
-
-Action delete_missing_device(const Call& call) {
-  return change_node(call, [card = call.arguments[1]](const Transaction& transaction, NodeId node) {
-    if (dismiss_card(transaction, node, card)) return;
-    throw Refusal(404, "the collector misses no device '{}' in that node", clip(card));
-  });
 }
 
 }  // namespace gpuinv::collector

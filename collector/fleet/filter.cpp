@@ -12,80 +12,89 @@ bool has_part(const std::string& text, const std::string& part) {
   return strcasestr(text.c_str(), part.c_str()) != nullptr;
 }
 
-bool has_part(const OptionalText& text, const std::string& part) {
-  return text && has_part(*text, part);
+// Each gives a test of one of a filter's values against the text.
+auto part_of(const OptionalText& text) {
+  return [&text](const std::string& part) { return text && has_part(*text, part); };
 }
 
-bool is_version(const OptionalText& version, const std::string& wanted) {
-  return version && to_lower(*version + '.').starts_with(wanted + '.');
+auto whole_of(const OptionalText& text) {
+  return [&text](const std::string& value) {
+    return strcasecmp(text ? text->c_str() : kUnknownValue, value.c_str()) == 0;
+  };
+}
+
+auto release_of(const OptionalText& version) {
+  return [&version](const std::string& start) {
+    return version && strncasecmp(version->c_str(), start.c_str(), start.size()) == 0 &&
+           (version->size() <= start.size() || (*version)[start.size()] == '.');
+  };
+}
+
+bool is_as_wanted(const std::optional<bool>& wanted, bool value) {
+  return wanted.value_or(value) == value;
 }
 
 bool model_matches(const Model& model, const Filter& filter) {
   const auto& memory = model.memory_bytes;
-  return (filter.types.empty() || contains(filter.types, model.type)) &&
-         (!filter.vendor || to_lower(model.vendor.value_or("")) == filter.vendor) &&
-         (!filter.model || has_part(model.name, *filter.model)) &&
-         (!filter.driver || is_version(model.driver, *filter.driver)) &&
-         (!filter.capability || is_version(model.capability, *filter.capability)) &&
+  return filter.type.admits([&](DeviceType type) { return type == model.type; }) &&
+         filter.vendor.admits(whole_of(model.vendor)) && filter.model.admits(part_of(model.name)) &&
+         filter.name.admits(whole_of(model.name)) &&
+         filter.driver.admits(release_of(model.driver)) &&
+         filter.driver_version.admits(whole_of(model.driver)) &&
+         filter.capability.admits(release_of(model.capability)) &&
          (!filter.min_capability ||
           parse_capability(model.capability.value_or("")) >= filter.min_capability) &&
          (!filter.min_memory || memory >= filter.min_memory) &&
          (!filter.max_memory || (memory && memory <= filter.max_memory)) &&
-         (!filter.extension || has_part(model.extensions, ' ' + *filter.extension + ' '));
+         filter.extension.admits([&](auto& name) { return has_part(model.extensions, name); });
 }
 
-bool asks_about_models(const Filter& filter) {
-  return !model_matches({}, filter) || !filter.types.empty();
+bool asks_about_devices(const Filter& filter) {
+  const auto is_set = [](const Filter::Texts* texts) { return !texts->empty(); };
+  return !filter.type.empty() || filter.min_memory || filter.max_memory || filter.min_capability ||
+         filter.usable ||
+         std::ranges::any_of(
+             std::array{&filter.vendor, &filter.model, &filter.name, &filter.driver,
+                        &filter.driver_version, &filter.capability, &filter.extension},
+             is_set);
 }
 
-// Both nodes and devices can be ok or unknown. Those words are about what is being listed.
-void drop_shared_names(auto& states, const auto& listed) {
-  std::erase_if(states, [&](auto state) {
-    return std::ranges::any_of(listed, [&](auto own) { return name_of(own) == name_of(state); });
-  });
+// All but its name's parts and its state, in which its devices have a say.
+bool node_matches(const Snapshot& fleet, const NodeSummary& node, const Filter& filter) {
+  const auto has_label = [&](const auto& label) {
+    const auto found = node.labels.find(label.first);
+    return found != node.labels.end() && found->second == label.second;
+  };
+  const auto is_named = [&](const std::string& name) {
+    return strcasecmp(node.hostname.c_str(), name.c_str()) == 0;
+  };
+  return filter.node.admits(is_named) && filter.label.admits(has_label) &&
+         filter.finding.admits([&](auto& code) { return contains(node.findings, code); }) &&
+         is_as_wanted(filter.stale, fleet.is_stale(node)) &&
+         (!filter.attention || filter.attention == fleet.needs_attention(node)) &&
+         (!filter.acknowledged || filter.acknowledged == fleet.is_acknowledged(node));
 }
 
-// The filter as it applies to one node.
-class NodeMatch {
+bool is_named_by(const DeviceSummary& device, const std::string& part) {
+  return has_part(device.id, part) || part_of(device.serial)(part);
+}
+
+// Tells which devices meet the conditions on models, weighing each run of equal ones once.
+class ModelMatch {
  public:
-  NodeMatch(const Snapshot& fleet, const NodeSummary& node, const Filter& filter)
-      : node_(node),
-        filter_(filter),
-        has_text_(!filter.text || has_part(node.hostname, *filter.text)),
-        has_state_((filter.node_states.empty() && filter.device_states.empty()) ||
-                   contains(filter.node_states, fleet.state_of(node))) {
-    const bool eligible =
-        (!filter.node || strcasecmp(node.hostname.c_str(), filter.node->c_str()) == 0) &&
-        (!filter.finding || contains(node.findings, *filter.finding)) &&
-        (!filter.label || has_label(*filter.label));
-    alone_ = eligible && has_text_ && has_state_;
-    models_.reserve(node.models.size());
-    for (const Model& model : node.models) {
-      models_.push_back(eligible && model_matches(model, filter));
-    }
-  }
+  ModelMatch(const Snapshot& fleet, const Filter& filter) : fleet_(fleet), filter_(filter) {}
 
-  bool holds_without_devices() const { return alone_ && !asks_about_models(filter_); }
-
-  bool operator()(const DeviceSummary& device) const {
-    return models_.at(device.model) &&
-           (has_state_ || contains(filter_.device_states, device.state)) &&
-           (has_text_ || has_part(device.id, *filter_.text) ||
-            has_part(device.serial, *filter_.text));
+  bool operator()(const NodeSummary& node, const DeviceSummary& device) {
+    const Model& model = node.model_of(device);
+    if (std::exchange(last_, &model) != &model) matches_ = model_matches(model, filter_);
+    return matches_ && is_as_wanted(filter_.usable, fleet_.is_usable(node, device));
   }
 
  private:
-  bool has_label(const std::pair<std::string, std::string>& label) const {
-    const auto found = node_.labels.find(label.first);
-    return found != node_.labels.end() && found->second == label.second;
-  }
-
-  const NodeSummary& node_;
+  const Snapshot& fleet_;
   const Filter& filter_;
-  bool has_text_;
-  bool has_state_;
-  bool alone_;
-  std::vector<bool> models_;
+  const Model* last_ = nullptr;
+  bool matches_ = false;
 };
 
 }  // namespace
@@ -98,24 +107,59 @@ std::optional<std::pair<int, int>> parse_capability(std::string_view text) {
   return std::pair(*major, *minor);
 }
 
-std::vector<DeviceRow> select_devices(const Snapshot& fleet, Filter filter) {
-  drop_shared_names(filter.node_states, filter.device_states);
+bool may_name_a_card(std::string_view text) {
+  constexpr std::size_t kShortest = 5;
+  constexpr std::string_view kOfEveryUuid = "gpu-";
+  const bool has_prefix = strncasecmp(text.data(), kOfEveryUuid.data(),
+                                      std::min(text.size(), kOfEveryUuid.size())) == 0;
+  return text.size() >= kShortest + (has_prefix ? kOfEveryUuid.size() + 1 : 0);
+}
+
+// Both nodes and devices can be ok or unknown. Those words are about what is being listed.
+std::vector<DeviceRow> select_devices(const Snapshot& fleet, const Filter& filter) {
+  ModelMatch has_model(fleet, filter);
   std::vector<DeviceRow> rows;
   for (const auto& node : fleet.nodes) {
-    const NodeMatch matches(fleet, *node, filter);
+    if (!node_matches(fleet, *node, filter)) continue;
     for (const DeviceSummary& device : node->devices) {
-      if (matches(device)) rows.push_back({node.get(), &device});
+      const auto is_in = [&](const StateWord& word) {
+        return word.of_device ? word.of_device == device.state
+                              : word.of_node == fleet.state_of(*node);
+      };
+      const auto has_text = [&](const std::string& part) {
+        return has_part(node->hostname, part) || is_named_by(device, part);
+      };
+      if (has_model(*node, device) && filter.state.admits(is_in) && filter.text.admits(has_text)) {
+        rows.push_back({node.get(), &device});
+      }
     }
   }
   return rows;
 }
 
 std::vector<const NodeSummary*> select_nodes(const Snapshot& fleet, Filter filter) {
-  drop_shared_names(filter.device_states, filter.node_states);
+  const bool needs_device = asks_about_devices(filter);
+  if (needs_device && filter.type.empty()) filter.type.unwanted = {DeviceType::cpu};
+  ModelMatch has_model(fleet, filter);
   std::vector<const NodeSummary*> nodes;
   for (const auto& node : fleet.nodes) {
-    const NodeMatch match(fleet, *node, filter);
-    if (match.holds_without_devices() || std::ranges::any_of(node->devices, std::cref(match))) {
+    const auto has_device = [&](const auto& test) {
+      return std::ranges::any_of(node->devices, [&](const DeviceSummary& device) {
+        return has_model(*node, device) && test(device);
+      });
+    };
+    const auto is_in = [&](const StateWord& word) {
+      return word.of_node
+                 ? word.of_node == fleet.state_of(*node)
+                 : has_device([&](auto& device) { return word.of_device == device.state; });
+    };
+    const auto has_text = [&](const std::string& part) {
+      return has_part(node->hostname, part) ||
+             (may_name_a_card(part) &&
+              has_device([&](auto& device) { return is_named_by(device, part); }));
+    };
+    if (node_matches(fleet, *node, filter) && filter.state.admits(is_in) &&
+        filter.text.admits(has_text) && (!needs_device || has_device([](auto&) { return true; }))) {
       nodes.push_back(node.get());
     }
   }

@@ -5,6 +5,43 @@
 
 namespace gpuinv::collector {
 
+bool HostOrder::operator()(std::string_view one, std::string_view other) const {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  // Takes the digits at the front, and gives them without leading zeros.
+  const auto take_number = [&](std::string_view& text) {
+    const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+    text.remove_prefix(digits.size());
+    const std::string_view number =
+        digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+    return std::pair(number.size(), number);
+  };
+  std::string_view left = one;
+  std::string_view right = other;
+  while (!left.empty() && !right.empty()) {
+    if (is_digit(left.front()) && is_digit(right.front())) {
+      const auto first = take_number(left);
+      if (const auto second = take_number(right); first != second) return first < second;
+    } else if (left.front() != right.front()) {
+      return left < right;
+    } else {
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  return left.size() == right.size() ? one < other : left.empty();
+}
+
+int Snapshot::urgency_of(const NodeSummary& node) const {
+  const Coverage& coverage = node.coverage;
+  const bool is_covered = coverage.has_acknowledgement && coverage.until.value_or(now + 1) > now;
+  const NodeState fault = is_covered ? coverage.uncovered.state : node.reported_state;
+  if (fault == NodeState::critical) return 0;
+  if (fault == NodeState::warning) return 1;
+  if (is_covered && coverage.covers_absence) return kCalm;
+  if (is_stale(node)) return 2;
+  return node.reported_state == NodeState::unknown ? 3 : kCalm;
+}
+
 std::vector<NodeId> Fleet::catch_up(Database& database) {
   const std::lock_guard turn(catching_up_);
   if (last_revision(database) < revision_) start_over(database);
@@ -65,7 +102,8 @@ void Fleet::put(NodeId node, std::shared_ptr<const NodeSummary> summary) {
 }
 
 Snapshot Fleet::snapshot(Duration stale_after, const std::string& after, std::size_t most) const {
-  Snapshot snapshot{.stale_before = now_stamp() - seconds_in(stale_after)};
+  Snapshot snapshot{.now = now_stamp()};
+  snapshot.stale_before = snapshot.now - seconds_in(stale_after);
   const std::lock_guard lock(mutex_);
   snapshot.nodes.reserve(std::min(most, nodes_.size()));
   for (auto at = nodes_.upper_bound(after); at != nodes_.end() && most-- > 0; ++at) {
@@ -76,9 +114,14 @@ Snapshot Fleet::snapshot(Duration stale_after, const std::string& after, std::si
 
 Snapshot Fleet::snapshot_of(NodeId node, Duration stale_after) const {
   Snapshot one = snapshot(stale_after, {}, 0);
-  const std::lock_guard lock(mutex_);
-  if (const auto found = by_id_.find(node); found != by_id_.end()) one.nodes = {found->second};
+  if (auto found = find(node)) one.nodes = {std::move(found)};
   return one;
+}
+
+std::shared_ptr<const NodeSummary> Fleet::find(NodeId node) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_id_.find(node);
+  return found == by_id_.end() ? nullptr : found->second;
 }
 
 std::vector<NodeId> Fleet::newly_silent(Duration stale_after, std::size_t most) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -9,14 +10,39 @@
 
 namespace gpuinv::collector {
 
+// Numbers within names count by their value: gpu2 comes before gpu10.
+struct HostOrder {
+  bool operator()(std::string_view one, std::string_view other) const;
+};
+
 // Nodes at one moment. They stay as they are while reports come in.
 struct Snapshot {
   std::vector<std::shared_ptr<const NodeSummary>> nodes;  // By host name.
+  Timestamp now = 0;
   Timestamp stale_before = 0;
+  bool is_past = false;
 
   bool is_stale(const NodeSummary& node) const { return node.last_seen < stale_before; }
   NodeState state_of(const NodeSummary& node) const {
     return is_stale(node) ? NodeState::stale : node.reported_state;
+  }
+  Timestamp last_seen_of(const NodeSummary& node) const {
+    return is_past ? std::min(node.last_seen, now) : node.last_seen;
+  }
+  // A silent node's word no longer holds.
+  State state_of(const NodeSummary& node, const DeviceSummary& device) const {
+    return is_stale(node) ? State::unknown : device.state;
+  }
+  bool is_usable(const NodeSummary& node, const DeviceSummary& device) const {
+    return device.is_offered && !is_stale(node);
+  }
+
+  // From 0, for a critical fault that nobody has acknowledged, to kCalm.
+  static constexpr int kCalm = 4;
+  int urgency_of(const NodeSummary& node) const;
+  bool needs_attention(const NodeSummary& node) const { return urgency_of(node) < kCalm; }
+  bool is_acknowledged(const NodeSummary& node) const {
+    return node.coverage.has_acknowledgement && !needs_attention(node);
   }
 };
 
@@ -29,11 +55,15 @@ class Fleet {
   // Unless the node has another base by now, or a later pulse.
   void apply(const Pulse& pulse);
 
+  // Of the last node that it has taken in.
+  std::int64_t revision() const { return revision_; }
+
   // The first nodes whose names come after this one.
   Snapshot snapshot(Duration stale_after, const std::string& after = {},
                     std::size_t most = std::numeric_limits<std::size_t>::max()) const;
   // Of that node alone, if it is listed.
   Snapshot snapshot_of(NodeId node, Duration stale_after) const;
+  std::shared_ptr<const NodeSummary> find(NodeId node) const;
   // Some of the stale ones of which no event has said so yet.
   std::vector<NodeId> newly_silent(Duration stale_after, std::size_t most) const;
 
@@ -42,11 +72,11 @@ class Fleet {
   void put(NodeId node, std::shared_ptr<const NodeSummary> summary);
 
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const NodeSummary>> nodes_;
+  std::map<std::string, std::shared_ptr<const NodeSummary>, HostOrder> nodes_;
   std::unordered_map<NodeId, std::shared_ptr<const NodeSummary>> by_id_;
   std::mutex catching_up_;  // Guards the rest.
   Pool<std::vector<Model>> models_;
-  std::int64_t revision_ = 0;
+  std::atomic<std::int64_t> revision_ = 0;
   std::int64_t last_pulse_ = 0;
 };
 

@@ -10,6 +10,8 @@ void add_device(NodeSummary& node, std::vector<Model>& models, const KnownCard& 
   const Card& card = known.in_slot();
   const bool is_listed = known.whereabouts == Whereabouts::listed;
   Model model = card.model;
+  model.part_number = card.part_number;
+  const auto& sighting = known.stand_in ? known.stand_in_sighting : known.sighting;
   if (is_listed && card.extensions < std::ssize(seen.extensions)) {
     model.extensions = seen.extensions[card.extensions];
   }
@@ -20,7 +22,10 @@ void add_device(NodeSummary& node, std::vector<Model>& models, const KnownCard& 
            is_listed && known.reported_id != card.id ? known.reported_id : OptionalText(),
        .serial = card.serial,
        .address = card.address,
+       .slot = card.slot,
+       .since = sighting ? sighting->since.at : 0,
        .state = is_listed ? card.state : State::unknown,
+       .is_offered = is_listed && card.is_offered,
        .has_uuid = card.has_uuid,
        .last_known = !is_listed || (known.is_recalled && !known.stand_in),
        .partitions = card.partitions,
@@ -52,6 +57,7 @@ void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
   node.blind = seen.blind;
   node.make = seen.machine.make;
   node.product = seen.machine.product;
+  node.machine_serial = seen.machine.serial;
   node.labels = seen.labels;
   node.findings.clear();
   node.devices.clear();
@@ -61,6 +67,9 @@ void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
     add_device(node, models, known, seen);
   }
   node.models = std::move(models);
+  std::ranges::sort(node.devices, {}, [](const DeviceSummary& device) {
+    return std::tuple(!device.address, device.address, std::string_view(device.id));
+  });
   for (const Complaint& finding : seen.findings) add_code(node, finding);
   std::ranges::move(missed_cards(memory), std::back_inserter(raised));
   for (const Complaint& finding : raised) {

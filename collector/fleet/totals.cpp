@@ -6,25 +6,31 @@ namespace gpuinv::collector {
 
 Totals add_up(const Snapshot& fleet) {
   Totals totals;
+  // Neighbours are mostly alike, so the maps are searched only where the model changes.
+  const Model* last = nullptr;
+  Tally<State>* of_model = nullptr;
+  Tally<State>* of_driver = nullptr;
   for (const auto& node : fleet.nodes) {
     ++totals.nodes[static_cast<std::size_t>(fleet.state_of(*node))];
+    totals.attention += fleet.needs_attention(*node) ? 1 : 0;
+    totals.acknowledged += fleet.is_acknowledged(*node) ? 1 : 0;
     for (const std::string& code : node->findings) ++totals.nodes_by_finding[code];
-
-    std::vector<Tally<State>> tallies(node->models.size());
     for (const DeviceSummary& device : node->devices) {
-      ++tallies.at(device.model)[static_cast<std::size_t>(device.state)];
       const Model& model = node->model_of(device);
-      if (model.type == DeviceType::cpu || model.memory_shared_with_host) continue;
+      if (model.type == DeviceType::cpu) continue;
+      if (last != &model && (last == nullptr || last->name != model.name ||
+                             last->driver != model.driver || last->vendor != model.vendor)) {
+        of_model = &totals.models[{model.vendor, model.name}];
+        of_driver = &totals.drivers[{model.vendor, model.driver}];
+      }
+      last = &model;
+      const auto state = static_cast<std::size_t>(fleet.state_of(*node, device));
+      for (Tally<State>* sum : {&totals.gpus, of_model, of_driver}) ++(*sum)[state];
+      totals.usable_gpus += fleet.is_usable(*node, device) ? 1 : 0;
+      totals.stale_gpus += fleet.is_stale(*node) ? 1 : 0;
+      if (model.memory_shared_with_host) continue;
       const Bytes room = std::numeric_limits<Bytes>::max() - totals.memory_bytes;
       totals.memory_bytes += std::min(room, model.memory_bytes.value_or(0));
-    }
-    for (std::size_t index = 0; index < tallies.size(); ++index) {
-      const Model& model = node->models[index];
-      if (model.type == DeviceType::cpu) continue;
-      for (Tally<State>* sum : {&totals.gpus, &totals.models[{model.vendor, model.name}],
-                                &totals.drivers[{model.vendor, model.driver}]}) {
-        std::ranges::transform(*sum, tallies[index], sum->begin(), std::plus());
-      }
     }
   }
   return totals;

@@ -16,7 +16,11 @@ struct Totals {
 
   Tally<NodeState> nodes{};
   Tally<State> gpus{};
-  Bytes memory_bytes = 0;  // Without what is shared with hosts.
+  std::int64_t attention = 0;
+  std::int64_t acknowledged = 0;
+  std::int64_t usable_gpus = 0;
+  std::int64_t stale_gpus = 0;  // They count as unknown.
+  Bytes memory_bytes = 0;       // Without what is shared with hosts.
   std::map<VendorAnd, Tally<State>> models;
   std::map<VendorAnd, Tally<State>> drivers;
   std::map<std::string, std::int64_t> nodes_by_finding;

@@ -24,7 +24,8 @@ struct Entry {
   NodeId node_id = 0;
   std::optional<std::int64_t> position;  // Without one it is kept, but is no part of the history.
   EntryKind kind = EntryKind::report;
-  std::string subject;     // A digest that alike reports share, or the dismissed card's id.
+  std::string
+      subject;  // A digest that alike reports share, the dismissed card's id, or who retired it.
   OptionalText report_id;  // Of the first report.
   OptionalText boot_id;
   Moment first;

@@ -22,12 +22,14 @@ enum class FleetChange {
   finding_cleared,
   finding_closed,
   fault_logged,
+  acknowledged,
+  acknowledgement_ended,
 };
 constexpr auto names_of(FleetChange) {
   return enum_names("node_first_seen", "node_removed", "node_renamed", "node_silent",
                     "node_returned", "kernel_changed", "bios_changed", "cpu_changed",
                     "host_memory_changed", "finding_raised", "finding_cleared", "finding_closed",
-                    "fault_logged");
+                    "fault_logged", "acknowledged", "acknowledgement_ended");
 }
 
 using EventKind = std::variant<FleetChange, ChangeKind>;
@@ -85,6 +87,33 @@ constexpr auto names_of(Ending) {
   return enum_names("recovered", "replaced", "removed", "retired");
 }
 
+// What an incident has befallen, as it was known when that began.
+struct Casualty {
+  OptionalText model;
+  OptionalText serial;
+  OptionalText slot;
+  OptionalText address;
+  int gpus = 0;  // For an incident of the node itself: how many were out of use.
+};
+
+// An admin's word that what is wrong now is known.
+struct Acknowledgement {
+  std::int64_t id = 0;
+  NodeId node_id = 0;
+  std::string node;
+  OptionalText device;
+  OptionalText code;
+  std::string note;
+  std::string by;
+  Timestamp made_at = 0;
+  std::optional<Timestamp> until;
+  std::optional<Timestamp> ended_at;
+  bool covers_absence = false;  // That the node is silent, or its state unknown.
+  bool saw_absence = false;     // It has been, since.
+};
+
+inline constexpr std::string_view kNodeSilent = "node_silent";
+
 // One finding on one card or node, from its start to its end.
 struct Incident {
   Source source;
@@ -92,9 +121,12 @@ struct Incident {
   Timestamp started_at = 0;
   std::optional<Timestamp> ended_at;
   std::optional<Ending> outcome;
+  Casualty casualty;
   // The store gives these.
   std::int64_t id = 0;
+  NodeId node_id = 0;
   std::string node;
+  std::optional<Acknowledgement> acknowledgement;  // The last that covered it.
 };
 
 // What tells one card from another for a person.
@@ -104,6 +136,7 @@ struct Nameplate {
   OptionalText name;
   OptionalText serial;
   OptionalText address;
+  OptionalText slot;
 
   bool operator==(const Nameplate&) const = default;
 };

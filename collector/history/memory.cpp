@@ -74,6 +74,25 @@ bool could_see(const OpenIncident& open, const Observation& seen, const CardsByI
   return card.sight == Sight::answers && std::ranges::none_of(open.broken_probes, is_skipped);
 }
 
+Casualty casualty_of(const Complaint& finding, const Memory& memory, const CardsById& cards) {
+  if (const auto found = cards.find(finding.device); found != cards.end()) {
+    const KnownCard& known = *found->second;
+    const Card& card = known.card.id == finding.device ? known.card : known.in_slot();
+    return {card.model.name, card.serial, card.slot, card.nameplate().address};
+  }
+  Casualty casualty;
+  if (finding.device) return casualty;
+  for (const KnownCard& known : memory.cards) {
+    const Card& card = known.in_slot();
+    const bool is_out = known.whereabouts != Whereabouts::listed ||
+                        card.state == State::unavailable || card.state == State::unknown;
+    if (!card.is_for_jobs || !is_out) continue;
+    ++casualty.gpus;
+    fill(casualty.model, card.model.name);
+  }
+  return casualty;
+}
+
 void follow_findings(Step& step, const Observation& seen, bool has_replaced) {
   CardsById reported;
   CardsById cards;
@@ -112,7 +131,8 @@ void follow_findings(Step& step, const Observation& seen, bool has_replaced) {
   for (const Complaint& finding : findings) {
     if (step.memory.incidents.size() >= 2 * kMostFindings) break;
     if (fresh.erase({finding.code, finding.device}) == 0) continue;
-    const Incident incident{{step.entry, subject_of(finding)}, finding, step.now.at};
+    Incident incident{{step.entry, subject_of(finding)}, finding, step.now.at};
+    incident.casualty = casualty_of(finding, step.memory, cards);
     const auto card = cards.find(finding.device);
     const bool answers = card != cards.end() && card->second->in_slot().sight == Sight::answers;
     step.memory.incidents.push_back({incident, answers, seen.broken_probes});
@@ -132,8 +152,9 @@ std::vector<Complaint> missed_cards(const Memory& memory) {
         {std::string(kCardMissing), Severity::critical, card.id,
          fmt::format("{}{} is empty: {} has gone", card.place(),
                      card.slot ? " (slot " + *card.slot + ")" : "", describe(card.nameplate())),
-         "Power-cycle the node and reseat the card, or replace it. If it is meant to be gone, tell "
-         "the collector: DELETE /api/v1/nodes/HOST/devices/ID."});
+         "Power-cycle the node and reseat the card, or replace it. If it is meant to be gone, say "
+         "so "
+         "on the node's page, or with `gpuinv fleet retire HOST --device ID`."});
   }
   return findings;
 }
@@ -190,13 +211,14 @@ void fold_report(Step& step, const Observation& seen) {
   std::ranges::copy(seen.skipped_probes, std::back_inserter(memory.silent_probes));
 }
 
-void fold_retirement(Step& step) {
+void fold_retirement(Step& step, const std::string& by) {
   for (KnownCard& known : step.memory.cards) {
     step.close(known.sighting);
     step.close(known.stand_in_sighting);
   }
   step.end_incidents(Ending::retired, [](const OpenIncident&) { return true; });
-  step.tell({.kind = FleetChange::node_removed, .message = "removed from the fleet"});
+  step.tell({.kind = FleetChange::node_removed,
+             .message = "removed from the fleet" + (by.empty() ? "" : " by " + by)});
   step.memory = {};
 }
 

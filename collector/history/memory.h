@@ -74,7 +74,7 @@ struct Step {
 };
 
 void fold_report(Step& step, const Observation& seen);
-void fold_retirement(Step& step);
+void fold_retirement(Step& step, const std::string& by);
 void fold_dismissal(Step& step, const std::string& card);
 
 }  // namespace gpuinv::collector

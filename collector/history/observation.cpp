@@ -7,6 +7,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "collector/history/faults.h"
+#include "health/offer.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
@@ -78,6 +79,7 @@ Card card_of(const Device& device, const Inventory& inventory) {
             .sight = sight_of(device),
             .partitions = static_cast<int>(device.partitions.size())};
   card.is_for_jobs = device.type != DeviceType::cpu && card.sight != Sight::set_aside;
+  card.is_offered = device.type != DeviceType::cpu && is_offered(inventory, device);
   if (device.pci) {
     card.address = device.pci->address;
     card.slot = clip_known(device.pci->slot);
@@ -139,7 +141,7 @@ Health health_of(const Inventory& inventory) {
 }  // namespace
 
 Nameplate Card::nameplate() const {
-  return {id, travels(), model.name, serial, address ? OptionalText(place()) : std::nullopt};
+  return {id, travels(), model.name, serial, address ? OptionalText(place()) : std::nullopt, slot};
 }
 
 Observation observe(const Inventory& inventory) {

@@ -30,7 +30,9 @@ struct Model {
   OptionalText capability;
   std::optional<Bytes> memory_bytes;
   bool memory_shared_with_host = false;
-  std::string extensions;  // OpenCL's, with a space before and after each. Only summaries have it.
+  // Only summaries have these.
+  std::string extensions;  // OpenCL's, with a space before and after each.
+  OptionalText part_number;
 
   auto operator<=>(const Model&) const = default;  // NOLINT(modernize-use-nullptr)
 };
@@ -57,6 +59,7 @@ struct Card {
   State state = State::ok;
   Sight sight = Sight::answers;
   bool is_for_jobs = true;
+  bool is_offered = false;
   int partitions = 0;
   Traits traits;
   std::vector<std::string> shown_by;  // Without these probes, a scan cannot miss it.

@@ -29,13 +29,15 @@ MHD_Result add_value(void* context, MHD_ValueKind kind, const char* key, std::si
   return MHD_YES;
 }
 
-ssize_t next_piece(void* context, std::uint64_t, char* buffer, std::size_t room) {
+ssize_t next_piece(void* context, std::uint64_t, char* buffer, std::size_t room) try {
   Response& response = *static_cast<Response*>(context);
   if (response.body.empty()) response.body = response.more();
   if (response.body.empty()) return MHD_CONTENT_READER_END_OF_STREAM;
   const std::size_t size = response.body.copy(buffer, room);
   response.body.erase(0, size);
   return static_cast<ssize_t>(size);
+} catch (const std::exception&) {  // A file that was cut short must not look whole.
+  return MHD_CONTENT_READER_END_WITH_ERROR;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "collector/ingest/actions.h"
 
+#include "collector/ingest/acknowledge.h"
 #include "collector/ingest/publish.h"
 #include "collector/store/entries.h"
 #include "collector/store/events.h"
@@ -17,7 +18,7 @@ Entry entry_of_now(const Transaction& transaction, NodeId node, EntryKind kind) 
 
 }  // namespace
 
-bool retire_node(const Transaction& transaction, NodeId id) {
+bool retire_node(const Transaction& transaction, NodeId id, const std::string& by) {
   Database& database = transaction.database;
   NodeRecord node = load_node(database, id);
   if (!node.is_listed) return false;
@@ -27,6 +28,7 @@ bool retire_node(const Transaction& transaction, NodeId id) {
   }
   Timeline timeline(transaction, id);
   Entry entry = entry_of_now(transaction, id, EntryKind::retirement);
+  entry.subject = by;
   timeline.append(entry);
   node.ledger.rivals.clear();
   publish(transaction, node, timeline);
@@ -62,6 +64,7 @@ void note_silence(const Transaction& transaction, NodeId id) {
   node.summary->is_silent = true;
   add_event(transaction.database, id, std::nullopt, transaction.now(),
             silence_of(node.last_seen, transaction.stale_after));
+  follow_acknowledgements(transaction, node);
   save_node(transaction.database, node);
 }
 

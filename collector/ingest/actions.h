@@ -8,7 +8,7 @@
 namespace gpuinv::collector {
 
 // It leaves the fleet and keeps its past. False if it is not in the fleet.
-bool retire_node(const Transaction& transaction, NodeId id);
+bool retire_node(const Transaction& transaction, NodeId id, const std::string& by = {});
 
 // Erases it, and all that was stored of it.
 void purge_node(const Transaction& transaction, NodeId id);

@@ -1,6 +1,7 @@
 #include "collector/ingest/publish.h"
 
 #include "base/find.h"
+#include "collector/ingest/acknowledge.h"
 #include "collector/ingest/claims.h"
 #include "collector/store/entries.h"
 #include "collector/store/events.h"
@@ -45,6 +46,7 @@ void save_summary(const Transaction& transaction, NodeRecord& node, const Memory
   if (!node.is_listed) {
     node.summary.reset();
     follow_raised(transaction, node, {});
+    follow_acknowledgements(transaction, node);
     return save_node(database, node);
   }
   std::vector<Complaint> raised;
@@ -67,10 +69,12 @@ void save_summary(const Transaction& transaction, NodeRecord& node, const Memory
   summarize(summary, *seen, memory, raised, elsewhere);
   // Only whole reports weigh a dispute again.
   if (!raised.empty() || !elsewhere.empty()) summary.base.reset();
+  summary.id = node.id;
   summary.hostname = node.hostname;
   summary.first_seen = node.first_seen;
   summary.last_seen = node.last_seen;
   node.summary = std::move(summary);
+  follow_acknowledgements(transaction, node);
   save_node(database, node);
 }
 

@@ -171,7 +171,7 @@ Step Timeline::fold(const Entry& entry, const Observation* seen, Memory before,
   if (seen != nullptr) {
     fold_report(step, *seen);
   } else if (entry.kind == EntryKind::retirement) {
-    fold_retirement(step);
+    fold_retirement(step, entry.subject);
   } else if (entry.kind == EntryKind::dismissal) {
     fold_dismissal(step, entry.subject);
   } else if (entry.kind == EntryKind::seed) {

@@ -143,6 +143,7 @@ struct Conditions {
 struct Window {
   std::int64_t below_id = std::numeric_limits<std::int64_t>::max();
   std::int64_t limit = 0;
+  bool wants_total = true;
 };
 
 template <class Row>

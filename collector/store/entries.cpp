@@ -78,6 +78,17 @@ std::optional<Entry> last_of_boot(Database& database, NodeId node, const std::st
       boot_id));
 }
 
+std::optional<Entry> entry_at(Database& database, NodeId node, Timestamp time) {
+  return only_entry(select_entries(
+      database, "node_id = ? AND place > 0 AND first_at + 0 <= ? ORDER BY place DESC LIMIT 1", node,
+      time));
+}
+
+std::vector<NodeId> nodes_changed_after(Database& database, Timestamp time) {
+  return database.query("SELECT DISTINCT node_id + 0 FROM entries WHERE first_at > ?", time)
+      .all<NodeId>();
+}
+
 std::vector<Entry> entries_from(Database& database, NodeId node, std::int64_t position) {
   return select_entries(database, "node_id = ? AND place >= ? ORDER BY place", node, position);
 }

@@ -1,6 +1,7 @@
 #include "collector/store/events.h"
 
 #include "collector/history/observation.h"
+#include "collector/store/matching.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -54,32 +55,94 @@ std::vector<Event> moves_of_card(Database& database, const std::string& card) {
                        {card});
 }
 
+std::optional<Timestamp> silent_since(Database& database, NodeId node, Timestamp time) {
+  std::string kind;
+  Timestamp since = 0;
+  database
+      .query(
+          "SELECT kind, occurred_at FROM events WHERE node_id = ? AND occurred_at + 0 <= ? AND "
+          "kind || '' IN ('node_silent', 'node_returned', 'node_first_seen') ORDER BY id DESC "
+          "LIMIT 1",
+          node, time)
+      .next(kind, since);
+  return kind == kNodeSilent ? std::optional(since) : std::nullopt;
+}
+
+std::vector<NodeId> nodes_with_event_after(Database& database, Timestamp time) {
+  return database.query("SELECT DISTINCT node_id + 0 FROM events WHERE occurred_at > ?", time)
+      .all<NodeId>();
+}
+
+std::vector<Incident> list_silences(Database& database, const Silences& wanted) {
+  std::vector<Incident> silences;
+  const auto select = [&](const Conditions& where) {
+    Rows rows = database.execute(
+        "SELECT silence.id, silence.node_id, hostname, silence.message, silence.occurred_at, "
+        "ending.occurred_at, ending.kind FROM events AS silence "
+        "JOIN nodes ON nodes.id = silence.node_id LEFT JOIN events AS ending ON ending.id = "
+        "(SELECT min(id) FROM events WHERE node_id = silence.node_id AND id > silence.id AND "
+        "kind || '' IN ('node_returned', 'node_removed')) WHERE " +
+            where.sql + " ORDER BY silence.id",
+        where.values);
+    Incident row{.finding = {.code = std::string(kNodeSilent),
+                             .severity = Severity::critical,
+                             .advice = "See whether the node is up, and gpuinv-agent runs on it."}};
+    for (OptionalText kind; rows.next(row.id, row.node_id, row.node, row.finding.message,
+                                      row.started_at, row.ended_at, kind);) {
+      row.outcome.reset();
+      if (kind) row.outcome = kind == "node_removed" ? Ending::retired : Ending::recovered;
+      silences.push_back(row);
+    }
+  };
+  for_each_batch("silence.id", wanted.or_ids, select);
+  select({"silence.kind = 'node_silent' AND silence.id > ?", {wanted.above_id}});
+  return silences;
+}
+
+std::int64_t last_event_id(Database& database) {
+  return database.run("SELECT max(id) FROM events");
+}
+
 Listing<Event> list_events(Database& database, const EventFilter& filter, Window window) {
   // As an expression, a column is kept from its index, where another one is better.
-  const bool is_narrow = filter.node || filter.device;
+  const bool is_narrow = !filter.node.wanted.empty() || !filter.device.wanted.empty();
   Conditions where;
-  where.add("node_id = ?", filter.node);
-  where.add("(device = ? OR (kind = 'device_replaced' AND before = ?))", filter.device);
-  where.add(is_narrow ? "kind || '' = ?" : "kind = ?",
-            filter.kind ? std::optional(kind_name(*filter.kind)) : std::nullopt);
-  Conditions counted = where;
-  counted.add(is_narrow ? "time + 0 >= ?" : "time >= ?", filter.since);
+  add_choice(where, "node_id", filter.node);
+  add_choice(where, "device", Choice<std::string>{.unwanted = filter.device.unwanted});
+  if (const auto& cards = filter.device.wanted; !cards.empty()) {
+    where.sql += " AND (device IN " + bind_list(where, cards);
+    where.sql += " OR (kind = 'device_replaced' AND before IN " + bind_list(where, cards) + "))";
+  }
+  add_choice(where, is_narrow ? "kind || ''" : "kind", filter.kind);
+  add_choice(where, "severity", filter.severity);
+  const auto within_period = [&](Conditions conditions, bool may_use_index) {
+    const std::string column = fmt::format("{}{}", filter.is_by_arrival ? "time" : "occurred_at",
+                                           may_use_index ? "" : " + 0");
+    conditions.add(column + " >= ?", filter.since);
+    conditions.add(column + " <= ?", filter.until);
+    return conditions;
+  };
+  const auto count = [&](const Conditions& conditions) {
+    std::int64_t number = 0;
+    database.execute("SELECT count(*) FROM events WHERE " + conditions.sql, conditions.values)
+        .next(number);
+    return number;
+  };
   Listing<Event> listing;
-  database.execute("SELECT count(*) FROM events WHERE " + counted.sql, counted.values)
-      .next(listing.total);
-  if (listing.total == 0) return listing;
-
-  // Ids nearly follow the times. With the total known, the search ends at the last match.
-  where.add("time + 0 >= ?", filter.since);
-  std::int64_t above = 0;
-  if (filter.since && window.below_id != Window().below_id) {
-    Conditions earlier = where;
-    earlier.add("id >= ?", std::optional(window.below_id));
-    database.execute("SELECT count(*) FROM events WHERE " + earlier.sql, earlier.values)
-        .next(above);
+  const Conditions counted = within_period(where, !is_narrow && filter.kind.wanted.empty());
+  where = within_period(where, false);
+  if (window.wants_total) {
+    // Ids nearly follow the times. With the total known, the search ends at the last match.
+    std::int64_t left = listing.total = count(counted);
+    if (filter.since && window.below_id != Window().below_id) {
+      Conditions earlier = where;
+      earlier.add("id >= ?", std::optional(window.below_id));
+      left -= count(earlier);
+    }
+    window.limit = std::clamp<std::int64_t>(left, 0, window.limit);
   }
   where.add("id < ?", std::optional(window.below_id));
-  where.values.emplace_back(std::clamp<std::int64_t>(listing.total - above, 0, window.limit));
+  where.values.emplace_back(window.limit);
   listing.rows = select_events(database, where.sql + " ORDER BY id DESC LIMIT ?", where.values);
   return listing;
 }

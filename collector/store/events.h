@@ -1,15 +1,19 @@
 #pragma once
 
+#include "collector/choice.h"
 #include "collector/history/facts.h"
 #include "collector/store/database.h"
 
 namespace gpuinv::collector {
 
 struct EventFilter {
-  std::optional<NodeId> node;
-  OptionalText device;
-  std::optional<EventKind> kind;
-  std::optional<Timestamp> since;  // By arrival.
+  Choice<NodeId> node;
+  Choice<std::string> device;
+  Choice<std::string> kind;
+  Choice<Severity> severity;
+  std::optional<Timestamp> since;
+  std::optional<Timestamp> until;
+  bool is_by_arrival = true;  // Else those times are when it happened.
 };
 
 // Without an entry, folding again leaves it alone.
@@ -22,6 +26,19 @@ void remove_event(Database& database, std::int64_t id);
 // Those that the fold made of it, and those that the stays of a card did.
 std::vector<Event> events_of_entry(Database& database, EntryId entry);
 std::vector<Event> moves_of_card(Database& database, const std::string& card);
+
+// When the silence began in which the node was then, if an event says so.
+std::optional<Timestamp> silent_since(Database& database, NodeId node, Timestamp time);
+std::vector<NodeId> nodes_with_event_after(Database& database, Timestamp time);
+
+// The time from a node's falling silent to its return or retirement, with that event's id.
+struct Silences {
+  std::int64_t above_id = 0;
+  std::vector<std::int64_t> or_ids;
+};
+std::vector<Incident> list_silences(Database& database, const Silences& wanted);
+
+std::int64_t last_event_id(Database& database);
 
 Listing<Event> list_events(Database& database, const EventFilter& filter, Window window);
 

@@ -1,25 +1,63 @@
 #include "collector/store/incidents.h"
 
+#include "collector/store/acknowledgements.h"
+#include "collector/store/matching.h"
+
 namespace gpuinv::collector {
 namespace {
+
+// The last acknowledgement that covers it as it is, and that lasted as long as it did.
+constexpr std::string_view kItsAcknowledgement =
+    "(SELECT max(known.id) FROM covers JOIN acknowledgements AS known ON known.id = "
+    "acknowledgement_id WHERE incident_id = incidents.id AND covers.severity = incidents.severity "
+    "AND (known.ended_at IS NULL OR known.ended_at >= incidents.ended_at))";
 
 std::vector<Incident> select_incidents(Database& database, std::string_view where,
                                        const std::vector<SqlValue>& values) {
   Rows rows = database.execute(
-      fmt::format("SELECT id, (SELECT hostname FROM nodes WHERE nodes.id = node_id), entry_id, "
-                  "subject, device, code, severity, message, advice, started_at, ended_at, outcome "
+      fmt::format("SELECT id, node_id, (SELECT hostname FROM nodes WHERE nodes.id = node_id), "
+                  "entry_id, subject, device, code, severity, message, advice, started_at, "
+                  "ended_at, outcome, model, serial, slot, address, gpus, {} "
                   "FROM incidents WHERE {}",
-                  where),
+                  kItsAcknowledgement, where),
       values);
   std::vector<Incident> incidents;
   Incident row;
   Complaint& finding = row.finding;
-  while (rows.next(row.id, row.node, row.source.entry, row.source.subject, finding.device,
-                   finding.code, finding.severity, finding.message, finding.advice, row.started_at,
-                   row.ended_at, row.outcome)) {
+  Casualty& card = row.casualty;
+  std::optional<std::int64_t> acknowledgement;
+  while (rows.next(row.id, row.node_id, row.node, row.source.entry, row.source.subject,
+                   finding.device, finding.code, finding.severity, finding.message, finding.advice,
+                   row.started_at, row.ended_at, row.outcome, card.model, card.serial, card.slot,
+                   card.address, card.gpus, acknowledgement)) {
     incidents.push_back(row);
+    if (acknowledgement) {
+      incidents.back().acknowledgement = load_acknowledgement(database, *acknowledgement);
+    }
   }
   return incidents;
+}
+
+Conditions conditions_of(const IncidentFilter& filter) {
+  // As an expression, a column is kept from its index, where another one is better.
+  const bool is_narrow =
+      !filter.node.wanted.empty() || !filter.device.wanted.empty() || filter.above_id;
+  const std::string end = is_narrow ? "ended_at + 0" : "ended_at";
+  Conditions where;
+  add_choice(where, "node_id", filter.node);
+  add_choice(where, "device", filter.device);
+  add_choice(where, "code", filter.code);
+  add_choice(where, is_narrow ? "severity || ''" : "severity", filter.severity);
+  add_choice(where, "outcome", filter.outcome);
+  where.add(fmt::format("({0} IS NULL OR {0} >= ?)", end), filter.since);
+  where.add("started_at <= ?", filter.until);
+  where.add("id > ?", filter.above_id);
+  if (filter.is_open) where.sql += " AND " + end + (*filter.is_open ? " IS NULL" : " >= 0");
+  if (filter.is_acknowledged) {
+    where.sql += fmt::format(" AND {} IS {}NULL", kItsAcknowledgement,
+                             *filter.is_acknowledged ? "NOT " : "");
+  }
+  return where;
 }
 
 }  // namespace
@@ -27,20 +65,22 @@ std::vector<Incident> select_incidents(Database& database, std::string_view wher
 void save_incident(Database& database, NodeId node, const Incident& incident) {
   constexpr std::string_view kColumns =
       "(node_id, entry_id, subject, device, code, severity, message, advice, started_at, ended_at, "
-      "outcome)";
-  constexpr std::string_view kValues = "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)";
+      "outcome, model, serial, slot, address, gpus)";
+  constexpr std::string_view kValues = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
   const auto write = [&](const std::string& sql, auto... more) {
     const Complaint& finding = incident.finding;
+    const Casualty& card = incident.casualty;
     database.run(sql, node, incident.source.entry, incident.source.subject, finding.device,
                  finding.code, finding.severity, finding.message, finding.advice,
-                 incident.started_at, incident.ended_at, incident.outcome, more...);
+                 incident.started_at, incident.ended_at, incident.outcome, card.model, card.serial,
+                 card.slot, card.address, card.gpus, more...);
   };
   const std::int64_t id =
       incident.id != 0 ? incident.id
                        : database.run("SELECT id FROM incidents WHERE entry_id = ? AND subject = ?",
                                       incident.source.entry, incident.source.subject);
   if (id == 0) return write(fmt::format("INSERT INTO incidents {} VALUES {}", kColumns, kValues));
-  write(fmt::format("UPDATE incidents SET {} = {} WHERE id = ?12", kColumns, kValues), id);
+  write(fmt::format("UPDATE incidents SET {} = {} WHERE id = ?", kColumns, kValues), id);
 }
 
 void remove_incident(Database& database, std::int64_t id) {
@@ -56,19 +96,38 @@ std::vector<Incident> raised_incidents(Database& database, NodeId node) {
                           {node});
 }
 
+bool is_code_in_use(Database& database, const std::string& code) {
+  return database.run("SELECT 1 FROM incidents WHERE code = ? LIMIT 1", code) != 0;
+}
+
+std::int64_t last_incident_id(Database& database) {
+  return database.run("SELECT max(id) FROM incidents");
+}
+
+std::vector<Incident> all_incidents(Database& database, const IncidentFilter& filter) {
+  const Conditions where = conditions_of(filter);
+  return select_incidents(database, where.sql + " ORDER BY id + 0", where.values);
+}
+
+std::vector<Incident> incidents_with_ids(Database& database, std::span<const std::int64_t> ids) {
+  std::vector<Incident> incidents;
+  for_each_batch("id", ids, [&](const Conditions& where) {
+    std::ranges::move(select_incidents(database, where.sql, where.values),
+                      std::back_inserter(incidents));
+  });
+  return incidents;
+}
+
 Listing<Incident> list_incidents(Database& database, const IncidentFilter& filter, Window window) {
-  Conditions where;
-  where.add("node_id = ?", filter.node);
-  where.add("device = ?", filter.device);
-  where.add("code = ?", filter.code);
-  where.add("severity = ?", filter.severity);
-  where.add("(ended_at IS NULL OR ended_at >= ?)", filter.since);
-  if (filter.is_open) where.sql += *filter.is_open ? " AND ended_at IS NULL" : " AND ended_at >= 0";
+  Conditions where = conditions_of(filter);
   Listing<Incident> listing;
-  database.execute("SELECT count(*) FROM incidents WHERE " + where.sql, where.values)
-      .next(listing.total);
+  if (window.wants_total) {
+    database.execute("SELECT count(*) FROM incidents WHERE " + where.sql, where.values)
+        .next(listing.total);
+    window.limit = std::min(window.limit, listing.total);
+  }
   where.add("id < ?", std::optional(window.below_id));
-  where.values.emplace_back(std::min(window.limit, listing.total));
+  where.values.emplace_back(window.limit);
   listing.rows = select_incidents(database, where.sql + " ORDER BY id DESC LIMIT ?", where.values);
   return listing;
 }

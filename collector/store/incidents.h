@@ -1,17 +1,22 @@
 #pragma once
 
+#include "collector/choice.h"
 #include "collector/history/facts.h"
 #include "collector/store/database.h"
 
 namespace gpuinv::collector {
 
 struct IncidentFilter {
-  std::optional<NodeId> node;
-  OptionalText device;
-  OptionalText code;
-  std::optional<Severity> severity;
+  Choice<NodeId> node;
+  Choice<std::string> device;
+  Choice<std::string> code;
+  Choice<Severity> severity;
+  Choice<Ending> outcome;
   std::optional<bool> is_open;
+  std::optional<bool> is_acknowledged;
   std::optional<Timestamp> since;  // It was open then, or later.
+  std::optional<Timestamp> until;  // It had begun by then.
+  std::optional<std::int64_t> above_id;
 };
 
 // Mends the one with its id, else the one with its source, else adds it.
@@ -22,6 +27,13 @@ std::vector<Incident> incidents_of_entry(Database& database, EntryId entry);
 // The open ones that the collector itself has raised, beside the fold.
 std::vector<Incident> raised_incidents(Database& database, NodeId node);
 
+// Whether any incident has ever had it.
+bool is_code_in_use(Database& database, const std::string& code);
+std::int64_t last_incident_id(Database& database);
+
+// These give each its acknowledgement.
+std::vector<Incident> all_incidents(Database& database, const IncidentFilter& filter);
+std::vector<Incident> incidents_with_ids(Database& database, std::span<const std::int64_t> ids);
 Listing<Incident> list_incidents(Database& database, const IncidentFilter& filter, Window window);
 
 }  // namespace gpuinv::collector

@@ -26,6 +26,7 @@ constexpr std::string_view kTables = R"(
                         arrived BIGINT NOT NULL, replaced BIGINT, has_body BIGINT NOT NULL,
                         is_inherited BIGINT NOT NULL);
   CREATE INDEX entries_in_order ON entries (node_id, place);
+  CREATE INDEX entries_by_time ON entries (first_at, node_id);
   CREATE INDEX entries_of_report ON entries (node_id, report_id);
   CREATE INDEX replaced_entries ON entries (replaced) WHERE has_body = 1 AND replaced IS NOT NULL;
   CREATE TABLE observations (entry_id {number_key}, packed {blob} NOT NULL);
@@ -45,26 +46,41 @@ constexpr std::string_view kTables = R"(
   CREATE INDEX events_of_node ON events (node_id, id);
   CREATE INDEX events_of_entry ON events (entry_id) WHERE entry_id IS NOT NULL;
   CREATE INDEX events_by_time ON events (time);
-  CREATE INDEX events_of_kind ON events (kind, id, time);
+  CREATE INDEX events_by_occurrence ON events (occurred_at, node_id);
+  CREATE INDEX events_of_kind ON events (kind, id, time, occurred_at);
   CREATE INDEX events_of_device ON events (device) WHERE device IS NOT NULL;
   CREATE INDEX events_of_replaced ON events (before) WHERE kind = 'device_replaced';
   CREATE TABLE incidents (id {key}, node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL,
                           device TEXT, code TEXT NOT NULL, severity TEXT NOT NULL,
                           message TEXT NOT NULL, advice TEXT, started_at BIGINT NOT NULL,
-                          ended_at BIGINT, outcome TEXT);
+                          ended_at BIGINT, outcome TEXT, model TEXT, serial TEXT, slot TEXT,
+                          address TEXT, gpus BIGINT NOT NULL DEFAULT 0);
   CREATE UNIQUE INDEX incidents_of_source ON incidents (entry_id, subject);
   CREATE INDEX incidents_of_node ON incidents (node_id, ended_at);
   CREATE INDEX incidents_of_device ON incidents (device) WHERE device IS NOT NULL;
+  CREATE INDEX incidents_of_severity ON incidents (severity, ended_at);
   CREATE INDEX incidents_by_end ON incidents (ended_at);
   CREATE TABLE sightings (node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL,
                           device TEXT NOT NULL, travels BIGINT NOT NULL, name TEXT, serial TEXT,
                           address TEXT, since_at BIGINT NOT NULL, since_rank BIGINT NOT NULL,
                           last_at BIGINT, last_rank BIGINT, until_at BIGINT, until_rank BIGINT,
-                          claim TEXT NOT NULL);
+                          claim TEXT NOT NULL, slot TEXT);
   CREATE UNIQUE INDEX sightings_of_source ON sightings (entry_id, subject);
   CREATE INDEX sightings_of_device ON sightings (device);
   CREATE INDEX sightings_of_serial ON sightings (serial) WHERE serial IS NOT NULL;
   CREATE INDEX disputed_sightings ON sightings (node_id) WHERE claim <> 'sole' AND until_at IS NULL;
+
+  -- What admins have said, the incidents that it covers up to which severity, and who was told what.
+  CREATE TABLE acknowledgements (id {key}, node_id BIGINT NOT NULL, device TEXT, code TEXT,
+                                 note TEXT NOT NULL, made_by TEXT NOT NULL, made_at BIGINT NOT NULL,
+                                 until_at BIGINT, ended_at BIGINT, covers_absence BIGINT NOT NULL,
+                                 saw_absence BIGINT NOT NULL);
+  CREATE INDEX acknowledgements_of_node ON acknowledgements (node_id, ended_at);
+  CREATE INDEX acknowledgements_by_end ON acknowledgements (ended_at, until_at);
+  CREATE TABLE covers (incident_id BIGINT NOT NULL, acknowledgement_id BIGINT NOT NULL,
+                       severity TEXT NOT NULL, PRIMARY KEY (incident_id, acknowledgement_id));
+  CREATE TABLE receivers (name TEXT PRIMARY KEY, turn BIGINT NOT NULL, held_until BIGINT NOT NULL,
+                          mailbox {blob} NOT NULL);
 
   CREATE TABLE numbers (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
 )";

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collector/store/entries.h"
+#include "collector/store/matching.h"
 #include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
@@ -51,6 +52,33 @@ std::vector<NodeId> nodes_with_serial(Database& database, const std::string& mac
 
 std::vector<NodeId> all_nodes(Database& database) {
   return database.query("SELECT id FROM nodes WHERE hostname <> '' ORDER BY id").all<NodeId>();
+}
+
+std::vector<NodeId> nodes_saved_since(Database& database, std::int64_t& revision) {
+  Rows rows = database.query("SELECT revision, id FROM nodes WHERE revision > ? ORDER BY revision",
+                             revision);
+  std::vector<NodeId> nodes;
+  for (NodeId node = 0; rows.next(revision, node);) nodes.push_back(node);
+  return nodes;
+}
+
+std::pair<std::string, bool> name_of_node(Database& database, NodeId node) {
+  std::pair<std::string, bool> row;
+  database.query("SELECT hostname, is_listed FROM nodes WHERE id = ?", node)
+      .next(row.first, row.second);
+  return row;
+}
+
+std::vector<std::pair<std::string, bool>> nodes_named_like(Database& database,
+                                                           std::string_view part,
+                                                           std::int64_t most) {
+  Rows rows = database.query(
+      R"(SELECT hostname, is_listed FROM nodes WHERE id IN )"
+      R"((SELECT node_id FROM names WHERE name LIKE ? ESCAPE '\' LIMIT ?) ORDER BY id)",
+      pattern_for_part(part), most);
+  std::vector<std::pair<std::string, bool>> nodes;
+  for (std::pair<std::string, bool> row; rows.next(row.first, row.second);) nodes.push_back(row);
+  return nodes;
 }
 
 NodeRecord add_node(Database& database, const std::string& hostname) {
@@ -109,7 +137,10 @@ void erase_node(Database& database, NodeId node) {
                     table),
         node);
   }
-  for (const char* table : {"entries", "events", "incidents", "sightings", "names", "pulses"}) {
+  database.run(
+      "DELETE FROM covers WHERE incident_id IN (SELECT id FROM incidents WHERE node_id = ?)", node);
+  for (const char* table :
+       {"entries", "events", "incidents", "sightings", "names", "pulses", "acknowledgements"}) {
     database.run(fmt::format("DELETE FROM {} WHERE node_id = ?", table), node);
   }
   save_node(database, {node});  // Its row tells those who follow the revisions.

@@ -24,6 +24,14 @@ std::optional<NodeId> find_node(Database& database, std::string_view name);
 std::vector<NodeId> nodes_with_kindred_name(Database& database, std::string_view name);
 std::vector<NodeId> nodes_with_serial(Database& database, const std::string& machine_serial);
 std::vector<NodeId> all_nodes(Database& database);
+// Moves `revision` on to the last of them.
+std::vector<NodeId> nodes_saved_since(Database& database, std::int64_t& revision);
+// Its name now, and whether it is listed.
+std::pair<std::string, bool> name_of_node(Database& database, NodeId node);
+// The same of those that have, or had, this in their name.
+std::vector<std::pair<std::string, bool>> nodes_named_like(Database& database,
+                                                           std::string_view part,
+                                                           std::int64_t most);
 
 NodeRecord add_node(Database& database, const std::string& hostname);
 // Takes it from any node that had it.

@@ -1,6 +1,7 @@
 #include "collector/store/records.h"
 
 #include "collector/log.h"
+#include "collector/notify/mailbox.h"
 #include "gzip/gzip.h"
 #include "inventory/codec.h"
 
@@ -43,6 +44,7 @@ void fields(Is<Model> auto& model, auto&& field) {
   field("memory_bytes", model.memory_bytes);
   field("memory_shared_with_host", model.memory_shared_with_host);
   field("extensions", model.extensions);
+  field("part_number", model.part_number);
 }
 
 void fields(Is<Card> auto& card, auto&& field) {
@@ -58,6 +60,7 @@ void fields(Is<Card> auto& card, auto&& field) {
   field("state", card.state);
   field("sight", card.sight);
   field("is_for_jobs", card.is_for_jobs);
+  field("is_offered", card.is_offered);
   field("partitions", card.partitions);
   field("traits", card.traits);
   field("shown_by", card.shown_by);
@@ -120,6 +123,7 @@ void fields(Is<Nameplate> auto& card, auto&& field) {
   field("name", card.name);
   field("serial", card.serial);
   field("address", card.address);
+  field("slot", card.slot);
 }
 
 void fields(Is<Sighting> auto& sighting, auto&& field) {
@@ -129,10 +133,19 @@ void fields(Is<Sighting> auto& sighting, auto&& field) {
   field("last", sighting.last);
 }
 
+void fields(Is<Casualty> auto& casualty, auto&& field) {
+  field("model", casualty.model);
+  field("serial", casualty.serial);
+  field("slot", casualty.slot);
+  field("address", casualty.address);
+  field("gpus", casualty.gpus);
+}
+
 void fields(Is<Incident> auto& incident, auto&& field) {
   field("source", incident.source);
   field("finding", incident.finding);
   field("started_at", incident.started_at);
+  field("casualty", incident.casualty);
 }
 
 void fields(Is<OpenIncident> auto& open, auto&& field) {
@@ -192,6 +205,9 @@ void fields(Is<DeviceSummary> auto& device, auto&& field) {
   field("reported_id", device.reported_id);
   field("serial", device.serial);
   field("address", device.address);
+  field("slot", device.slot);
+  field("since", device.since);
+  field("is_offered", device.is_offered);
   field("state", device.state);
   field("has_uuid", device.has_uuid);
   field("last_known", device.last_known);
@@ -206,7 +222,48 @@ void fields(Is<Base> auto& base, auto&& field) {
   field("moment", base.moment);
 }
 
+void fields(Is<Coverage> auto& coverage, auto&& field) {
+  field("has_acknowledgement", coverage.has_acknowledgement);
+  field("covers_absence", coverage.covers_absence);
+  field("uncovered", coverage.uncovered);
+  field("until", coverage.until);
+}
+
+void fields(Is<Alarm> auto& alarm, auto&& field) {
+  field("id", alarm.id);
+  field("node", alarm.node);
+  field("finding", alarm.finding);
+  field("casualty", alarm.casualty);
+  field("started_at", alarm.started_at);
+  field("ended_at", alarm.ended_at);
+  field("outcome", alarm.outcome);
+  field("is_acknowledged", alarm.is_acknowledged);
+}
+
+void fields(Is<Notice> auto& notice, auto&& field) {
+  field("news", notice.news);
+  field("alarm", notice.alarm);
+  field("times", notice.times);
+}
+
+void fields(Is<Watch> auto& watch, auto&& field) {
+  field("alarm", watch.alarm);
+  field("is_told", watch.is_told);
+  field("times", watch.times);
+}
+
+void fields(Is<Mailbox> auto& mailbox, auto&& field) {
+  field("last_incident", mailbox.last_incident);
+  field("last_event", mailbox.last_event);
+  field("gathered_at", mailbox.gathered_at);
+  field("watches", mailbox.watches);
+  field("unsent", mailbox.unsent);
+  field("message_id", mailbox.message_id);
+  field("sent_ms", mailbox.sent_ms);
+}
+
 void fields(Is<NodeSummary> auto& node, auto&& field) {
+  field("id", node.id);
   field("hostname", node.hostname);
   field("first_seen", node.first_seen);
   field("last_seen", node.last_seen);
@@ -218,6 +275,8 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("is_silent", node.is_silent);
   field("make", node.make);
   field("product", node.product);
+  field("machine_serial", node.machine_serial);
+  field("coverage", node.coverage);
   field("labels", node.labels);
   std::vector<Model> models = *node.models.get();
   field("models", models);
@@ -257,6 +316,8 @@ template std::string pack(const Observation&);
 template std::optional<Observation> unpack(std::string_view, std::string_view, std::string_view);
 template std::string pack(const Memory&);
 template std::optional<Memory> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const Mailbox&);
+template std::optional<Mailbox> unpack(std::string_view, std::string_view, std::string_view);
 template std::string pack(const Ledger&);
 template std::optional<Ledger> unpack(std::string_view, std::string_view, std::string_view);
 template std::string pack(const NodeSummary&);

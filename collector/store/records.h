@@ -27,7 +27,7 @@ struct Ledger {
   }
 };
 
-// For Observation, Memory, Ledger and NodeSummary.
+// For Observation, Memory, Ledger, NodeSummary and Mailbox.
 template <class Record>
 std::string pack(const Record& record);
 

@@ -1,5 +1,6 @@
 #include "collector/store/sightings.h"
 
+#include "collector/store/matching.h"
 #include "collector/store/pulses.h"
 
 namespace gpuinv::collector {
@@ -36,12 +37,13 @@ void save_sighting(Database& database, NodeId node, const Sighting& sighting) {
   const MomentColumns until = columns_of(sighting.until);
   database.run(
       "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
-      "'sole') ON CONFLICT (entry_id, subject) DO UPDATE SET (device, travels, name, serial, "
-      "address, last_at, last_rank, until_at, until_rank) = (?4, ?5, ?6, ?7, ?8, ?11, ?12, ?13, "
-      "?14)",
+      "'sole', ?15) ON CONFLICT (entry_id, subject) DO UPDATE SET (device, travels, name, serial, "
+      "address, last_at, last_rank, until_at, until_rank, slot) = (?4, ?5, ?6, ?7, ?8, ?11, ?12, "
+      "?13, "
+      "?14, ?15)",
       node, sighting.source.entry, sighting.source.subject, card.id, card.travels, card.name,
       card.serial, card.address, sighting.since.at, sighting.since.rank, last.at, last.rank,
-      until.at, until.rank);
+      until.at, until.rank, card.slot);
 }
 
 void remove_sightings_of_entry(Database& database, EntryId entry, CardIds& cards) {
@@ -61,7 +63,7 @@ std::vector<Sighting> sightings_of(Database& database, const std::string& card,
   Rows rows = database.execute(
       fmt::format("SELECT node_id, (SELECT hostname FROM nodes WHERE id = node_id), entry_id, "
                   "subject, travels, name, serial, address, since_at, since_rank, last_at, "
-                  "last_rank, until_at, until_rank, claim, "
+                  "last_rank, until_at, until_rank, claim, slot, "
                   "coalesce((SELECT is_inherited FROM entries WHERE id = entry_id), 1) "
                   "FROM sightings WHERE {} ORDER BY until_at IS NULL DESC, since_rank DESC LIMIT ?",
                   where.sql),
@@ -72,7 +74,8 @@ std::vector<Sighting> sightings_of(Database& database, const std::string& card,
   MomentColumns until;
   while (rows.next(row.node_id, row.node, row.source.entry, row.source.subject, row.card.travels,
                    row.card.name, row.card.serial, row.card.address, row.since.at, row.since.rank,
-                   last.at, last.rank, until.at, until.rank, row.claim, row.is_inherited)) {
+                   last.at, last.rank, until.at, until.rank, row.claim, row.card.slot,
+                   row.is_inherited)) {
     row.last = last.moment();
     row.until = until.moment();
     if (!row.last) row.last = last_moment_of(database, row.node_id);
@@ -87,6 +90,30 @@ std::vector<std::string> cards_named(Database& database, const std::string& id_o
       .query("SELECT DISTINCT device FROM sightings WHERE device = ?1 OR serial = ?1 LIMIT 64",
              id_or_serial)
       .all<std::string>();
+}
+
+std::vector<std::string> cards_named_like(Database& database, std::string_view part,
+                                          std::int64_t most) {
+  return database
+      .query(
+          R"(SELECT device FROM sightings WHERE travels = 1 AND lower(device) LIKE ?1 ESCAPE '\' )"
+          R"(UNION SELECT device FROM sightings WHERE lower(serial) LIKE ?1 ESCAPE '\' LIMIT ?2)",
+          pattern_for_part(part), most)
+      .all<std::string>();
+}
+
+std::map<std::string, Timestamp> first_sightings(Database& database,
+                                                 std::span<const std::string> cards) {
+  std::map<std::string, Timestamp> times;
+  for_each_batch("device", cards, [&](const Conditions& where) {
+    Rows rows = database.execute(
+        fmt::format("SELECT device, min(since_at) FROM sightings WHERE {} GROUP BY device",
+                    where.sql),
+        where.values);
+    for (std::pair<std::string, Timestamp> row; rows.next(row.first, row.second);)
+      times.insert(row);
+  });
+  return times;
 }
 
 std::vector<NodeId> nodes_holding(Database& database, const std::string& card) {

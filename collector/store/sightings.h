@@ -21,6 +21,12 @@ std::vector<Sighting> sightings_of(Database& database, const std::string& card,
                                    std::optional<NodeId> node, std::int64_t most);
 // The chips of one board share its serial.
 std::vector<std::string> cards_named(Database& database, const std::string& id_or_serial);
+// Those that have this in their UUID or serial, in any case.
+std::vector<std::string> cards_named_like(Database& database, std::string_view part,
+                                          std::int64_t most);
+// When each of these cards was first seen in any node.
+std::map<std::string, Timestamp> first_sightings(Database& database,
+                                                 std::span<const std::string> cards);
 std::vector<NodeId> nodes_holding(Database& database, const std::string& card);
 
 // Whether this node alone has ever had a word on the card.

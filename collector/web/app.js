@@ -1,88 +1,177 @@
-// Shows the view that the address names. All of a view's state is in its address.
+// Shows the view that the address names, keeps it up to date, and says so when it cannot.
 
-import { Refusal, token } from "./api.js";
-import { deviceHistory } from "./device.js";
-import { fill, find } from "./dom.js";
-import { deviceList, eventList, nodeList, outlierList } from "./lists.js";
+import { Refusal, TOKEN_KEY, dropQuestions, isRefusal, token } from "./api.js";
+import { deviceHistory, returnReport } from "./device.js";
+import { fill, find, h, patch } from "./dom.js";
+import { clock } from "./format.js";
+import { deviceList, eventList, incidentList, nodeList, outlierList } from "./lists.js";
 import { nodePage } from "./node.js";
 import { failure, signIn } from "./notices.js";
 import { overview } from "./overview.js";
-import { href } from "./widgets.js";
+import { Places, currentAddress, href } from "./place.js";
+import { periodReport } from "./report.js";
+import { searchResults } from "./search.js";
+import { stateList } from "./states.js";
+import { badge } from "./widgets.js";
 
-const REFRESH_MS = 30_000;
+const REFRESH_MS = 15_000;
+const TYPING_PAUSE_MS = 150;
+// A tab in the background is woken about once a minute.
+const OLD_AFTER_MS = 100_000;
 const THEME_KEY = "gpuinv-theme";
 
 /** @type {Record<string, (query: Query, name: string) => Promise<View>>} */
 const VIEWS = {
   "": overview,
   nodes: nodeList,
-  "nodes/": (_, name) => nodePage(name),
+  "nodes/": (query, name) => nodePage(name, query),
+  "states/": (_, name) => stateList(name),
   devices: deviceList,
   "devices/": (query, name) => deviceHistory(name, query),
+  "rma/": (query, name) => returnReport(name, query),
+  incidents: incidentList,
   events: eventList,
   outliers: outlierList,
+  report: periodReport,
+  search: searchResults,
 };
 
-function currentAddress() {
-  const [path, ...search] = location.hash.replace(/^#\/?/, "").split("?");
-  const [section, name = ""] = path.split("/");
-  return { section, name, query: Object.fromEntries(new URLSearchParams(search.join("?"))) };
-}
-
-/** @param {() => void} retry @returns {Promise<View>} */
-async function load(retry) {
+async function load() {
   const { section, name, query } = currentAddress();
   const key = name ? `${section}/` : section;
-  try {
-    if (!Object.hasOwn(VIEWS, key)) throw new Refusal(404, "there is no such view");
-    return await VIEWS[key](query, decodeURIComponent(name));
-  } catch (error) {
-    const needsToken = error instanceof Refusal && error.status === 401;
-    return needsToken ? signIn(retry) : failure(/** @type {Error} */ (error), retry);
+  if (!Object.hasOwn(VIEWS, key)) throw new Refusal(404, "there is no such view");
+  return VIEWS[key](query, decodeURIComponent(name));
+}
+
+class Screen {
+  #main = find("main");
+  #warning = find("#warning");
+  #places = new Places(this.#main);
+  #latest = 0;
+  #timer = 0;
+  #isNew = true; // What is shown is another view's.
+  #title = "";
+  /** @type {number | null} When the collector said what is shown. */
+  #loadedAt = null;
+
+  /** For another view, or for another reader. */
+  arrive() {
+    this.#isNew = true;
+    this.#loadedAt = null;
+    document.querySelector("dialog")?.remove();
+    this.#main.setAttribute("aria-busy", "true");
+    return this.update();
+  }
+
+  /** The filters have changed, so the old counts and rows answer nothing. */
+  askAnew() {
+    ++this.#latest;
+    dropQuestions();
+    this.#main.setAttribute("aria-busy", "true");
+    this.#main.dataset.asking = "";
+    this.#main.querySelector("[role=status]")?.replaceChildren("Searching…");
+    this.#updateIn(TYPING_PAUSE_MS);
+  }
+
+  /** At once, and without asking the collector, which may hang. */
+  signOut() {
+    this.#isNew = true;
+    this.#draw(signIn());
+    this.#warn(null);
+    this.arrive();
+  }
+
+  /** As after the machine has slept. */
+  wake() {
+    if (Date.now() - (this.#loadedAt ?? Date.now()) > OLD_AFTER_MS) this.#warn("asking again");
+    if (this.#loadedAt) this.update();
+  }
+
+  async update() {
+    const own = ++this.#latest;
+    clearTimeout(this.#timer);
+    dropQuestions();
+    const outcome = await load().catch((/** @type {Error} */ error) => error);
+    if (own !== this.#latest) return;
+    if (!(outcome instanceof Error)) {
+      this.#draw(outcome);
+      this.#loadedAt = Date.now();
+      this.#warn(null);
+    } else if (this.#loadedAt && !isRefusal(outcome, 400, 401, 404)) {
+      this.#warn(outcome.message);
+    } else {
+      this.#draw(isRefusal(outcome, 401) ? signIn() : failure(outcome));
+      this.#loadedAt = null;
+      this.#warn(null);
+    }
+    this.#main.removeAttribute("aria-busy");
+    if (!isRefusal(outcome, 401)) this.#updateIn(REFRESH_MS);
+  }
+
+  /** @param {number} milliseconds */
+  #updateIn(milliseconds) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.update(), milliseconds);
+  }
+
+  /** @param {View} view */
+  #draw({ title, content }) {
+    const main = this.#main;
+    const isFirst = this.#title === "";
+    this.#title = title;
+    delete main.dataset.asking;
+    find("#sign-out").hidden = !token.get();
+    for (const tab of document.querySelectorAll("nav a")) {
+      const section = tab.getAttribute("href")?.slice(2).split("?")[0] ?? "";
+      tab.setAttribute("href", href([section]));
+      tab.setAttribute("aria-current", section === currentAddress().section ? "page" : "false");
+    }
+    if (!this.#isNew) return patch(main, content);
+    this.#isNew = false;
+    fill(main, content);
+    if (this.#places.restore()) return;
+    const first = main.querySelector("[autofocus]") ?? (isFirst ? null : main);
+    if (first instanceof HTMLElement) first.focus({ preventScroll: true });
+  }
+
+  /** @param {string | null} cause Why what is shown is out of date. */
+  #warn(cause) {
+    const hasRows = this.#main.dataset.asking === undefined;
+    if (cause && !hasRows) this.#main.querySelector("[role=status]")?.replaceChildren("No answer");
+    const since = hasRows && `This is from ${clock(this.#loadedAt ?? 0)}, and may no longer be true: `;
+    patch(this.#warning, cause && h("p", {}, badge("critical", "Out of date"), since, `${cause}.`));
+    this.#main.toggleAttribute("data-outdated", cause !== null);
+    document.title = `${cause ? "Out of date: " : ""}${this.#title} · gpuinv`;
   }
 }
 
 function startViews() {
-  const main = find("main");
-  let latest = 0;
-
-  /** @param {boolean} arriving Else it only brings the same view up to date. */
-  async function show(arriving) {
-    const own = ++latest;
-    main.setAttribute("aria-busy", "true");
-    const view = await load(() => show(true));
-    if (own !== latest) return;
-    fill(main, view.content);
-    main.removeAttribute("aria-busy");
-    document.title = `${view.title} · gpuinv`;
-    find("#sign-out").hidden = !token.get();
-    for (const tab of document.querySelectorAll("nav a")) {
-      const isCurrent = tab.getAttribute("href") === href([currentAddress().section]);
-      tab.setAttribute("aria-current", isCurrent ? "page" : "false");
-    }
-    if (!arriving) return;
-    scrollTo(0, 0);
-    const first = main.querySelector("[autofocus]") ?? (own > 1 ? main : null);
-    if (first instanceof HTMLElement) first.focus({ preventScroll: true });
-  }
-
-  addEventListener("hashchange", () => show(true));
+  const screen = new Screen();
+  addEventListener("hashchange", () => screen.arrive());
+  addEventListener("refresh", (event) =>
+    /** @type {CustomEvent} */ (event).detail === "other" ? screen.askAnew() : screen.update(),
+  );
+  addEventListener("visibilitychange", () => document.hidden || screen.wake());
+  addEventListener("online", () => screen.wake());
+  addEventListener("pageshow", ({ persisted }) => {
+    if (persisted && !token.get() && !find("#sign-out").hidden) screen.signOut();
+  });
+  // Another tab has signed in or out.
+  addEventListener("storage", ({ key }) => {
+    if (key === null || key === TOKEN_KEY) token.get() ? screen.update() : screen.signOut();
+  });
   find("#sign-out").onclick = () => {
     token.forget();
-    show(true);
+    screen.signOut();
   };
-  setInterval(() => {
-    const inUse = main.querySelector(":focus, form") !== null;
-    if (currentAddress().section === "" && !document.hidden && !inUse) show(false);
-  }, REFRESH_MS);
-  show(true);
+  screen.arrive();
 }
 
 function startSearch() {
   const input = /** @type {HTMLInputElement} */ (find("#search input"));
   find("#search").onsubmit = (event) => {
     event.preventDefault();
-    location.hash = href(["devices"], { q: input.value.trim() });
+    location.hash = href(["search"], { q: input.value.trim() });
     input.value = "";
   };
   addEventListener("keydown", (event) => {

@@ -13,9 +13,12 @@ export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ?
  * @param {string} name
  */
 export function sentence(name) {
-  const words = name.replace(/_/g, " ").replace(/\b(vbios|ecc|mig|cuda)\b/, (w) => w.toUpperCase());
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  const words = name.replace(/_/g, " ").replace(/\b(vbios|bios|cpu|ecc|mig|cuda|pcie)\b/, (w) => w.toUpperCase());
+  return capitalised(words);
 }
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** @param {Maybe<number>} bytes */
 export function size(bytes) {
@@ -41,3 +44,6 @@ export function age(time) {
 
 /** @param {string} time */
 export const moment = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
+
+/** @param {number} milliseconds */
+export const clock = (milliseconds) => `${new Date(milliseconds).toISOString().slice(0, 19).replace("T", " ")} UTC`;

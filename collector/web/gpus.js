@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { size } from "./format.js";
-import { badge, code, deviceLink, facts, note } from "./widgets.js";
+import { badge, code, deviceLink, facts, note, placeOf } from "./widgets.js";
 
 /** @param {Maybe<number>} value @param {string} unit */
 const withUnit = (value, unit) => (value == null ? null : `${Math.round(value)} ${unit}`);
@@ -15,26 +15,30 @@ function pcieOf(device) {
   return `${generation ? `Gen ${generation} ` : ""}x${width}${max_width && max_width > width ? ` of x${max_width}` : ""}`;
 }
 
-/** @param {Partition[]} partitions */
-function partitionsOf(partitions) {
-  return h(
-    "ul.partitions",
-    { "aria-label": "Partitions" },
-    partitions.map((partition) => {
-      const title = [partition.id, size(partition.memory_bytes)].filter(Boolean).join(", ");
-      const block = h("li", { title }, partition.profile ?? partition.kind ?? partition.id);
-      block.style.flexGrow = String(partition.compute_units ?? 1);
-      return block;
-    }),
-  );
+/**
+ * Each is as wide as its share of the compute units, so that what is not handed out shows too.
+ * @param {Device} device
+ */
+function partitionsOf({ partitions = [], compute_units }) {
+  const unitsOf = (/** @type {Partition} */ partition) => partition.compute_units ?? 1;
+  const used = partitions.reduce((sum, partition) => sum + unitsOf(partition), 0);
+  const isCounted = partitions.every((partition) => partition.compute_units);
+  const whole = Math.max(used, (isCounted && compute_units) || 0);
+  const blocks = partitions.map((partition) => {
+    const title = [partition.id, size(partition.memory_bytes)].filter(Boolean).join(", ");
+    const block = h("li", { title }, partition.profile ?? partition.kind ?? partition.id);
+    block.style.width = `${(100 * unitsOf(partition)) / whole}%`;
+    return block;
+  });
+  return blocks.length > 0 && h("ul.partitions", { "aria-label": "Partitions" }, blocks);
 }
 
 /**
  * @param {FleetDevice} known As the collector knows it, from earlier reports too.
- * @param {number} index
  * @param {Device | undefined} device As the latest report has it.
+ * @param {Child} action
  */
-export function deviceCard(known, index, device) {
+export function deviceCard(known, device, action) {
   const readings = device?.readings ?? {};
   const power = withUnit(readings.power_watts, "W");
   const limit = withUnit(device?.power_limit_watts, "W");
@@ -45,19 +49,21 @@ export function deviceCard(known, index, device) {
   );
   return h(
     "section.card.device",
-    { "data-state": known.state },
-    h("header", {}, h("span.index", {}, index), title, badge(known.state)),
+    { "data-state": known.state, "data-key": known.address ?? known.id },
+    h("header", {}, h("span.index", {}, placeOf(known) ?? known.type), title, badge(known.state)),
     facts({
       Address: code(known.address),
       Serial: code(known.serial),
+      "Part number": code(known.part_number),
       Memory: size(known.memory_bytes),
       VBIOS: code(known.vbios),
       PCIe: pcieOf(device),
       Temperature: withUnit(readings.temperature_celsius, "°C"),
       Power: power && limit ? `${power} of ${limit}` : power,
     }),
-    Boolean(device?.partitions?.length) && partitionsOf(device?.partitions ?? []),
+    device && partitionsOf(device),
     known.last_known && note("It does not answer; this is what was last known."),
+    action,
   );
 }
 
@@ -69,7 +75,10 @@ export function deviceCard(known, index, device) {
 export function linkMatrix(devices, reported) {
   const linksOf = (/** @type {FleetDevice} */ device) =>
     reported.get(device.reported_id)?.links ?? [];
-  const gpus = [...devices.entries()].filter(([, device]) => device.type !== "cpu");
+  const gpus = devices.filter((device) => device.type !== "cpu");
+  const bySlot = new Set(gpus.map(({ slot }) => slot ?? gpus[0].slot)).size === gpus.length && gpus[0]?.slot;
+  const nameOf = (/** @type {FleetDevice} */ { slot, address, id }) =>
+    bySlot ? slot : (address?.replace(/^0000:|:00\.0$/g, "") ?? id);
   if (!devices.some((device) => linksOf(device).length > 0)) return null;
   if (gpus.length > 64)
     return note("Too many devices for a matrix; the links are under All properties.");
@@ -78,7 +87,7 @@ export function linkMatrix(devices, reported) {
   const cell = (from, to) => {
     const link = linksOf(from).find(({ peer }) => peer === to.reported_id);
     if (!link) return h("td", {}, from === to ? "" : "–");
-    const name = link.kind === "nvlink" ? "NV" : link.kind.toUpperCase();
+    const name = link.kind !== "nvlink" ? link.kind.toUpperCase() : link.through_switch ? "NS" : "NV";
     return h(
       "td.linked",
       { title: link.through_switch ? "through a switch" : "direct" },
@@ -89,16 +98,20 @@ export function linkMatrix(devices, reported) {
   const head = h(
     "tr",
     {},
-    h("td"),
-    gpus.map(([index]) => h("th", { scope: "col" }, index)),
+    h("td", {}, bySlot ? "Slot" : "Bus"),
+    gpus.map((gpu) => h("th", { scope: "col" }, nameOf(gpu))),
   );
-  const rows = gpus.map(([index, from]) =>
+  const rows = gpus.map((from) =>
     h(
       "tr",
       {},
-      h("th", { scope: "row" }, index),
-      gpus.map(([, to]) => cell(from, to)),
+      h("th", { scope: "row" }, nameOf(from)),
+      gpus.map((to) => cell(from, to)),
     ),
   );
-  return h("div.scroll", { tabindex: 0 }, h("table.matrix", {}, head, rows));
+  const hasNvLinks = gpus.some((gpu) => linksOf(gpu).some(({ kind }) => kind === "nvlink"));
+  return [
+    h("div.scroll", { tabindex: 0 }, h("table.matrix", {}, head, rows)),
+    hasNvLinks && note("NV: that many NVLinks, direct. NS: through NVSwitch."),
+  ];
 }

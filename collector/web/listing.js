@@ -1,47 +1,69 @@
 // A table of one of the API's lists, with filters that live in the address.
 
-import { Refusal, get } from "./api.js";
-import { append, button, fill, h } from "./dom.js";
+import { download, getRows, isRefusal, literal } from "./api.js";
+import { button, h } from "./dom.js";
 import { countOf, number, sentence } from "./format.js";
-import { heading, href, note, table, tableRows } from "./widgets.js";
+import { currentAddress, rowsUnrolled, setQuery, unroll } from "./place.js";
+import { heading, note, pastBanner, table } from "./widgets.js";
 
-const TYPING_PAUSE_MS = 150;
+const ROWS_AT_ONCE = 100;
 
 /**
- * A field with `choices` (values and their labels) is a menu; one without takes text.
- * @typedef {{name: string, label: string, hint?: string, choices?: string[][]}} Field
+ * A field with `choices` (values and their labels) is a menu, and `negates` offers their opposites
+ * too. One without takes text, or a date.
+ * @typedef {object} Field
+ * @property {string} name
+ * @property {string} label
+ * @property {string} [hint]
+ * @property {string[][]} [choices]
+ * @property {boolean} [negates]
+ * @property {string[]} [suggestions]
+ * @property {boolean} [isDate]
  */
+
+/**
+ * A menu of these values, each of which matches only itself.
+ * @param {string} name @param {string} label @param {(string | null)[]} values
+ * @returns {Field}
+ */
+export const menuOf = (name, label, values) => ({
+  name,
+  label,
+  negates: true,
+  choices: [...new Set(values)].map((value) => [literal(value), value ?? "unknown"]),
+});
 
 /** @param {Field} field @param {string} value */
-function control({ name, label, hint, choices }, value) {
-  if (!choices)
-    return h("label", {}, label, h("input", { type: "search", name, value, placeholder: hint }));
-  const all = [["", hint ?? "Any"], ...choices];
-  if (!all.some(([one]) => one === value)) all.push([value, value.replace(/,/g, ", ")]);
-  const options = all.map(([one, text]) =>
-    h("option", { value: one, selected: one === value }, text ?? one),
-  );
-  return h("label", {}, label, h("select", { name }, options));
+function menu({ name, hint, choices = [], negates }, value) {
+  const plain = [["", hint ?? "Any"], ...choices];
+  const opposites = negates ? choices.map(([one, text]) => [`!${one}`, `not ${text}`]) : [];
+  if (![...plain, ...opposites].some(([one]) => one === value)) {
+    plain.push([value, value.replace(/,/g, ", ")]);
+  }
+  const option = (/** @type {string[]} */ [one, text]) =>
+    h("option", { value: one, selected: one === value, "data-key": one }, text);
+  const allBut = opposites.length > 0 && h("optgroup", { label: "All but" }, opposites.map(option));
+  return h("select", { name }, plain.map(option), allBut);
 }
 
-/**
- * @template Row
- * @param {object} list
- * @param {string} list.route Of the API, and of the page.
- * @param {string} list.noun
- * @param {import("./widgets.js").Columns<Row>} list.columns
- * @param {Field[]} list.fields
- * @param {Query} [list.defaults]
- * @param {string} [list.about]
- * @param {(filters: () => Query) => Child} [list.actions]
- * @param {(query: Query) => Child} [list.whenEmpty]
- * @param {Query} query
- * @returns {Promise<View>}
- */
-export async function listing(
-  { route, noun, columns, fields, defaults, about, actions, whenEmpty },
-  query,
-) {
+/** @param {Field} field @param {string} value */
+function control(field, value) {
+  const { name, label, hint, choices, suggestions, isDate } = field;
+  // A date's field cannot show the time or the age that an address may hold.
+  const type = isDate && /^(\d{4}-\d\d-\d\d)?$/.test(value) ? "date" : "search";
+  const list = suggestions && `${name}-suggestions`;
+  const options = suggestions?.map((one) => h("option", { value: one }));
+  return h(
+    "label",
+    { "data-key": name },
+    label,
+    choices ? menu(field, value) : h("input", { type, name, value, placeholder: hint, list }),
+    options && h("datalist", { id: list }, options),
+  );
+}
+
+/** @param {Field[]} fields @param {Query} query */
+export function filterForm(fields, query) {
   // A filter from a shared address must not work unseen.
   const others = Object.keys(query).filter((name) => !fields.some((field) => field.name === name));
   const shown = [...fields, ...others.map((name) => ({ name, label: sentence(name) }))];
@@ -50,62 +72,82 @@ export async function listing(
     { role: "search", "aria-label": "Filters" },
     shown.map((field) => control(field, query[field.name] ?? "")),
   );
-  const count = h("span", { role: "status" });
-  const results = h("section.card.results");
-  const filters = () => ({ ...defaults, ...query });
-
-  /** @param {Page<Row>} page @param {Query} asked */
-  function show(page, asked) {
-    const rows = table(columns, page.items);
-    const body = /** @type {HTMLTableSectionElement} */ (rows.querySelector("tbody"));
-    const more = button("Show more", async () => {
-      page = await get([route], { ...asked, cursor: page.next ?? "" });
-      append(body, tableRows(columns, page.items));
-      tally();
-    });
-    function tally() {
-      more.hidden = page.next === null;
-      count.textContent =
-        (more.hidden ? "" : `${number(body.rows.length)} of `) + countOf(page.total, noun);
+  form.oninput = form.onchange = ({ currentTarget }) => {
+    const data = [...new FormData(/** @type {HTMLFormElement} */ (currentTarget))];
+    const entries = data.map(([name, value]) => [name, String(value).trim()]);
+    // While a year is being typed, it is 0002, 0020 and 0202.
+    if (entries.some(([, value]) => /^0\d{3}-\d\d-\d\d$/.test(value))) return;
+    const asked = currentAddress().query;
+    if (entries.some(([name, value]) => value !== (asked[name] ?? ""))) {
+      setQuery(Object.fromEntries(entries));
     }
-    fill(
-      results,
-      page.total > 0 ? [rows, more] : note([`No ${noun}s to show. `, whenEmpty?.(query)]),
-    );
-    tally();
-  }
-
-  /** @param {Error} error */
-  function showFailure(error) {
-    count.textContent = `No ${noun}s`;
-    fill(results, h("p.note.error", { role: "alert" }, error.message));
-  }
-
-  async function search() {
-    const own = query;
-    const page = await get([route], filters());
-    if (own === query) show(page, filters());
-  }
-
-  let timer = 0;
-  form.oninput = () => {
-    clearTimeout(timer);
-    const address = location.hash;
-    timer = setTimeout(() => {
-      if (location.hash !== address) return;
-      const entries = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
-      const own = (query = Object.fromEntries(entries.filter(([, value]) => value)));
-      history.replaceState(null, "", href([route], query));
-      search().catch((error) => own === query && showFailure(error));
-    }, TYPING_PAUSE_MS);
   };
   form.onsubmit = (event) => event.preventDefault();
+  return form;
+}
 
-  await search().catch((error) => {
-    if (!(error instanceof Refusal) || error.status !== 400) throw error;
-    showFailure(error);
+/**
+ * What was asked for, or else the collector's reason why that makes no sense.
+ * @template Answer
+ * @param {Promise<Answer>} answer
+ */
+export const orComplaint = (answer) =>
+  answer.catch((/** @type {Error} */ error) => {
+    if (!isRefusal(error, 400)) throw error;
+    return h("p.note.error", { role: "alert" }, error.message);
   });
-  const title = sentence(route);
-  const top = heading(title, [count, about && `. ${about}`], actions?.(filters));
-  return { title, content: [top, form, results] };
+
+/**
+ * By the filters in the address at the click, whatever is shown yet.
+ * @param {string} label @param {string[]} path @param {Query} defaults
+ */
+export const downloadButton = (label, path, defaults = {}) =>
+  button(label, () => {
+    const { sort, ...filters } = currentAddress().query;
+    return download(path[path.length - 1], path, { ...defaults, ...filters });
+  });
+
+/** @param {string} route @param {Query} defaults */
+export const csvButton = (route, defaults = {}) =>
+  downloadButton("Download CSV", [`${route}.csv`], { ...defaults, spreadsheet: "true" });
+
+/**
+ * @template Row
+ * @param {object} list
+ * @param {string[]} list.path Of the API.
+ * @param {string} [list.title]
+ * @param {string} list.noun
+ * @param {import("./widgets.js").Columns<Row>} list.columns
+ * @param {Field[] | Promise<Field[]>} list.fields
+ * @param {Query} [list.defaults]
+ * @param {Child} [list.about]
+ * @param {Child} [list.actions]
+ * @param {Child} [list.whenEmpty]
+ * @param {Query} query
+ * @returns {Promise<View>}
+ */
+export async function listing(list, query) {
+  const { path, title = sentence(path[0]), noun, columns, defaults, about, actions } = list;
+  const wanted = rowsUnrolled() ?? ROWS_AT_ONCE;
+  const [fields, page] = await Promise.all([
+    list.fields,
+    orComplaint(getRows(path, { ...defaults, ...query }, wanted)),
+  ]);
+  /** @param {string} count @param {Child} results */
+  const view = (count, results) => ({
+    title,
+    content: [
+      heading(title, [h("span", { role: "status" }, count), about && [". ", about]], actions),
+      pastBanner(query.at),
+      filterForm(fields, query),
+      h("section.card.results", {}, results),
+    ],
+  });
+  if (page instanceof Element) return view("Not searched", page);
+  const count = countOf(page.total, noun);
+  if (page.total === 0) return view(count, note([`No ${noun}s to show. `, list.whenEmpty]));
+  const rows = table(columns, page.items);
+  if (page.next === null) return view(count, rows);
+  const more = button("Show more", async () => unroll(wanted + ROWS_AT_ONCE));
+  return view(`${number(page.items.length)} of ${count}`, [rows, more]);
 }

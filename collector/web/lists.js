@@ -1,67 +1,115 @@
-// The tables of nodes, devices, events and outliers.
+// The tables of nodes, devices, incidents, events and outliers.
 
-import { download, get } from "./api.js";
-import { button, h } from "./dom.js";
-import { age, number, sentence, size } from "./format.js";
-import { listing } from "./listing.js";
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { age, duration, number, sentence, size } from "./format.js";
+import { csvButton, downloadButton, listing, menuOf, orComplaint } from "./listing.js";
+import { acknowledgeButton, acknowledgementNote } from "./manage.js";
 import { deviceOf, toneOf } from "./timeline.js";
-import { DEVICE_STATES, NODE_STATES, ago, badge, code, deviceLink } from "./widgets.js";
-import { link, mark, nodeLink } from "./widgets.js";
+import { DEVICE_STATES, NODE_STATES, badge, code, dated, deviceLink } from "./widgets.js";
+import { link, mark, nodeLink, placeOf } from "./widgets.js";
 
-const EVENT_KINDS = `node_first_seen node_removed device_added device_removed device_replaced
-  device_moved driver_changed vbios_changed partitions_changed ecc_changed memory_changed
-  state_changed links_changed memory_repaired finding_raised finding_cleared`.split(/\s+/);
-const TRAITS = { gpu_count: "GPU count", driver: "Driver", vbios: "VBIOS" };
+/** @typedef {import("./listing.js").Field} Field */
 
-/** @param {(string | null)[]} values */
-const choicesOf = (values) => [...new Set(values)].flatMap((value) => (value ? [[value]] : []));
+const EVENT_KINDS = `node_first_seen node_removed node_renamed node_silent node_returned
+  device_added device_removed device_replaced device_moved driver_changed vbios_changed
+  partitions_changed ecc_changed memory_changed state_changed kernel_changed bios_changed
+  cpu_changed host_memory_changed finding_raised finding_cleared finding_closed fault_logged
+  links_changed memory_repaired acknowledged acknowledgement_ended`.split(/\s+/);
+const TRAITS = { gpu_count: "GPU count", gpu_model: "GPU model", driver: "Driver", vbios: "VBIOS" };
+const ONLY_GPUS = { type: "gpu,accelerator" };
 
-/** @param {Summary} summary @param {string[]} states @returns {import("./listing.js").Field[]} */
-const fleetFields = ({ models, drivers }, states) => [
-  { name: "q", label: "Search", hint: "Host, serial or UUID" },
-  { name: "state", label: "State", choices: choicesOf(states) },
-  { name: "vendor", label: "Vendor", choices: choicesOf(models.map((model) => model.vendor)) },
-  { name: "model", label: "Model", choices: choicesOf(models.map((model) => model.name)) },
-  { name: "driver", label: "Driver", choices: choicesOf(drivers.map((driver) => driver.version)) },
+const NODE_FIELD = { name: "node", label: "Node", hint: "Whole names: a,b" };
+export const AT_FIELD = { name: "at", label: "As of", isDate: true };
+const PERIOD_FIELDS = [
+  { name: "since", label: "From", isDate: true },
+  { name: "until", label: "To", isDate: true },
+];
+
+/** @param {string} name @param {string} label @param {string} yes @param {string} no @returns {Field} */
+const eitherField = (name, label, yes, no) => ({
+  name,
+  label,
+  choices: [
+    ["true", yes],
+    ["false", no],
+  ],
+});
+
+/**
+ * @param {Query} query
+ * @param {string[]} states
+ * @param {(findings: string[]) => Field[]} more
+ * @returns {Promise<Field[]>}
+ */
+async function fleetFields({ at }, states, more) {
+  /** @type {Summary | Element} */
+  const summary = await orComplaint(get(["summary"], { at }));
+  /** @type {Pick<Summary, "models" | "drivers" | "findings">} */
+  const { models, drivers, findings } =
+    summary instanceof Element ? { models: [], drivers: [], findings: {} } : summary;
+  const suggestions = [...new Set(drivers.flatMap(({ version }) => version ?? []))];
+  return [
+    { name: "q", label: "Search", hint: "Host, serial or UUID" },
+    menuOf("state", "State", states),
+    menuOf("vendor", "Vendor", models.map((model) => model.vendor)),
+    menuOf("name", "Model", models.map((model) => model.name)),
+    { name: "driver", label: "Driver", hint: "550,570", suggestions },
+    ...more(Object.keys(findings)),
+    eitherField("stale", "Silent nodes", "Only those", "Left out"),
+    AT_FIELD,
+  ];
+}
+
+/** @param {FleetNode} node */
+export const stateOf = ({ state, stale, reported_state, acknowledged }) => [
+  stale && reported_state !== "ok" && badge(reported_state),
+  badge(state),
+  acknowledged && badge("acknowledged"),
 ];
 
 /** @param {FleetNode} node */
-export function problemOf({ stale, last_seen, problem }) {
-  if (!stale) return problem ?? "";
-  return `last report ${age(last_seen)}${problem ? `; then: ${problem}` : ""}`;
+export function problemOf({ stale, last_seen, problem, new_problem }) {
+  const worst = new_problem ?? problem;
+  if (!stale) return worst ?? "";
+  return `last report ${age(last_seen)}${worst ? `; then: ${worst}` : ""}`;
 }
 
 /** @param {Query} query */
-export async function nodeList(query) {
-  /** @type {Summary} */
-  const summary = await get(["summary"]);
+export function nodeList(query) {
   /** @type {import("./widgets.js").Columns<FleetNode>} */
   const columns = {
-    State: (node) => badge(node.state),
+    State: stateOf,
     Node: (node) => nodeLink(node.hostname),
-    GPUs: ({ gpus, models }) => (gpus > 0 ? `${gpus} × ${models.join(", ") || "unknown"}` : "none"),
+    GPUs: (node) =>
+      node.gpus_by_model.map(({ gpus, name }) => `${gpus} × ${name ?? "unknown"}`).join(", ") ||
+      "none",
     Driver: (node) => code(node.drivers.join(", ") || null),
     Problem: problemOf,
-    Seen: (node) => ago(node.last_seen),
+    Seen: (node) => dated(node.last_seen),
   };
-  const fields = [
-    ...fleetFields(summary, NODE_STATES),
-    { name: "finding", label: "Finding", choices: choicesOf(Object.keys(summary.findings)) },
+  const fields = fleetFields(query, NODE_STATES, (findings) => [
+    menuOf("finding", "Finding", findings),
     { name: "label", label: "Label", hint: "rack=b12" },
-  ];
-  const actions = (/** @type {() => Query} */ filters) =>
-    ["nodes.conf", "gres.conf"].map((file) =>
-      button(`Slurm ${file}`, () => download(file, ["slurm", file], filters())),
-    );
-  return listing({ route: "nodes", noun: "node", columns, fields, actions }, query);
+    eitherField("attention", "Attention", "Needed", "Not needed"),
+    { name: "sort", label: "Order", hint: "By name", choices: [["severity", "By severity"]] },
+  ]);
+  const slurm = (/** @type {string} */ file) => downloadButton(`Slurm ${file}`, ["slurm", file]);
+  const actions = [csvButton("nodes"), !query.at && ["nodes.conf", "gres.conf"].map(slurm)];
+  const whenEmpty = searchFor(query.q);
+  return listing({ path: ["nodes"], noun: "node", columns, fields, actions, whenEmpty }, query);
 }
 
+/** @param {string | undefined} q */
+const searchFor = (q) => q && link("Look among those that have left", ["search"], { q });
+
 /** @param {Query} query */
-export async function deviceList(query) {
+export function deviceList(query) {
   /** @type {import("./widgets.js").Columns<FleetDevice>} */
   const columns = {
     State: (device) => [badge(device.state), device.stale && badge("stale")],
     Node: (device) => nodeLink(device.node),
+    Slot: (device) => device.slot,
     Model: (device) => deviceLink(device.name ?? device.id, device.id, device.node),
     Serial: ({ serial, last_known }) =>
       serial === null ? null : [code(serial), last_known && h("small.quiet", {}, " last known")],
@@ -75,52 +123,101 @@ export async function deviceList(query) {
     ["gpu,accelerator,cpu", "All"],
     ["cpu", "Processors"],
   ];
+  const fields = fleetFields(query, [...DEVICE_STATES, "stale"], () => [
+    eitherField("usable", "For jobs", "Usable", "Out of use"),
+    { name: "min_memory", label: "Memory from (GiB)", hint: "40" },
+    { name: "min_capability", label: "Capability from", hint: "8.0" },
+    { name: "extension", label: "OpenCL extension", hint: "cl_khr_fp64" },
+    { name: "type", label: "Type", hint: "GPUs", choices: types },
+  ]);
   return listing(
     {
-      route: "devices",
+      path: ["devices"],
       noun: "device",
       columns,
-      fields: [
-        ...fleetFields(await get(["summary"]), [...DEVICE_STATES, "stale"]),
-        { name: "min_memory", label: "Memory from", hint: "40GiB" },
-        { name: "min_capability", label: "Capability from", hint: "8.0" },
-        { name: "extension", label: "OpenCL extension", hint: "cl_khr_fp64" },
-        { name: "type", label: "Type", hint: "GPUs", choices: types },
-      ],
-      defaults: { type: "gpu,accelerator" },
-      actions: (filters) =>
-        button("Download CSV", () =>
-          download("devices.csv", ["devices.csv"], { ...filters(), spreadsheet: "true" }),
-        ),
-      whenEmpty: ({ q }) =>
-        q && link("Look in the history for this serial or UUID", ["devices", q]),
+      fields,
+      defaults: ONLY_GPUS,
+      actions: csvButton("devices", ONLY_GPUS),
+      whenEmpty: searchFor(query.q),
     },
     query,
   );
 }
 
+/** @type {import("./widgets.js").Columns<Incident>} */
+export const INCIDENT_COLUMNS = {
+  State: ({ severity, outcome }) => (outcome ? badge("info", outcome) : badge(severity)),
+  Node: (incident) => nodeLink(incident.node),
+  Card: ({ device, node, serial, ...place }) =>
+    device ? [deviceLink(placeOf(place) ?? device, device, node), serial && h("small.below", {}, serial)] : "",
+  Details: ({ code: name, message, acknowledgement }) => [
+    code(name),
+    ` ${message}`,
+    acknowledgement && acknowledgementNote(acknowledgement),
+  ],
+  From: (incident) => dated(incident.started_at),
+  For: ({ started_at, ended_at }) =>
+    duration((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at)),
+};
+
+/** @param {Query} query */
+export function incidentList(query) {
+  const defaults = { severity: "warning,critical" };
+  const severities = [
+    ["critical", "Critical"],
+    ["warning", "Warning"],
+    ["info,warning,critical", "All, with info"],
+  ];
+  return listing(
+    {
+      path: ["incidents"],
+      noun: "incident",
+      about: "Each is one finding on one card or node, from its start to its end.",
+      columns: {
+        ...INCIDENT_COLUMNS,
+        Action: (/** @type {Incident} */ incident) =>
+          incident.ended_at || incident.acknowledgement ? "" : acknowledgeButton(incident),
+      },
+      fields: [
+        NODE_FIELD,
+        eitherField("open", "State", "Open", "Ended"),
+        { name: "severity", label: "Severity", hint: "From warning", choices: severities },
+        { name: "code", label: "Finding", hint: "device_lost" },
+        eitherField("acknowledged", "Acknowledged", "Yes", "No"),
+        ...PERIOD_FIELDS,
+      ],
+      defaults,
+      actions: csvButton("incidents", defaults),
+    },
+    query,
+  );
+}
+
+/** @type {import("./widgets.js").Columns<FleetEvent>} */
+export const EVENT_COLUMNS = {
+  When: (event) => dated(event.occurred_at),
+  Event: (event) => [mark(toneOf(event)), sentence(event.kind)],
+  Node: (event) => nodeLink(event.node),
+  Device: (event) => deviceOf(event) ?? "",
+  Details: (event) => event.message,
+};
+
 /** @param {Query} query */
 export function eventList(query) {
-  /** @type {import("./widgets.js").Columns<FleetEvent>} */
-  const columns = {
-    When: (event) => ago(event.time),
-    Event: (event) => [mark(toneOf(event)), sentence(event.kind)],
-    Node: (event) => nodeLink(event.node),
-    Device: (event) => deviceOf(event) ?? "",
-    Details: (event) => event.message,
-  };
-  const ages = [
-    ["1h", "Hour"],
-    ["24h", "Day"],
-    ["7d", "Week"],
-    ["30d", "30 days"],
-  ];
-  const fields = [
-    { name: "node", label: "Node", hint: "Its whole name" },
-    { name: "kind", label: "Kind", choices: EVENT_KINDS.map((kind) => [kind, sentence(kind)]) },
-    { name: "since", label: "In the last", hint: "Any time", choices: ages },
-  ];
-  return listing({ route: "events", noun: "event", columns, fields }, query);
+  const defaults = { by: "occurred_at" };
+  const choices = EVENT_KINDS.map((kind) => [kind, sentence(kind)]);
+  return listing(
+    {
+      path: ["events"],
+      noun: "event",
+      about: "The last to become known comes first.",
+      columns: EVENT_COLUMNS,
+      fields: [NODE_FIELD, { name: "kind", label: "Kind", choices, negates: true }, ...PERIOD_FIELDS],
+      defaults,
+      actions: csvButton("events", defaults),
+    },
+    query,
+  );
 }
 
 /** @type {import("./widgets.js").Columns<Outlier>} */
@@ -138,14 +235,17 @@ export const OUTLIER_COLUMNS = {
 export function outlierList(query) {
   return listing(
     {
-      route: "outliers",
+      path: ["outliers"],
       noun: "outlier",
-      about: "Each is a way in which a node differs from most nodes of its make and model.",
+      about:
+        "A node's GPU count, GPU model, driver and VBIOS are each compared with those of the nodes " +
+        "of its make and product, where more than half of them agree. Nodes whose firmware names " +
+        "no product are left out.",
       columns: {
         Node: (/** @type {Outlier} */ outlier) => nodeLink(outlier.node),
         ...OUTLIER_COLUMNS,
       },
-      fields: [{ name: "node", label: "Node", hint: "Its whole name" }],
+      fields: [NODE_FIELD, AT_FIELD],
     },
     query,
   );

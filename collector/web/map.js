@@ -1,10 +1,14 @@
 // A cell for each node. It is one stop for Tab, and the arrow keys move within it.
 
+import { literal } from "./api.js";
 import { fill, h } from "./dom.js";
 import { number } from "./format.js";
-import { badge, href } from "./widgets.js";
+import { href } from "./place.js";
+import { NODE_STATES, badge } from "./widgets.js";
 
 const MOST_GROUPS = 12;
+// Beyond that, drawing them would hold up the page, so a cell stands for a run of nodes.
+const MOST_CELLS = 4000;
 const HINT = "Point at a node, or move with the arrow keys.";
 
 /**
@@ -15,7 +19,7 @@ function groupsOf(names) {
   /** @type {Map<string, number[]>} */
   const groups = new Map();
   names.forEach((name, index) => {
-    const stem = name.split(".")[0].replace(/[-_]?\d+$/, "");
+    const stem = name.replace(/[-_]?\d*(\..*)?$/s, "");
     if (!groups.has(stem)) groups.set(stem, []);
     groups.get(stem)?.push(index);
   });
@@ -23,67 +27,90 @@ function groupsOf(names) {
   return isUseful ? groups : new Map([["", [...names.keys()]]]);
 }
 
-/** @param {HTMLElement[]} cells @param {HTMLElement} cell @param {string} key */
+/**
+ * Up and down keep the column, also from one group to the next.
+ * @param {HTMLElement[]} cells @param {HTMLElement} cell @param {string} key
+ */
 function neighbour(cells, cell, key) {
-  const columns = getComputedStyle(cell.parentElement ?? cell).gridTemplateColumns.split(
-    " ",
-  ).length;
-  /** @type {Record<string, number>} */
-  const steps = {
-    ArrowLeft: -1,
-    ArrowRight: 1,
-    ArrowUp: -columns,
-    ArrowDown: columns,
-    Home: -Infinity,
-    End: Infinity,
+  const at = cells.indexOf(cell);
+  const isInColumn = (/** @type {HTMLElement} */ other) => other.offsetLeft === cell.offsetLeft;
+  /** @type {Record<string, () => HTMLElement | undefined>} */
+  const moves = {
+    ArrowLeft: () => cells[at - 1],
+    ArrowRight: () => cells[at + 1],
+    ArrowUp: () => cells.slice(0, at).reverse().find(isInColumn),
+    ArrowDown: () => cells.slice(at + 1).find(isInColumn),
+    Home: () => cells[0],
+    End: () => cells[cells.length - 1],
   };
-  return cells[Math.max(0, Math.min(cells.length - 1, cells.indexOf(cell) + steps[key]))];
+  return Object.hasOwn(moves, key) ? (moves[key]() ?? cell) : null;
 }
 
-/** @param {string[]} hostnames @param {string[]} states */
-export function nodeMap(hostnames, states) {
-  const density = hostnames.length > 3000 ? "small" : hostnames.length > 800 ? "medium" : "large";
+/** @param {KeyboardEvent} event */
+function moveWithKeys(event) {
+  const map = /** @type {HTMLElement} */ (event.currentTarget);
+  const cells = [...map.querySelectorAll("a")];
+  const next = neighbour(cells, /** @type {HTMLElement} */ (event.target), event.key);
+  if (!next || event.altKey) return;
+  event.preventDefault();
+  for (const stop of map.querySelectorAll("[tabindex='0']")) stop.setAttribute("tabindex", "-1");
+  next.tabIndex = 0;
+  next.focus();
+  describe(event, next);
+}
+
+/** @param {HTMLElement} cell */
+const captionOf = ({ dataset: { state = "", key, known } }) => [
+  badge(state),
+  known && badge("acknowledged"),
+  h("b", {}, key),
+];
+
+/** @param {Event} event Of the map. @param {EventTarget | null} cell */
+function describe({ currentTarget, target }, cell = target) {
+  const caption = /** @type {HTMLElement} */ (currentTarget).nextElementSibling;
+  if (caption && cell instanceof HTMLAnchorElement) fill(caption, captionOf(cell));
+}
+
+/** @param {FleetMap} fleet @param {Set<number>} acknowledged @param {number[]} run */
+function cellOf({ hostnames, states }, acknowledged, run) {
+  const names = run.map((index) => hostnames[index]);
+  const state = NODE_STATES.find((one) => run.some((index) => states[index] === one));
+  const isKnown = state !== "ok" && run.every((index) => states[index] === "ok" || acknowledged.has(index));
+  const name = names.length > 1 ? `${names[0]} to ${names[names.length - 1]}` : names[0];
+  return h("a", {
+    href: names.length > 1 ? href(["nodes"], { node: names.map(literal).join() }) : href(["nodes", name]),
+    tabindex: -1,
+    "data-key": name,
+    "data-state": state,
+    "data-known": isKnown,
+    "aria-label": `${name}: ${state}${isKnown ? ", acknowledged" : ""}`,
+  });
+}
+
+/** @param {FleetMap} fleet */
+export function nodeMap(fleet) {
+  const count = fleet.hostnames.length;
+  const density = count > 3000 ? "small" : count > 800 ? "medium" : "large";
   const map = h("div.map", { "data-cells": density, role: "group", "aria-label": "Every node" });
-  /** @type {Map<EventTarget | null, number>} */
-  const positions = new Map();
-  /** @type {HTMLElement[]} */
-  const cells = [];
-  for (const [stem, members] of groupsOf(hostnames)) {
+  const span = Math.ceil(count / MOST_CELLS);
+  const acknowledged = new Set(fleet.acknowledged);
+  for (const [stem, members] of groupsOf(fleet.hostnames)) {
     const grid = h("div.cells");
-    for (const index of members) {
-      const cell = h("a", {
-        href: href(["nodes", hostnames[index]]),
-        tabindex: cells.length === 0 ? 0 : -1,
-        "data-state": states[index],
-        "aria-label": `${hostnames[index]}: ${states[index]}`,
-      });
-      positions.set(cell, index);
-      cells.push(grid.appendChild(cell));
+    for (let first = 0; first < members.length; first += span) {
+      grid.append(cellOf(fleet, acknowledged, members.slice(first, first + span)));
     }
     const name = stem && h("h3", {}, stem, h("small.quiet", {}, ` ${number(members.length)}`));
-    map.append(h("div.group", {}, name, grid));
+    map.append(h("div.group", { "data-key": stem }, name, grid));
   }
+  map.onmouseover = map.onkeyup = describe;
+  map.onkeydown = moveWithKeys;
 
-  const caption = h("p.caption", { "aria-hidden": "true" }, HINT);
-  const describe = (/** @type {Event} */ event) => {
-    const index = positions.get(event.target);
-    if (index !== undefined) fill(caption, [badge(states[index]), h("b", {}, hostnames[index])]);
-  };
-  map.addEventListener("mouseover", describe);
-  map.addEventListener("focusin", describe);
-  moveWithKeys(map, cells);
-  return [map, caption];
-}
-
-/** @param {HTMLElement} map @param {HTMLElement[]} cells */
-function moveWithKeys(map, cells) {
-  map.onkeydown = (event) => {
-    const cell = /** @type {HTMLElement} */ (event.target);
-    const next = neighbour(cells, cell, event.key);
-    if (!next || event.altKey) return;
-    event.preventDefault();
-    cell.tabIndex = -1;
-    next.tabIndex = 0;
-    next.focus();
-  };
+  // This map may be about to refresh one that is in use.
+  const inUse = document.querySelector(".cells a:focus") ?? document.querySelector(".cells a:hover");
+  const cells = [...map.querySelectorAll("a")];
+  const current = cells.find((cell) => cell.dataset.key === inUse?.getAttribute("data-key"));
+  (current ?? cells[0]).tabIndex = 0;
+  const hint = span > 1 ? `Each cell shows the worst of ${span} nodes. ${HINT}` : HINT;
+  return [map, h("p.caption", { "aria-hidden": "true" }, current ? captionOf(current) : hint)];
 }

@@ -1,13 +1,16 @@
-// All that is known of one node.
+// All that is known of one node: now, at a time, or in one of its earlier states.
 
-import { download, get, getInventory } from "./api.js";
+import { download, get, isRefusal, literal } from "./api.js";
 import { button, h } from "./dom.js";
-import { age, countOf, duration, moment, size } from "./format.js";
+import { acknowledgementsCard, findingsCard } from "./findings.js";
+import { countOf, duration, moment, size } from "./format.js";
 import { deviceCard, linkMatrix } from "./gpus.js";
-import { OUTLIER_COLUMNS } from "./lists.js";
+import { OUTLIER_COLUMNS, stateOf } from "./lists.js";
+import { acknowledgeButton, retireButton } from "./manage.js";
 import { properties } from "./properties.js";
+import { comparison, downloadState, stateColumns } from "./states.js";
 import { timeline } from "./timeline.js";
-import { badge, card, code, facts, heading, link, table } from "./widgets.js";
+import { badge, banner, card, code, facts, heading, link, note, pastBanner, table } from "./widgets.js";
 
 const SOFTWARE = {
   nvidia_driver: "NVIDIA driver",
@@ -16,95 +19,149 @@ const SOFTWARE = {
   amdgpu_driver: "amdgpu",
   rocm: "ROCm",
 };
+/** @type {Query} A library of one maker fails on the nodes of another, and that is no fault. */
+const VENDOR_OF_PROBE = { nvml: "nvidia", cuda: "nvidia", kfd: "amd" };
 
-/** @param {string} hostname @returns {Promise<View>} */
-export async function nodePage(hostname) {
-  /** @type {[FleetNode & {devices: FleetDevice[]}, Inventory, Page<FleetEvent>, Page<Outlier>]} */
-  const [node, inventory, events, outliers] = await Promise.all([
-    get(["nodes", hostname, "summary"]),
-    getInventory(hostname),
-    get(["events"], { node: hostname, limit: "20" }),
-    get(["outliers"], { node: hostname }),
+/** @param {string} hostname @param {Query} query @returns {Promise<View>} */
+export async function nodePage(hostname, { at, inventory: state }) {
+  const when = state ? { at: "", inventory: state } : { at, inventory: "" };
+  const [node, past] = await Promise.all([
+    get(["nodes", hostname, "summary"], when).catch((error) => {
+      if (at || state || !isRefusal(error, 404)) throw error;
+    }),
+    pastCards(hostname),
   ]);
-  const reported = new Map(inventory.devices.map((device) => [device.id, device]));
-  const matrix = linkMatrix(node.devices, reported);
-  const labels = Object.entries(node.labels).map(([key, value]) =>
-    link(code(`${key}=${value}`), ["nodes"], { label: `${key}=${value}` }),
-  );
-  const machine = [node.make, node.product].filter(Boolean).join(" ");
-  const about = [machine, countOf(node.gpus, "GPU"), `seen ${age(node.last_seen)}`].filter(Boolean);
-  const content = [
-    heading(
-      [hostname, badge(node.state)],
-      [about.join(" · "), labels],
-      button("Download JSON", () => download(`${hostname}.json`, ["nodes", hostname])),
-    ),
-    node.stale &&
-      h(
-        "p.banner",
-        {},
-        badge("stale"),
-        `No report since ${moment(node.last_seen)}. This is what the node said then.`,
-      ),
-    inventory.findings.length > 0 && card("Findings", findings(inventory.findings, node.devices)),
+  if (!node) {
+    const title = heading([hostname, badge("info", "retired")], "It has left the fleet.");
+    return { title: hostname, content: [title, past] };
+  }
+  const { inventory, about, notices } = await (at || state ? asItWas(node, when) : asItIs(node));
+  const isPresent = !at && !state;
+  return {
+    title: node.hostname,
+    content: [
+      heading([node.hostname, stateOf(node)], subtitleOf(node), about),
+      notices,
+      hardware(node, inventory, isPresent),
+      past,
+      inventory && properties(inventory),
+    ],
+  };
+}
+
+/** @param {NodeDetails} node */
+async function asItIs(node) {
+  const { hostname } = node;
+  const query = { node: literal(hostname) };
+  /** @type {[Inventory, Page<Incident>, Page<Acknowledgement>, Page<Outlier>]} */
+  const [inventory, incidents, acknowledgements, outliers] = await Promise.all([
+    get(["nodes", hostname]),
+    get(["incidents"], { ...query, open: "true", limit: "1000" }),
+    get(["acknowledgements"], { ...query, open: "true" }),
+    get(["outliers"], query),
+  ]);
+  const about = [
+    !node.acknowledged && acknowledgeButton({ node: hostname }),
+    retireButton(hostname),
+    button("Download JSON", () => download(`${hostname}.json`, ["nodes", hostname])),
+  ];
+  const notices = [
+    whyAbsent(node),
+    findingsCard(node, inventory.findings, incidents.items),
+    acknowledgementsCard(node, acknowledgements.items),
     outliers.total > 0 && card("Differs from its kind", table(OUTLIER_COLUMNS, outliers.items)),
-    h(
-      "div.devices",
-      {},
-      node.devices.map((device, index) =>
-        deviceCard(device, index, reported.get(device.reported_id)),
-      ),
-    ),
+  ];
+  return { inventory, about, notices };
+}
+
+/** @param {NodeDetails} node @param {Query} when */
+async function asItWas(node, { at, inventory: state }) {
+  const { hostname, inventory: id } = node;
+  /** @type {Inventory | null} */
+  const inventory = id ? await get(["nodes", hostname, "inventories", String(id)]) : null;
+  const about = id && button("Download JSON", () => downloadState(hostname, id));
+  const notices = [
+    pastBanner(state ? node.last_seen : at),
+    whyAbsent(node),
+    state && (await comparison(hostname, state, inventory)),
+    inventory
+      ? findingsCard(node, inventory.findings, [])
+      : note(`The whole inventory is no longer kept. ${node.problem ?? ""}`),
+  ];
+  return { inventory, about, notices };
+}
+
+/** @param {NodeDetails} node */
+function subtitleOf({ make, product, gpus, last_seen, labels }) {
+  const machine = [make, product].filter(Boolean).join(" ");
+  const about = [machine, countOf(gpus, "GPU"), `seen ${moment(last_seen)}`].filter(Boolean);
+  const tags = Object.entries(labels).map(([key, value]) =>
+    link(code(`${key}=${value}`), ["nodes"], { label: literal(`${key}=${value}`) }),
+  );
+  return [about.join(" · "), tags];
+}
+
+/** @param {NodeDetails} node */
+const whyAbsent = ({ stale, last_seen, reported_state, problem }) => [
+  stale && banner("stale", `No report since ${moment(last_seen)}. This is what the node said then.`),
+  reported_state === "unknown" && banner("unknown", `Its GPUs could not be judged: ${problem}`),
+];
+
+/** @param {NodeDetails} node @param {Inventory | null} inventory @param {boolean} isPresent */
+function hardware(node, inventory, isPresent) {
+  const reported = new Map(inventory?.devices.map((device) => [device.id, device]));
+  const matrix = linkMatrix(node.devices, reported);
+  const cardOf = (/** @type {FleetDevice} */ device) => {
+    const isSick = ["unavailable", "degraded"].includes(device.state);
+    const { id, slot, address } = device;
+    const action = isPresent && isSick && node.attention && acknowledgeButton({ node: node.hostname, device: id, slot, address });
+    return deviceCard(device, reported.get(device.reported_id), action);
+  };
+  return [
+    h("div.devices", { "data-key": "devices" }, node.devices.map(cardOf)),
     h(
       "div.columns",
-      {},
+      { "data-key": "system" },
       matrix && card("Links", matrix),
-      card("System", system(node, inventory)),
-      card(
-        "Timeline",
-        timeline(events.items, { ofNode: true }),
-        link(`All ${events.total}`, ["events"], { node: hostname }),
-      ),
+      inventory && card("System", system(node, inventory)),
     ),
-    properties(inventory),
   ];
-  return { title: hostname, content };
 }
 
-/** @param {Finding[]} list @param {FleetDevice[]} devices */
-function findings(list, devices) {
+/** @param {string} hostname */
+async function pastCards(hostname) {
+  const node = literal(hostname);
+  /** @type {[Page<FleetEvent>, Page<StoredState>]} */
+  const [events, states] = await Promise.all([
+    get(["events"], { node, limit: "10" }),
+    get(["nodes", hostname, "inventories"], { limit: "10" }),
+  ]);
   return h(
-    "ul.findings",
-    {},
-    list.map((finding) => {
-      const index = devices.findIndex((device) => device.reported_id === finding.device);
-      const place =
-        index < 0 ? "" : `Device ${index} (${devices[index].address ?? finding.device}): `;
-      return h(
-        "li",
-        {},
-        badge(finding.severity),
-        h("div", {}, h("b", {}, place, finding.message), h("p", {}, finding.advice)),
-        code(finding.code),
-      );
-    }),
+    "div.columns",
+    { "data-key": "past" },
+    card("Timeline", timeline(events.items, { ofNode: true }), link(`All ${events.total}`, ["events"], { node })),
+    card("States", table(stateColumns(hostname), states.items), link(`All ${states.total}`, ["states", hostname])),
   );
 }
 
-/** @param {FleetNode} summary @param {Inventory} inventory */
+/** @param {NodeDetails} summary @param {Inventory} inventory */
 function system(summary, { node, software, probes }) {
   const versions = Object.entries(SOFTWARE).flatMap(([key, label]) =>
     software?.[key] ? [[label, code(software[key])]] : [],
   );
   const probe = (/** @type {Inventory["probes"][0]} */ { name, status, detail }) => {
-    const tone =
-      status === "ok" ? "ok" : ["absent", "skipped"].includes(status) ? "info" : "critical";
-    return h("span", { title: detail }, badge(tone, status === "ok" ? name : `${name}: ${status}`));
+    const vendor = VENDOR_OF_PROBE[name.split(":")[0]];
+    const isNeeded = !vendor || summary.devices.some((device) => device.vendor === vendor);
+    const isIdle = !isNeeded || ["absent", "skipped"].includes(status);
+    const word = isNeeded ? status : "not needed";
+    const chip = status === "ok" ? badge("ok", name) : badge(isIdle ? "info" : "critical", `${name}: ${word}`);
+    return h("span", { title: detail }, chip);
   };
   return facts({
     Processor: node.cpu?.model,
     Threads: node.cpu?.threads,
     Memory: size(node.memory_bytes),
+    "Chassis serial": code(summary.chassis_serial),
     System: node.os,
     Kernel: code(node.kernel),
     ...Object.fromEntries(versions),

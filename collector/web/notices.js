@@ -1,33 +1,27 @@
 // What stands in for a view: a request for the token, a failure, or a fleet without nodes.
 
-import { Refusal, token } from "./api.js";
+import { get, isRefusal, token } from "./api.js";
 import { button, h } from "./dom.js";
-import { sentence } from "./format.js";
-import { code, link } from "./widgets.js";
+import { capitalised } from "./format.js";
+import { refresh } from "./place.js";
+import { code, link, tokenField } from "./widgets.js";
 
 /** @param {string} title @param {Child[]} content @returns {View} */
 const notice = (title, ...content) => ({
   title,
-  content: h("section.card.notice", {}, h("h1", {}, title), content),
+  content: h("section.card.notice", { "data-key": title }, h("h1", {}, title), content),
 });
 
-/** @param {() => void} retry */
-export function signIn(retry) {
+export function signIn() {
   const wasRefused = token.get() !== null;
   token.forget();
-  const input = h("input", {
-    type: "password",
-    autocomplete: "current-password",
-    pattern: " *[!-~]+ *",
-    required: true,
-    autofocus: true,
-  });
-  const form = h("form.filters", {}, h("label", {}, "Read token", input));
-  form.append(h("button.primary", {}, "Sign in"));
+  const form = h("form.filters", {}, tokenField("Read or admin token"), h("button.primary", {}, "Sign in"));
   form.onsubmit = (event) => {
     event.preventDefault();
-    token.set(input.value.trim());
-    retry();
+    const shown = /** @type {HTMLFormElement} */ (event.currentTarget);
+    token.set(String(new FormData(shown).get("token")).trim());
+    shown.reset();
+    refresh();
   };
   return notice(
     "Sign in",
@@ -37,19 +31,32 @@ export function signIn(retry) {
   );
 }
 
-/** @param {Error} error @param {() => void} retry */
-export function failure(error, retry) {
-  const isMissing = error instanceof Refusal && error.status === 404;
+/** @param {Error} error */
+export function failure(error) {
+  const isFinal = isRefusal(error, 400, 404);
   return notice(
-    isMissing ? "Not found" : "That did not work",
-    h("p", { role: "alert" }, `${sentence(error.message[0])}${error.message.slice(1)}.`),
-    isMissing ? link("Back to the overview", []) : button("Try again", async () => retry()),
+    isRefusal(error, 404) ? "Not found" : "That did not work",
+    h("p", { role: "alert" }, `${capitalised(error.message)}.`),
+    isFinal ? link("Back to the overview", [], { at: "" }) : button("Try again", async () => void refresh()),
   );
 }
 
-export function emptyFleet() {
+// For each way in which nodes prove who they are: lines for the agent, and flags for curl.
+const CREDENTIALS = {
+  open: ["", ""],
+  token: ["\n    token_file: /etc/gpuinv/token", ' -H "Authorization: Bearer $(cat /etc/gpuinv/token)"'],
+  certificate: [
+    "\n    cert_file: /etc/gpuinv/node.pem\n    key_file: /etc/gpuinv/node.key",
+    " --cert /etc/gpuinv/node.pem --key /etc/gpuinv/node.key",
+  ],
+};
+
+export async function emptyFleet() {
+  /** @type {Access} */
+  const { reporting } = await get(["access"]);
+  const [lines, flags] = CREDENTIALS[reporting];
   const url = new URL("api/v1/inventories", location.href).href;
-  const config = `collectors:\n  - url: ${url}\n    # token_file: /etc/gpuinv/token`;
+  const config = `collectors:\n  - url: ${url}${lines}`;
   const step = (/** @type {Child} */ text, /** @type {string} */ command) => [
     h("p", {}, text),
     h("pre", { tabindex: 0 }, command),
@@ -60,14 +67,16 @@ export function emptyFleet() {
       ["No node has reported yet. On one, add this to ", code("/etc/gpuinv/config.yaml")],
       config,
     ),
+    reporting === "token" &&
+      h("p", {}, "put a token of the collector's ", code("write_token_file"), " into that file,"),
     step("and start its agent:", "systemctl enable --now gpuinv-agent"),
-    step("Or send one report by hand:", `gpuinv --json | curl --data-binary @- ${url}`),
+    step("Or send one report by hand:", `gpuinv --json | curl${flags} --data-binary @- ${url}`),
     h(
       "p.quiet",
       {},
       "Other machines reach this collector only if its ",
       code("--listen"),
-      " address is not loopback. This page looks again every 30 seconds.",
+      " address is not loopback. This page keeps looking.",
     ),
   );
 }

@@ -1,107 +1,92 @@
 // The whole fleet on one screen, with what needs attention first.
 
-import { get } from "./api.js";
+import { get, literal } from "./api.js";
 import { h } from "./dom.js";
-import { countOf, number, size } from "./format.js";
-import { problemOf } from "./lists.js";
+import { clock, countOf, number, size } from "./format.js";
+import { filterForm } from "./listing.js";
+import { AT_FIELD, problemOf, stateOf } from "./lists.js";
 import { nodeMap } from "./map.js";
 import { emptyFleet } from "./notices.js";
+import { href } from "./place.js";
 import { timeline } from "./timeline.js";
-import { DEVICE_STATES, NODE_STATES, badge, card, heading } from "./widgets.js";
-import { href, link, mark, nodeLink, note, table } from "./widgets.js";
+import { DEVICE_STATES, NODE_STATES, card, heading, link, mark, nodeLink } from "./widgets.js";
+import { note, pastBanner, table, tile } from "./widgets.js";
 
-const TROUBLED = NODE_STATES.filter((state) => state !== "ok");
+const TROUBLED = { attention: "true", sort: "severity" };
 const MOST_ROWS = 6;
 const MOST_EVENTS = 4;
 const MOST_BARS = 12;
 
-/** @returns {Promise<View>} */
-export async function overview() {
-  /** @type {[Summary, {hostnames: string[], states: string[]}, Page<FleetEvent>, Page<Outlier>, ...Page<FleetNode>[]]} */
-  const [summary, map, events, outliers, ...troubled] = await Promise.all([
-    get(["summary"]),
-    get(["map"]),
-    get(["events"], { limit: "50" }),
-    get(["outliers"], { limit: "1" }),
-    ...TROUBLED.map((state) => get(["nodes"], { state, limit: String(MOST_ROWS) })),
+/** @param {Query} query @returns {Promise<View>} */
+export async function overview({ at = "" }) {
+  /** @type {[Summary, FleetMap, Page<FleetEvent>, Page<Outlier>, Page<FleetNode>]} */
+  const [summary, map, events, outliers, troubled] = await Promise.all([
+    get(["summary"], { at }),
+    get(["map"], { at }),
+    get(["events"], { until: at, limit: "50" }),
+    get(["outliers"], { at, limit: "1" }),
+    get(["nodes"], { at, ...TROUBLED, limit: String(MOST_ROWS) }),
   ]);
-  if (summary.nodes.total === 0) return emptyFleet();
+  const isEmpty = map.hostnames.length === 0;
+  if (isEmpty && !at) return emptyFleet();
 
-  const count = summary.nodes.total - summary.nodes.ok;
-  const models = summary.models.map(({ name, gpus }) => ({ name, gpus }));
-  const drivers = summary.drivers.map(({ version, ...rest }) => ({ name: version, ...rest }));
-  const content = [
-    heading(
-      headline(count, summary.nodes.total),
-      `As of ${new Date().toLocaleTimeString("en-GB")}`,
-    ),
-    h(
-      "div.split",
-      {},
-      attention(
-        troubled.flatMap((page) => page.items),
-        count,
-      ),
-      totals(summary, outliers.total),
-    ),
-    card("Nodes", nodeMap(map.hostnames, map.states), legend(summary.nodes)),
+  const count = troubled.total;
+  const models = summary.models.map((model) => ({ ...model, filter: "name" }));
+  const drivers = summary.drivers.map(({ version, ...rest }) => ({ name: version, filter: "driver_version", ...rest }));
+  const results = () => [
+    h("div.split", {}, attention(troubled, summary.acknowledged), totals(summary, outliers.total)),
+    card("Nodes", nodeMap(map), legend(summary.nodes)),
     h(
       "div.columns",
       {},
-      card("GPUs by model", bars(models, "model")),
-      card("GPUs by driver", bars(drivers, "driver")),
+      card("GPUs by model", bars(models)),
+      card("GPUs by driver", bars(drivers)),
       card(
         "Latest changes",
         timeline(lastOfEachNode(events.items), { brief: true }),
-        link("All events", ["events"]),
+        link("All events", ["events"], { until: at }),
       ),
     ),
   ];
-  return { title: count > 0 ? `(${count}) Overview` : "Overview", content };
+  const status = h("span", { role: "status" }, `Updated ${clock(Date.now())}`);
+  const content = [
+    heading(headline(count, summary), status, filterForm([AT_FIELD], { at })),
+    pastBanner(at),
+    h("div.results.stack", {}, !isEmpty && results()),
+  ];
+  return { title: count > 0 && !at ? `(${count}) Overview` : "Overview", content };
 }
 
-/** @param {number} count @param {number} total */
-function headline(count, total) {
-  if (count === 0) return total === 1 ? "The one node is ok" : `All ${number(total)} nodes are ok`;
-  return `${number(count)} of ${countOf(total, "node")} ${count === 1 ? "needs" : "need"} attention`;
-}
-
-/** @param {FleetNode[]} nodes @param {number} count */
-function attention(nodes, count) {
-  if (count === 0) {
-    return card("Needs attention", note([mark("ok"), "Every node reports, and none has a fault."]));
+/** @param {number} count @param {Summary} summary */
+function headline(count, { nodes: { total, ok } }) {
+  if (total === 0) return "No node had reported yet";
+  if (count > 0) {
+    return `${number(count)} of ${countOf(total, "node")} ${count === 1 ? "needs" : "need"} attention`;
   }
+  if (ok < total) return `${number(ok)} of ${countOf(total, "node")} ok, and the rest acknowledged`;
+  return total === 1 ? "The one node is ok" : `All ${number(total)} nodes are ok`;
+}
+
+/** @param {Page<FleetNode>} troubled @param {number} acknowledged */
+function attention({ items, total }, acknowledged) {
   /** @type {import("./widgets.js").Columns<FleetNode>} */
-  const columns = {
-    State: (node) => badge(node.state),
-    Node: (node) => nodeLink(node.hostname),
-    Problem: problemOf,
-  };
-  const all = link(`All ${number(count)}`, ["nodes"], { state: TROUBLED.join(",") });
-  return card("Needs attention", table(columns, nodes.slice(0, MOST_ROWS)), all);
+  const columns = { State: stateOf, Node: (node) => nodeLink(node.hostname), Problem: problemOf };
+  const calm = acknowledged > 0 ? "Nothing new." : "Every node reports, and none has a fault.";
+  const links = h(
+    "div.legend",
+    {},
+    acknowledged > 0 && link(`${number(acknowledged)} acknowledged`, ["nodes"], { acknowledged: "true" }),
+    total > 0 && link(`All ${number(total)}`, ["nodes"], TROUBLED),
+  );
+  return card("Needs attention", total > 0 ? table(columns, items) : note([mark("ok"), calm]), links);
 }
 
 /** @param {Summary} summary @param {number} outliers */
-function totals({ nodes, gpus, memory_bytes, models }, outliers) {
-  /** @param {string} name @param {Child} value @param {Child} detail @param {string} target */
-  const tile = (name, value, detail, target) =>
-    h(
-      "a.card.tile",
-      { href: target },
-      h("span", {}, name),
-      h("strong", {}, value),
-      h("small", {}, detail),
-    );
-  const unusable = gpus.unavailable + gpus.unknown;
+function totals({ nodes, gpus, usable_gpus, stale_gpus, memory_bytes, models }, outliers) {
   return h(
     "div.tiles",
     {},
-    tile(
-      "Nodes",
-      number(nodes.total),
-      `${number(nodes.total - nodes.stale)} reporting`,
-      href(["nodes"]),
-    ),
+    tile("Nodes", number(nodes.total), `${number(nodes.total - nodes.stale)} reporting`, href(["nodes"])),
     tile(
       "GPUs",
       number(gpus.total),
@@ -110,11 +95,11 @@ function totals({ nodes, gpus, memory_bytes, models }, outliers) {
     ),
     tile(
       "GPUs out of use",
-      number(unusable),
-      `and ${number(gpus.degraded)} degraded`,
-      href(["devices"], { state: "unavailable,unknown,degraded" }),
+      number(gpus.total - usable_gpus),
+      `${number(stale_gpus)} of them in silent nodes`,
+      href(["devices"], { usable: "false" }),
     ),
-    tile("Outliers", number(outliers), "in driver, VBIOS or GPU count", href(["outliers"])),
+    tile("Outliers", number(outliers), "in GPUs, driver or VBIOS", href(["outliers"])),
   );
 }
 
@@ -136,12 +121,16 @@ function legend(nodes) {
 }
 
 /**
- * @param {{name: string | null, vendor?: string | null, gpus: Tally}[]} groups
- * @param {string} filter
+ * The GPUs of a silent node count as unknown.
+ * @param {string} state
  */
-function bars(groups, filter) {
+const inState = (state) => (state === "unknown" ? { state: "unknown,stale", stale: "" } : { state, stale: "false" });
+
+/** @param {{name: string | null, vendor: string | null, filter: string, gpus: Tally}[]} groups */
+function bars(groups) {
   if (groups.length === 0) return note("No node has a GPU.");
-  const rows = groups.slice(0, MOST_BARS).map(({ name, vendor, gpus }) => {
+  const rows = groups.slice(0, MOST_BARS).map(({ name, vendor, filter, gpus }) => {
+    const query = { vendor: literal(vendor), [filter]: literal(name) };
     const states = DEVICE_STATES.filter((state) => gpus[state] > 0).reverse();
     const bar = h(
       "div.bar",
@@ -157,15 +146,15 @@ function bars(groups, filter) {
       .filter((state) => state !== "ok")
       .map((state) =>
         h(
-          "small",
-          { title: state, role: "img", "aria-label": `${gpus[state]} ${state}` },
+          "a.count",
+          { href: href(["devices"], { ...query, ...inState(state) }), title: state, "aria-label": `${gpus[state]} ${state}` },
           mark(state),
           number(gpus[state]),
         ),
       );
-    const label = name === null ? "unknown" : link(name, ["devices"], { [filter]: name });
-    const title = h("span", {}, label, vendor && h("small.quiet", {}, ` ${vendor}`));
-    return h("li", {}, h("div", {}, title, faults, h("b", {}, number(gpus.total))), bar);
+    const label = link(name ?? "unknown", ["devices"], query);
+    const title = h("span", {}, label, filter !== "name" && vendor && h("small.quiet", {}, ` ${vendor}`));
+    return h("li", { "data-key": `${vendor} ${name}` }, h("div", {}, title, faults, h("b", {}, number(gpus.total))), bar);
   });
   const rest = groups.length - rows.length;
   return [h("ul.bars", {}, rows), rest > 0 && note(`and ${number(rest)} more`)];

@@ -1,7 +1,7 @@
 // Every value of an inventory: as a tree that is built as it opens, or as the matches of a search.
 
 import { append, fill, h } from "./dom.js";
-import { number } from "./format.js";
+import { moment, number } from "./format.js";
 import { card, known, note } from "./widgets.js";
 
 const MOST_MATCHES = 500;
@@ -17,7 +17,7 @@ function isBranch(value) {
 }
 
 /** @param {unknown} value */
-function textOf(value) {
+export function textOf(value) {
   if (value === null || typeof value !== "object") return value === null ? null : String(value);
   return Object.values(value).join(", ") || "none";
 }
@@ -40,7 +40,10 @@ function tree(branch) {
       {},
       h("summary", {}, key, name && h("span.quiet", {}, ` ${name}`)),
     );
-    details.addEventListener("toggle", () => append(details, tree(value)), { once: true });
+    details.ontoggle = ({ currentTarget }) => {
+      const opened = /** @type {HTMLElement} */ (currentTarget);
+      if (opened.childElementCount === 1) append(opened, tree(value));
+    };
     return details;
   };
   return [
@@ -50,18 +53,24 @@ function tree(branch) {
 }
 
 /** @param {unknown} value @param {string} path @returns {[string, unknown][]} */
-function leaves(value, path = "") {
+export function leaves(value, path = "") {
   if (!isBranch(value)) return [[path, value]];
   return Object.entries(value).flatMap(([key, inner]) =>
     leaves(inner, path ? `${path}.${key}` : key),
   );
 }
 
-/** @param {Inventory} inventory @param {string} wanted */
+/**
+ * "warp size", "warpSize" and CL_DEVICE_WARP_SIZE all find warp_size.
+ * @param {Inventory} inventory @param {string} wanted
+ */
 function matches(inventory, wanted) {
-  const found = leaves(inventory).filter(([path, value]) =>
-    `${path} ${textOf(value) ?? ""}`.toLowerCase().includes(wanted),
-  );
+  const plain = (/** @type {string} */ text) => text.toLowerCase().replace(/[-_]/g, "");
+  const words = plain(wanted.replace(/^(CL_DEVICE|CU_DEVICE_ATTRIBUTE|cudaDevAttr)/i, "")).split(/\s+/);
+  const found = leaves(inventory).filter(([path, value]) => {
+    const text = plain(`${path} ${textOf(value) ?? ""}`);
+    return words.every((word) => text.includes(word));
+  });
   if (found.length === 0) return note("No property matches.");
   const rest = found.length - MOST_MATCHES;
   return [valueList(found.slice(0, MOST_MATCHES)), rest > 0 && note(`and ${number(rest)} more`)];
@@ -74,10 +83,14 @@ export function properties(inventory) {
     placeholder: "Name or value",
     "aria-label": "Search properties",
   });
-  const body = h("div.properties", {}, tree(inventory));
-  input.oninput = () => {
-    const wanted = input.value.trim().toLowerCase();
-    fill(body, wanted ? matches(inventory, wanted) : tree(inventory));
+  input.oninput = ({ currentTarget }) => {
+    const field = /** @type {HTMLInputElement} */ (currentTarget);
+    const wanted = field.value.trim();
+    const body = field.closest(".card")?.querySelector(".properties");
+    if (body) fill(body, wanted ? matches(inventory, wanted) : tree(inventory));
   };
-  return card("All properties", body, input);
+  const source = h("p.quiet", {}, `From the report of ${moment(inventory.collected_at)}`);
+  const whole = card("All properties", [source, h("div.properties", {}, tree(inventory))], input);
+  whole.dataset.keep = ":has(details[open], input:not(:placeholder-shown))";
+  return whole;
 }

@@ -1,17 +1,18 @@
 // Events, newest first.
 
 import { h } from "./dom.js";
-import { sentence } from "./format.js";
-import { ago, deviceLink, mark, nodeLink, note } from "./widgets.js";
+import { moment, sentence } from "./format.js";
+import { deviceLink, mark, nodeLink, note } from "./widgets.js";
 
 /**
  * The state whose mark says how good or bad the news is.
- * @param {FleetEvent} event
+ * @param {Change} event
  */
 export function toneOf({ kind, severity, after }) {
-  if (kind === "finding_raised") return severity ?? "info";
+  if (kind === "finding_raised" || kind === "fault_logged") return severity ?? "info";
   if (kind === "state_changed") return after ?? "info";
-  if (kind === "finding_cleared") return "ok";
+  if (kind === "finding_cleared" || kind === "node_returned") return "ok";
+  if (kind === "node_silent") return "stale";
   return kind === "device_removed" ? "warning" : "info";
 }
 
@@ -30,10 +31,11 @@ export function timeline(events, { brief = false, ofNode = false } = {}) {
   if (events.length === 0) return note("Nothing has changed.");
   const entry = (/** @type {FleetEvent} */ event) => {
     const subject = ofNode ? deviceOf(event) : nodeLink(event.node);
-    const head = h("div", {}, h("b", {}, sentence(event.kind)), subject, ago(event.time));
+    const when = h("time", { datetime: event.occurred_at }, moment(event.occurred_at));
+    const head = h("div", {}, h("b", {}, sentence(event.kind)), subject, when);
     return h(
       "li",
-      {},
+      { "data-key": event.id },
       mark(toneOf(event)),
       head,
       h("p", { title: brief && event.message }, event.message),

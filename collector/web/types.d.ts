@@ -10,6 +10,9 @@ type View = { title: string; content: Child };
 interface Summary {
   nodes: Tally;
   gpus: Tally;
+  acknowledged: number;
+  usable_gpus: number;
+  stale_gpus: number;
   memory_bytes: number;
   models: { vendor: string | null; name: string | null; gpus: Tally }[];
   drivers: { vendor: string | null; version: string | null; gpus: Tally }[];
@@ -21,15 +24,41 @@ interface FleetNode {
   state: string;
   reported_state: string;
   stale: boolean;
+  attention: boolean;
+  acknowledged: boolean;
   problem: string | null;
+  new_problem: string | null;
+  chassis_serial: string | null;
   first_seen: string;
   last_seen: string;
   make: string | null;
   product: string | null;
   labels: Query;
   gpus: number;
-  models: string[];
+  gpus_by_model: { name: string | null; gpus: number }[];
   drivers: string[];
+}
+
+interface NodeDetails extends FleetNode {
+  devices: FleetDevice[];
+  inventory: number | null;
+}
+
+interface FleetMap {
+  hostnames: string[];
+  states: string[];
+  acknowledged: number[];
+}
+
+interface Access {
+  reporting: "open" | "token" | "certificate";
+  managing: "open" | "token" | "nobody";
+  admin: string | null;
+}
+
+interface Place {
+  slot?: string | null;
+  address?: string | null;
 }
 
 interface FleetDevice {
@@ -38,7 +67,9 @@ interface FleetDevice {
   reported_id: string;
   type: string;
   name: string | null;
-  uuid: string | null;
+  vendor: string | null;
+  slot: string | null;
+  part_number: string | null;
   serial: string | null;
   address: string | null;
   state: string;
@@ -51,17 +82,108 @@ interface FleetDevice {
   partitions: number;
 }
 
-interface FleetEvent {
-  time: string;
+interface Change {
   kind: string;
-  node: string;
   device: string | null;
   after: string | null;
   severity: string | null;
   message: string;
 }
 
+interface FleetEvent extends Change {
+  id: number;
+  occurred_at: string;
+  node: string;
+}
+
+interface Acknowledgement {
+  id: number;
+  device: string | null;
+  code: string | null;
+  note: string;
+  by: string;
+  made_at: string;
+  until: string | null;
+  covers_silence: boolean;
+}
+
+interface Incident extends Finding, Place {
+  node: string;
+  device: string | null;
+  serial: string | null;
+  started_at: string;
+  ended_at: string | null;
+  outcome: string | null;
+  acknowledgement: Acknowledgement | null;
+}
+
+interface StoredState {
+  id: number;
+  occurred_at: string;
+  state: string;
+  problem: string | null;
+}
+
+interface Found {
+  nodes: { hostname: string; retired: boolean }[];
+  devices: Placement[];
+  has_more: boolean;
+}
+
+interface Loss {
+  failures: number;
+  gpu_days_lost: number;
+}
+
+interface Offender extends Loss, Record<"device" | "model" | "serial" | "slot" | "outcome", string | null> {
+  node: string;
+  codes: string[];
+  last_failed_at: string;
+}
+
+interface Turnover {
+  nodes: number;
+  devices: number;
+  events: FleetEvent[];
+}
+
+interface PeriodReport extends Loss {
+  from: string;
+  to: string;
+  came: Turnover;
+  left: Turnover;
+  by_model: (Loss & { model: string | null })[];
+  by_card: Offender[];
+  by_node: Offender[];
+  failed_cards: number;
+  failed_nodes: number;
+  step_seconds: number;
+  over_time: (Loss & { from: string })[];
+}
+
+interface ReturnedFault {
+  time: string | null;
+  last_time: string | null;
+  count: number;
+  message: string;
+}
+
+type ReturnedCard = "model" | "serial" | "part_number" | "vbios" | "driver";
+type ReturnedFrom = "slot" | "address" | "make" | "product" | "chassis_serial";
+
+interface ReturnReport extends Record<ReturnedCard | ReturnedFrom, string | null> {
+  made_at: string;
+  device: string;
+  node: string;
+  error_counts: Record<string, { value: number; read_at: string }>;
+  faults: ReturnedFault[];
+  tests: ReturnedFault[];
+  incidents: Incident[];
+  placements: Placement[];
+}
+
 interface Placement {
+  slot: string | null;
   device: string;
   node: string;
   name: string | null;
@@ -74,7 +196,7 @@ interface Placement {
 interface Outlier {
   node: string;
   product: string;
-  property: "gpu_count" | "driver" | "vbios";
+  property: "gpu_count" | "gpu_model" | "driver" | "vbios";
   subject: string | null;
   value: string;
   usual: string;
@@ -92,8 +214,9 @@ interface Partition {
 
 interface Device {
   id: string;
+  compute_units?: Maybe<number>;
   power_limit_watts?: Maybe<number>;
-  pci?: Maybe<{ numa_node?: Maybe<number>; link?: Record<string, Maybe<number>> }>;
+  pci?: Maybe<{ address: string; numa_node?: Maybe<number>; link?: Record<string, Maybe<number>> }>;
   partitions?: Partition[];
   links?: { kind: string; peer: string; count?: Maybe<number>; through_switch?: Maybe<boolean> }[];
   readings?: Record<string, Maybe<number>>;
@@ -108,6 +231,7 @@ interface Finding {
 }
 
 interface Inventory {
+  collected_at: string;
   node: {
     os?: Maybe<string>;
     kernel?: Maybe<string>;

@@ -1,21 +1,22 @@
 // The parts that several views share.
 
-import { address } from "./api.js";
 import { h } from "./dom.js";
 import { age, moment } from "./format.js";
+import { currentAddress, href } from "./place.js";
 
 // From worst to best.
 export const NODE_STATES = ["critical", "warning", "unknown", "stale", "ok"];
 export const DEVICE_STATES = ["unavailable", "degraded", "unknown", "ok"];
 
-/** @param {string[]} path @param {Query} query */
-export const href = (path, query = {}) => `#/${address(path, query)}`;
-
 /** @param {Child} label @param {string[]} path @param {Query} query */
 export const link = (label, path, query = {}) => h("a", { href: href(path, query) }, label);
 
+/** @param {Child} label @param {string[]} path @param {Query} query */
+export const buttonLink = (label, path, query) => h("a.button", { href: href(path, query) }, label);
+
 /** @param {string} hostname */
-export const nodeLink = (hostname) => h("a.host", { href: href(["nodes", hostname]) }, hostname);
+export const nodeLink = (hostname) =>
+  h("a.host", { href: href(["nodes", hostname]), title: hostname }, hostname);
 
 /**
  * Only a UUID names one device in the whole fleet.
@@ -43,7 +44,38 @@ export const known = (value) => value ?? h("span.quiet", { title: "unknown" }, "
 export const code = (text) => (text == null ? null : h("code", {}, text));
 
 /** @param {string} time */
-export const ago = (time) => h("time", { datetime: time, title: moment(time) }, age(time));
+export const dated = (time) => h("time", { datetime: time }, moment(time), h("small.below", {}, age(time)));
+
+/**
+ * By the name that is printed on the machine, where that is known.
+ * @param {Place} place
+ */
+export const placeOf = ({ slot, address }) => (slot ? `Slot ${slot}` : (address ?? null));
+
+/** @param {string} state @param {Child} text */
+export const banner = (state, text) => h("p.banner", { "data-key": state }, badge(state), h("span", {}, text));
+
+/** @param {string | undefined} at A date, a time or an age. */
+export function pastBanner(at) {
+  if (!at) return null;
+  const { section, name, query } = currentAddress();
+  const path = name ? [section, decodeURIComponent(name)] : [section];
+  const day = at.includes("-") ? `at the end of ${at} (UTC)` : `${at} ago`;
+  const when = at.includes("T") ? `on ${moment(at)}` : day;
+  const now = link("Back to now", path, { ...query, at: "", inventory: "" });
+  return banner("past", [`This is as it was ${when}. `, now]);
+}
+
+/** @param {string} name @param {Child} value @param {Child} detail @param {string} [target] */
+export const tile = (name, value, detail, target) =>
+  h(target ? "a.card.tile" : "div.card.tile", { href: target }, h("span", {}, name), h("strong", {}, value), h("small", {}, detail));
+
+/** @param {string} label */
+export function tokenField(label) {
+  const rules = { pattern: " *[!-~]+ *", required: true, autofocus: true };
+  const input = h("input", { name: "token", type: "password", autocomplete: "current-password", ...rules });
+  return h("label", {}, label, input);
+}
 
 /** @param {Child} text */
 export const note = (text) => h("p.note", {}, text);
@@ -56,7 +88,7 @@ export function heading(title, subtitle, ...actions) {
 
 /** @param {string} title @param {Child} content @param {Child} aside */
 export function card(title, content, aside = null) {
-  return h("section.card", {}, h("header", {}, h("h2", {}, title), aside), content);
+  return h("section.card", { "data-key": title }, h("header", {}, h("h2", {}, title), aside), content);
 }
 
 /**
@@ -73,16 +105,18 @@ export function facts(values) {
 
 /** @template Row @typedef {Record<string, (row: Row) => Child>} Columns */
 
-/** @template Row @param {Columns<Row>} columns @param {Row[]} rows */
-export function tableRows(columns, rows) {
-  const cells = (/** @type {Row} */ row) =>
-    Object.entries(columns).map(([name, cell]) => h("td", { "data-name": name }, known(cell(row))));
-  return rows.map((row) => h("tr", {}, cells(row)));
-}
+/**
+ * So that a refresh leaves the focus on the same thing, wherever its row then is.
+ * @param {any} row
+ */
+const keyOf = ({ hostname, node, id, device, property }) => [hostname, node, id, device, property].join();
 
 /** @template Row @param {Columns<Row>} columns @param {Row[]} rows */
 export function table(columns, rows) {
-  const names = Object.keys(columns).map((name) => h("th", { scope: "col" }, name));
+  const names = Object.keys(columns).map((name) => h("th", { scope: "col", "data-name": name }, name));
+  const cells = (/** @type {Row} */ row) =>
+    Object.entries(columns).map(([name, cell]) => h("td", { "data-name": name }, known(cell(row))));
   const head = h("thead", {}, h("tr", {}, names));
-  return h("div.scroll", {}, h("table.rows", {}, head, h("tbody", {}, tableRows(columns, rows))));
+  const body = h("tbody", {}, rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row))));
+  return h("div.scroll", {}, h("table.rows", {}, head, body));
 }

@@ -57,6 +57,7 @@ fi
 
 %files agent
 /usr/bin/gpuinv-agent
+/usr/bin/gpuinv-fleet
 /usr/lib/systemd/system/*.service
 /usr/lib/sysusers.d/gpuinv-agent.conf
 /usr/share/bash-completion/completions/gpuinv-agent

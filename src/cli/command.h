@@ -35,6 +35,7 @@ Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);
 Action declare_format(CLI::App& command);  // For each format that has no flags.
 Action declare_diff(CLI::App& command);
+Action declare_fleet(CLI::App& command);
 Action declare_pause(CLI::App& command);
 Action declare_resume(CLI::App& command);  // In pause.cpp.
 Action declare_capture(CLI::App& command);

@@ -4,6 +4,7 @@
 
 #include "base/find.h"
 #include "cli/command.h"
+#include "cli/fleet.h"
 #include "cli/global_flags.h"
 
 namespace gpuinv {
@@ -65,6 +66,7 @@ int run_command_line(std::vector<std::string> words) {
   }
 
   const Command& command = move_command_to_front(app, words);
+  if (command.declare == declare_fleet) become_fleet_program(words);
   const auto wrong_usage = [&](std::string_view cause) {
     complain(fmt::format("{}; see gpuinv --help", cause));
     return command.usage_status;

@@ -33,6 +33,8 @@ constexpr Command kCommands[] = {
     {"diff",
      "What changed between two inventories; exits 0 if nothing, 1 if something, 2 on trouble",
      "gpuinv --json | gpuinv diff node.json -", declare_diff, true, 2},
+    {"fleet", "Ask the fleet's collector, and mark faults as known",
+     "gpuinv fleet nodes --attention", declare_fleet, true},
     {"pause", "Keep all gpuinv programs off the drivers, for an upgrade or a GPU reset",
      "gpuinv pause --for 30m && nvidia-smi --gpu-reset", declare_pause},
     {"resume", "End a pause", "gpuinv resume", declare_resume},

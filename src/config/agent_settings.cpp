@@ -17,11 +17,7 @@ std::string read_one_line(const Setting& value) {
 
 std::string read_url(const Setting& value) {
   std::string url = read_one_line(value);
-  const auto has_host_after = [&](std::string_view scheme) {
-    return to_lower(url).starts_with(scheme) && url.size() > scheme.size() &&
-           url.find_first_of("/?#:", scheme.size()) != scheme.size();
-  };
-  if (!(has_host_after("http://") || has_host_after("https://")) || contains(url, ' ')) {
+  if (!is_web_address(url)) {
     value.refuse("must be an address such as https://HOST/api/v1/inventories");
   }
   return url;
@@ -51,20 +47,9 @@ std::vector<std::string> read_headers(const Setting& section) {
 
 CollectorSettings read_collector(const Setting& section) {
   CollectorSettings collector;
-  section.read({
-      {"url", [&](auto& value) { collector.url = read_url(value); }},
-      {"token_file", [&](auto& value) { collector.token_file = value.path(); }},
-      {"token_credential",
-       [&](auto& value) { collector.token_credential = read_credential_name(value); }},
-      {"ca_file", [&](auto& value) { collector.ca_file = value.path(); }},
-      {"cert_file", [&](auto& value) { collector.cert_file = value.path(); }},
-      {"key_file", [&](auto& value) { collector.key_file = value.path(); }},
-      {"headers", [&](auto& value) { collector.headers = read_headers(value); }},
-      {"proxy", [&](auto& value) { collector.proxy = read_one_line(value); }},
-      {"compress", [&](auto& value) { collector.compress = value.boolean(); }},
-      {"timeout", [&](auto& value) { collector.timeout = value.duration(Duration(1)); }},
-      {"max_backoff", [&](auto& value) { collector.max_backoff = value.duration(Duration(10)); }},
-  });
+  auto readers = endpoint_readers(collector);
+  readers["compress"] = [&](auto& value) { collector.compress = value.boolean(); };
+  section.read(readers);
   if (collector.url.empty()) section.refuse("needs a url");
   if (collector.token_file && collector.token_credential) {
     section.refuse("takes token_file or token_credential, not both");
@@ -120,6 +105,31 @@ std::vector<Item> read_distinct(const Setting& section, Item (*read_item)(const 
 }
 
 }  // namespace
+
+bool is_web_address(const std::string& url) {
+  const auto has_host_after = [&](std::string_view scheme) {
+    return to_lower(url).starts_with(scheme) && url.size() > scheme.size() &&
+           url.find_first_of("/?#:", scheme.size()) != scheme.size();
+  };
+  return (has_host_after("http://") || has_host_after("https://")) && !contains(url, ' ') &&
+         one_line(url) == url;
+}
+
+std::map<std::string_view, Setting::Reader> endpoint_readers(CollectorSettings& endpoint) {
+  return {
+      {"url", [&](auto& value) { endpoint.url = read_url(value); }},
+      {"token_file", [&](auto& value) { endpoint.token_file = value.path(); }},
+      {"token_credential",
+       [&](auto& value) { endpoint.token_credential = read_credential_name(value); }},
+      {"ca_file", [&](auto& value) { endpoint.ca_file = value.path(); }},
+      {"cert_file", [&](auto& value) { endpoint.cert_file = value.path(); }},
+      {"key_file", [&](auto& value) { endpoint.key_file = value.path(); }},
+      {"headers", [&](auto& value) { endpoint.headers = read_headers(value); }},
+      {"proxy", [&](auto& value) { endpoint.proxy = read_one_line(value); }},
+      {"timeout", [&](auto& value) { endpoint.timeout = value.duration(Duration(1)); }},
+      {"max_backoff", [&](auto& value) { endpoint.max_backoff = value.duration(Duration(10)); }},
+  };
+}
 
 std::map<std::string_view, Setting::Reader> agent_setting_readers(AgentSettings& settings) {
   static constexpr std::chrono::seconds kShortest{1};

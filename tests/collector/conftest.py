@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from support.clock import Clock
 from support.collector import Collector
 from support.machine import Machine
+from support.model_node import Card, Node
 from support.postgres import Postgres
 
 
@@ -58,11 +58,22 @@ def scan(tmp_path_factory):
 
 
 @pytest.fixture
-def clock(tmp_path):
-    return Clock(tmp_path)
-
-
-@pytest.fixture
 def timed(start, clock):
     """A collector that goes by `clock`."""
     return start(prefix=clock.prefix)
+
+
+@pytest.fixture
+def node(clock):
+    return Node("gpu001", [Card(1), Card(2)], clock)
+
+
+@pytest.fixture
+def tell(timed, clock):
+    """tell(node): a minute passes, and the node reports."""
+
+    def report(node):
+        clock.advance(60)
+        return timed.post(node.report())
+
+    return report

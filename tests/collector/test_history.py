@@ -9,22 +9,6 @@ from support.model_node import Card, Node, address
 DAY = 86400
 
 
-@pytest.fixture
-def node(clock):
-    return Node("gpu001", [Card(1), Card(2)], clock)
-
-
-@pytest.fixture
-def tell(timed, clock):
-    """tell(node): a minute passes, and the node reports."""
-
-    def report(node):
-        clock.advance(60)
-        return timed.post(node.report())
-
-    return report
-
-
 def states(collector):
     return {node["hostname"]: node["state"] for node in collector.items("nodes")}
 

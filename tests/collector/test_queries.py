@@ -8,6 +8,7 @@ import re
 import pytest
 
 from support.collector import Collector, cloned, description, reissued
+from support.inventories import column
 from support.programs import ROOT, gpuinv
 
 LOST = ("[gpu0]", "nvml.fault = 15", "cuda = unlisted", "platforms = -")
@@ -54,6 +55,21 @@ def fleet(tmp_path_factory, new_database, scan):
         ({"label": "rack=b12"}, ["old"], 2),
         ({"finding": "device_lost"}, ["lost"], 2),
         ({"node": "h1", "vendor": ""}, ["h1"], 2),
+        ({"node": "h1,OLD", "type": "!cpu"}, ["h1", "old"], 2),
+        ({"driver": "550, 6"}, ["amd", "old"], 5),
+        ({"driver": "!580,!6", "type": "gpu"}, ["old"], 1),
+        ({"driver!": "580,6", "type": "gpu"}, ["old"], 1),
+        ({"finding": "device_lost,nvlink_down"}, ["lost"], 2),
+        ({"finding": "!device_lost", "model": "h100"}, ["h1", "h2", "h3", "old"], 4),
+        ({"finding": "row_remap_failed"}, [], 0),
+        ({"label": "rack=a1,b12"}, ["old"], 2),
+        ({"state": "!ok"}, ["lost"], 1),
+        ({"name": "tesla t4"}, ["mixed"], 1),
+        ({"name": "Tesla"}, [], 0),
+        ({"driver_version": "550.54"}, [], 0),
+        ({"min_memory": "70", "type": "gpu"}, H100S, 5),
+        ({"usable": "false", "type": "gpu"}, ["lost"], 1),
+        ({"attention": "true"}, ["lost"], 2),
     ],
     ids=str,
 )
@@ -83,6 +99,44 @@ def test_a_new_node_does_not_shift_the_next_page(collector, scan):
     assert [node["hostname"] for node in collector.get("nodes", cursor=cursor)["items"]] == ["d"]
 
 
+def test_a_card_that_goes_or_comes_does_not_shift_the_next_page(collector, scan):
+    collector.post(cloned(scan("mixed"), "a"))
+    first = collector.get("devices", limit=2)
+    (third,) = collector.get("devices", cursor=first["next"])["items"]
+    collector.post(cloned(scan("mixed", "[gpu0]", "present = no", "[gpu2]", "nvlinks = -"), "a"))
+    assert column(collector.get("devices", cursor=first["next"])["items"], "id") == [third["id"]]
+
+
+def test_numbers_in_names_sort_by_their_value(collector, scan):
+    names = ["gpu", "gpu01", "gpu1", "gpu2", "gpu2a", "gpu10", "gpua", "r2n10", "r10n2"]
+    for name in reversed(names):
+        collector.post(reissued(scan("no-gpu"), hostname=name, boot_id=name, dmi={}))
+    assert collector.hostnames(limit=2) == collector.get("map")["hostnames"] == names
+
+
+def test_a_node_matches_by_its_gpus_and_by_its_own_name(fleet):
+    (processor,) = fleet.items("devices", node="h1", type="cpu")
+    assert fleet.hostnames(vendor=processor["vendor"], node="h1") == []
+    assert fleet.hostnames(vendor=processor["vendor"], node="h1", type="cpu") == ["h1"]
+    (gpu,) = fleet.items("devices", node="h1", type="gpu")
+    assert [fleet.hostnames(q=gpu["id"][:size].lower()) for size in (6, 12)] == [[], ["h1"]]
+
+
+def test_a_silent_node_keeps_its_rank_and_its_gpus_count_as_unknown(timed, clock, scan):
+    def report(name, *changes):
+        timed.post(cloned(scan("h100", *changes), name))
+
+    report("quiet")
+    report("worst", *LOST)
+    clock.advance(3600)
+    report("fine")
+    report("weak", "[gpu0]", "nvml.RemappedRows = 1 0 1 0")
+    assert timed.hostnames(attention="true", sort="severity", limit=1) == ["worst", "weak", "quiet"]
+    summary = timed.get("summary")
+    assert (summary["gpus"]["ok"], summary["gpus"]["unknown"], summary["usable_gpus"]) == (1, 2, 2)
+    assert timed.hostnames(usable="true") == timed.hostnames(stale="false") == ["fine", "weak"]
+
+
 @pytest.mark.parametrize(
     "target, cause",
     [
@@ -90,6 +144,14 @@ def test_a_new_node_does_not_shift_the_next_page(collector, scan):
         ("devices?state=sick", "state: 'sick' is not"),
         ("devices?min_memory=much", "min_memory: 'much' is not a size"),
         ("devices?vendor=amd&vendor=intel", "vendor: is given twice"),
+        ("nodes?finding=device_lsot", "finding: 'device_lsot' is not"),
+        ("nodes?finding=!device_lsot", "finding: 'device_lsot' is not"),
+        ("incidents?code=device_lost,x", "code: 'x' is not"),
+        ("devices?vendor=nvida", "vendor: 'nvida' is not"),
+        ("devices?capability=sm_90", "capability: 'sm_90' is not"),
+        ("nodes?at=2026-02-31", "at: '2026-02-31' is not"),
+        ("nodes?node=" + "a," * 300, "more than the limit of 256"),
+        ("report?from=2026-02-01&to=2026-01-01", "from: is later"),
         ("nodes?limit=0", "limit: '0' is not"),
         ("nodes?cursor=3", "cursor:"),
         ("events?since=yesterday", "since: 'yesterday' is not"),
@@ -123,11 +185,19 @@ def test_outliers_differ_from_most_of_their_kind(fleet):
     found = [(one["node"], one["property"], one["value"]) for one in fleet.items("outliers")]
     assert found == [
         ("mixed", "gpu_count", "3"),
+        ("mixed", "gpu_model", "NVIDIA A100-SXM4-40GB, Tesla T4"),
         ("old", "driver", "550.54.15"),
         ("old", "vbios", "96.00.30.00.01"),
     ]
     driver = fleet.items("outliers", node="old")[0]
     assert (driver["usual"], driver["agreeing"], driver["peers"]) == ("580.178.04", 5, 6)
+
+
+def test_machines_whose_firmware_names_no_product_are_not_compared(collector, scan):
+    for name, changes in [("a", ()), ("b", ()), ("c", OLD)]:
+        dmi = {"product": "To Be Filled By O.E.M."}
+        collector.post(cloned(scan("h100", *changes), name, dmi=dmi))
+    assert collector.items("outliers") == []
 
 
 def test_without_a_majority_nobody_is_an_outlier(collector, scan):
@@ -141,6 +211,21 @@ def test_csv_agrees_with_json(fleet):
     for row, device in zip(rows, fleet.items("devices"), strict=True):
         for key in ("node", "id", "name", "serial", "state", "driver", "memory_bytes"):
             assert row[key] == str(device[key] or "")
+        for key in ("part_number", "slot", "chassis_serial", "first_seen"):
+            assert row[key] == (device[key] or "")
+    assert (
+        list(rows[0])[17:] == "last_seen part_number slot chassis_serial labels first_seen".split()
+    )
+    assert {row["labels"] for row in rows} == {"", "rack=b12"}
+
+
+@pytest.mark.parametrize("route", ["nodes", "events", "incidents"])
+def test_the_other_lists_are_csv_too(fleet, route):
+    rows = list(csv.DictReader(io.StringIO(fleet.fetch(f"{route}.csv", node="!h1").text)))
+    assert rows
+    for row, item in zip(rows, fleet.items(route, node="!h1"), strict=True):
+        plain = {key for key in row.keys() - {"address"} if type(item.get(key)) in (str, int)}
+        assert len(plain) >= 6 and all(row[key] == str(item[key]) for key in plain)
 
 
 def test_slurm_files_are_those_of_the_command_and_keep_a_sick_node(collector, scan, tmp_path):

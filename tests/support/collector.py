@@ -44,7 +44,7 @@ def strict_resolver():
     """A field that the description lacks is a fault too. Others test the inventory's schema."""
     document = copy.deepcopy(description())
     schemas = document["components"]["schemas"]
-    schemas["Node"]["properties"]["devices"] = True
+    schemas["Node"]["properties"] |= {"devices": True, "inventory": True}
     for schema in schemas.values():
         if "properties" in schema:
             schema.setdefault("additionalProperties", False)
@@ -193,6 +193,10 @@ class Collector:
             items += page["items"]
         assert len(items) == page["total"]
         return items
+
+    def acknowledge(self, node, note="known", status=200, token=None, headers=(), **more):
+        body = json.dumps({"node": node, "note": note, **more})
+        return self.request("POST", "/api/v1/acknowledgements", body, headers, status, token).json
 
     def hostnames(self, **query):
         return [node["hostname"] for node in self.items("nodes", **query)]

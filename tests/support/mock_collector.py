@@ -17,6 +17,11 @@ class Request:
     is_resumed: bool  # Its TLS session.
     arrived: float = field(default_factory=time.monotonic)
 
+    @property
+    def key(self):
+        """What a repeat shares with it. The collector's messages have a header for that."""
+        return self.headers["Idempotency-Key"] or self.report.get("report_id")
+
 
 @dataclass
 class Answer:
@@ -37,8 +42,8 @@ class Handler(BaseHTTPRequestHandler):
         is_resumed = getattr(self.connection, "session_reused", False)
         request = Request(self.path, self.headers, json.loads(text), body, is_resumed)
         answer = self.server.answer(request)
-        if answer.status // 100 == 2 and not answer.hang and "report_id" in request.report:
-            self.server.stored.setdefault(request.report["report_id"], request.report)
+        if answer.status // 100 == 2 and not answer.hang and request.key:
+            self.server.stored.setdefault(request.key, request.report)
         self.server.requests.append(request)
         if answer.hang:
             self.server.closing.wait()

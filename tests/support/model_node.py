@@ -44,7 +44,7 @@ class Node:
 
     def device(self, slot, card):
         pci = {"address": address(slot), "device_id": "2330", "class_code": "0302"}
-        pci["driver"] = "nvidia"
+        pci |= {"driver": "nvidia", "slot": str(slot + 1)}
         device = {"id": f"pci-{address(slot)}", "type": "gpu", "vendor": "nvidia", "pci": pci}
         if self.is_paused:
             return device | {"state": "unknown", "presence": "unanswered"}

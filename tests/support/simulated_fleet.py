@@ -14,6 +14,8 @@ import urllib.request
 import uuid
 from pathlib import Path
 
+from support import kernel
+from support.clock import stamp
 from support.machine import Machine
 
 PRODUCT = "sys/class/dmi/id/product_name"
@@ -32,6 +34,11 @@ OLD_DRIVER = "[nvidia]; version = 570.133.20; cuda = 12080"
 LOST = "[gpu2]; nvml.fault = 15; cuda = unlisted; platforms = -"
 NARROW = "[gpu1]; width = 8"
 
+PAUSED = "paused"
+MEMORY_ERROR = "[gpu2]; nvml.RemappedRows = 0 8 0 1"
+DAY = 86400
+HISTORY = 28 * DAY
+
 # The kind of node, how many in a hundred, and the states that it goes through.
 STORIES = [
     ("train", 3, [OLD_DRIVER, ""]),
@@ -39,7 +46,7 @@ STORIES = [
     ("infer", 20, ["[nvidia]; version = 550.163.01; cuda = 12040"]),
     ("train", 1, ["[gpus]; vbios = 96.00.74.00.01"]),
     ("shared", 2, ["", "[gpu1]; mig = 3g.20gb 3g.20gb"]),
-    ("train", 0.5, ["", LOST, ""]),
+    ("train", 0.5, ["", LOST, "", LOST, "", MEMORY_ERROR, ""]),
     ("train", 0.5, ["", "[gpu5]; present = no"]),
     ("train", 1, ["", "[gpu6]; nvlinks = switch*16 down*2"]),
     ("shared", 2, ["", "[gpu3]; nvml.RemappedRows = 1 0 1 0"]),
@@ -47,14 +54,24 @@ STORIES = [
     ("shared", 1, ["", "[gpu1]; nvml.RemappedRows = 0 8 0 1"]),
     ("infer", 1, ["", "[nvidia]; library_version = 590.44.01; nvml.init = error 18"]),
     ("train", 0.5, ["", LOST]),
+    ("train", 0.5, ["", PAUSED]),
+    ("infer", 1, ["[gpu0]; model = a100; [gpu2]; model = a100"]),
 ]
 
 
 @functools.cache
 def scan(kind, state):
     _, machine, lines = KINDS[kind]
+    changes = f"{lines}; {state.replace(PAUSED, '')}".split(";")
     with tempfile.TemporaryDirectory() as folder:
-        inventory = Machine(Path(folder), machine, f"{lines}; {state}".split(";")).inventory()
+        node = Machine(Path(folder), machine, changes)
+        config = Path(folder, "config.yaml")
+        config.write_text("run_dir: run")
+        if state == PAUSED:
+            node.run("pause", "--config", config)
+        if state == MEMORY_ERROR:
+            kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT))
+        inventory = node.inventory("--config", config)
         return re.sub(rf"{re.escape(folder)}/\w+", "/usr", json.dumps(inventory))
 
 
@@ -66,8 +83,9 @@ class Node:
         self.states = [""]
         self.is_quiet = False
         self.borrowed = {}  # The host names of the nodes that these cards were made for.
+        self.booted = int(time.time()) - HISTORY - DAY
 
-    def report(self, state):
+    def report(self, state, ago=0):
         def own(match):
             seed = self.borrowed.get(match[0], self.hostname) + match[0]
             unique = uuid.uuid5(uuid.NAMESPACE_DNS, seed)
@@ -77,9 +95,14 @@ class Node:
 
         identities = r'(GPU|MIG)-[-0-9a-f]{16,}|(?<="serial": ")\d+'
         inventory = json.loads(re.sub(identities, own, scan(self.kind, state)))
-        inventory["report_id"] = str(uuid.uuid4())
-        inventory["collected_at"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        now = int(time.time()) - ago
+        machine = uuid.uuid5(uuid.NAMESPACE_URL, self.hostname)
+        inventory |= {"report_id": str(uuid.uuid4()), "collected_at": stamp(now)}
         inventory["node"] |= {"hostname": self.hostname, "labels": {"rack": self.rack}}
+        inventory["node"] |= {"boot_id": str(machine), "uptime_ms": 1000 * (now - self.booted)}
+        inventory["node"]["dmi"]["serial"] = f"CH{machine.hex[:7].upper()}1"
+        for fault in inventory["faults"]:
+            fault["time"] = fault["last_time"] = stamp(now)
         return inventory
 
 
@@ -96,26 +119,39 @@ def plan(count):
             node.states = states
             untold.remove(node)
             told.append(node)
-    for node in untold[: count // 150]:
+    for node in untold[: count // 150] + [one for one in told if one.states[-1] == LOST][:1]:
         node.is_quiet = True
+    for node in [node for node in told if node.states[-1] == NARROW][:1]:
+        node.hostname += ".row-4.hall-b.north-campus.research-computing.example.org"
     return nodes, told
 
 
-def fill(send, count):
-    """Sends each node's first report, and then what happens to some. Returns the nodes."""
+def fill(send, count, ask=None):
+    """Sends each node's first report, and then what has happened to some. Returns the nodes.
+
+    With `ask(METHOD, PATH, BODY)`, an admin has been at work too.
+    """
+    chance = random.Random(2)
     nodes, told = plan(count)
     for node in nodes:
-        send(node.report(node.states[0]))
+        send(node.report(node.states[0], HISTORY))
+    for node in told:
+        ages = sorted(chance.sample(range(DAY, HISTORY * 2 // 3), len(node.states) - 1))
+        for state in node.states[1:]:
+            send(node.report(state, 600 if state == PAUSED else ages.pop()))
     # A pulled card turns up in another node.
     donors = [node for node in told if "present = no" in node.states[-1]]
     for donor, taker in zip(donors, [n for n in nodes if n.kind == "train" and n not in told]):
         card = json.loads(scan("train", ""))["devices"][5]
         taker.borrowed = {card["id"]: donor.hostname, card["serial"]: donor.hostname}
-        taker.states = ["", ""]
-        told.insert(told.index(donor) + 1, taker)
-    for node in told:
-        for state in node.states[1:]:
-            send(node.report(state))
+        send(taker.report("", DAY // 2))
+    if ask:
+        sold = Node("sim", 0)
+        send(sold.report("", HISTORY))
+        ask("DELETE", f"nodes/{sold.hostname}", None)
+        for node in [node for node in told if "down*2" in node.states[-1]][:1]:
+            note = "The board is swapped at the next maintenance"
+            ask("POST", "acknowledgements", {"node": node.hostname, "note": note, "until": "7d"})
     return nodes
 
 
@@ -134,9 +170,10 @@ def main():
         headers["Authorization"] = f"Bearer {options.token_file.read_text().strip()}"
     os.environ["no_proxy"] = f"127.0.0.1,localhost,{os.environ.get('no_proxy', '')}"
 
-    def send(inventory):
-        url = f"{options.url.rstrip('/')}/api/v1/inventories"
-        request = urllib.request.Request(url, json.dumps(inventory).encode(), headers)
+    def ask(method, path, body):
+        url = f"{options.url.rstrip('/')}/api/v1/{path}"
+        data = body and json.dumps(body).encode()
+        request = urllib.request.Request(url, data, headers, method=method)
         try:
             urllib.request.urlopen(request, timeout=60).close()
         except urllib.error.HTTPError as error:
@@ -144,7 +181,8 @@ def main():
         except OSError as error:
             sys.exit(f"{url}: {error}")
 
-    nodes = fill(send, options.nodes)
+    send = functools.partial(ask, "POST", "inventories")
+    nodes = fill(send, options.nodes, None if options.token_file else ask)
     print(f"{len(nodes)} simulated nodes are at {options.url}", flush=True)
     while not options.once:
         for node in nodes:

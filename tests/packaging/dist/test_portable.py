@@ -13,6 +13,7 @@ from support.programs import ROOT, run
 TOOLCHAIN = ROOT / "build/portable-toolchain"
 GLIBC = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-x86-64.so.2"}
 BEYOND_GLIBC = {"gpuinv": set(), "gpuinv-agent": {"libcurl.so.4", "libsystemd.so.0"}}
+BEYOND_GLIBC["gpuinv-fleet"] = {"libcurl.so.4"}
 
 
 @pytest.fixture(scope="module")

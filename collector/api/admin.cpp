@@ -1,0 +1,154 @@
+// The routes by which admins change the fleet. They answer only after the commit.
+
+#include <nlohmann/json.hpp>
+
+#include "base/find.h"
+#include "base/text.h"
+#include "collector/api/handlers.h"
+#include "collector/api/views.h"
+#include "collector/ingest/acknowledge.h"
+#include "collector/ingest/actions.h"
+#include "collector/store/acknowledgements.h"
+#include "collector/store/nodes.h"
+
+namespace gpuinv::collector {
+namespace {
+
+// Gives the answer. It runs again if its transaction is rolled back.
+using Deed = std::function<Json(const Transaction&)>;
+
+void submit_deed(Service& service, Deed deed, const Reply& reply) {
+  const auto answer = std::make_shared<Json>();
+  service.writer.submit(
+      {[&service, deed = std::move(deed), answer](Database& database) {
+         *answer = deed(service.transaction(database));
+       },
+       [answer, reply] { reply(json_response(*answer)); },
+       [reply](const std::exception_ptr& error) { reply(error_response(error)); }});
+}
+
+Action action_for(Service& service, const Deed& deed) {
+  return [&service, deed](Body&, const Reply& reply) {
+    service.parsers.post([&service, deed, reply] { submit_deed(service, deed, reply); });
+  };
+}
+
+// Applies a change to the node that the path names, and answers with that name.
+Action change_node(const Call& call,
+                   const std::function<void(const Transaction&, NodeId, const Admin&)>& change) {
+  const std::string& name = call.arguments[0];
+  const Admin admin = call.service.settings()->access.admit_retirer(call.request);
+  admin.grant.require(name);
+  return action_for(call.service, [name, admin, change](const Transaction& transaction) {
+    const NodeId node = require_node(transaction.database, name);
+    admin.grant.require(load_node(transaction.database, node).hostname);  // It may be renamed.
+    change(transaction, node, admin);
+    return Json{{"node", name}};
+  });
+}
+
+Timestamp end_of_acknowledgement(const std::string& text) {
+  auto until = parse_time_or_date(text, Edge::end);
+  try {
+    if (!until) until = now_stamp() + seconds_in(parse_duration(text));
+  } catch (const Error&) {
+    throw bad_value("until", text,
+                    "a date, a time such as 2026-01-31T12:00:00Z, or a span such as 7d");
+  }
+  if (*until <= now_stamp()) throw bad_value("until", text, "in the future");
+  return *until;
+}
+
+Acknowledgement read_acknowledgement(const std::string& body) {
+  constexpr std::size_t kLongest = 1000;
+  if (std::ssize(body) > 64 * kKiB)
+    throw Refusal(413, "the body is larger than the limit of 64 KiB");
+  const Json json = Json::parse(body, nullptr, false);
+  if (!json.is_object()) throw Refusal(400, "the body is not a JSON object");
+  std::map<std::string, OptionalText> given{
+      {"node", {}}, {"device", {}}, {"code", {}}, {"until", {}}, {"note", {}}};
+  for (const auto& member : json.items()) {
+    const Json& value = member.value();
+    if (!given.contains(member.key())) {
+      throw Refusal(400, "unknown member '{}'; the body has node, device, code, until and note",
+                    clip(member.key()));
+    }
+    if (value.is_null()) continue;
+    if (!value.is_string() || value.get_ref<const std::string&>().size() > kLongest) {
+      throw Refusal(400, "{}: must be a text of at most {} bytes", member.key(), kLongest);
+    }
+    const std::string_view text = trim(value.get_ref<const std::string&>());
+    if (!text.empty()) given[member.key()] = text;
+  }
+  const auto required = [&](const std::string& key) {
+    if (const OptionalText& value = given[key]) return *value;
+    throw Refusal(400, "{}: is missing", key);
+  };
+  Acknowledgement wish{.node = required("node"),
+                       .device = given["device"],
+                       .code = given["code"],
+                       .note = required("note")};
+  if (const OptionalText& until = given["until"]) wish.until = end_of_acknowledgement(*until);
+  return wish;
+}
+
+}  // namespace
+
+Action post_acknowledgement(const Call& call) {
+  const Admin admin = call.service.settings()->access.admit_admin(call.request);
+  Parameters(call.request).finish();
+  return [&service = call.service, admin](Body& body, const Reply& reply) {
+    service.parsers.post([&service, &body, admin, reply] {
+      try {
+        const auto deed =
+            [admin, wish = read_acknowledgement(body.take())](const Transaction& transaction) {
+              Acknowledgement acknowledgement = wish;
+              acknowledgement.node_id = require_node(transaction.database, wish.node);
+              acknowledgement.by = admin.name;
+              acknowledge(transaction, acknowledgement);
+              return view_of(acknowledgement);
+            };
+        submit_deed(service, deed, reply);
+      } catch (const std::exception&) {
+        reply(error_response(std::current_exception()));
+      }
+    });
+  };
+}
+
+Action delete_acknowledgement(const Call& call) {
+  const Admin admin = call.service.settings()->access.admit_admin(call.request);
+  Parameters(call.request).finish();
+  return action_for(call.service, [admin, id = call.arguments[0]](const Transaction& transaction) {
+    auto found =
+        load_acknowledgement(transaction.database, parse_number<std::int64_t>(id).value_or(0));
+    if (!found || found->ended_at)
+      throw Refusal(404, "no acknowledgement in force has the id '{}'", clip(id));
+    withdraw(transaction, *found, admin.name);
+    found->ended_at = transaction.now();
+    return view_of(*found);
+  });
+}
+
+Action delete_node(const Call& call) {
+  Parameters parameters(call.request);
+  const bool purges = parameters.flag("purge");
+  return change_node(call, [purges, name = call.arguments[0]](const Transaction& transaction,
+                                                              NodeId node, const Admin& admin) {
+    if (purges) return purge_node(transaction, node);
+    if (!retire_node(transaction, node, admin.name)) throw no_such_node(name);
+  });
+}
+
+Action delete_missing_device(const Call& call) {
+  return change_node(call, [card = call.arguments[1]](const Transaction& transaction, NodeId node,
+                                                      const Admin&) {
+    if (dismiss_card(transaction, node, card)) return;
+    throw Refusal(404,
+                  "the collector misses no device '{}' in that node; where the node itself does, "
+                  "run `gpuinv clear` there",
+                  clip(card));
+  });
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,102 @@
+// The report on a period.
+
+#include <cmath>
+
+#include "collector/api/handlers.h"
+#include "collector/api/views.h"
+#include "collector/past/losses.h"
+#include "inventory/codec.h"
+
+namespace gpuinv::collector {
+namespace {
+
+constexpr Timestamp kSecondsOfDay = 86'400;
+
+Json with_loss(Json view, const Loss& loss) {
+  view["failures"] = loss.failures;
+  view["gpu_days_lost"] =
+      std::round(1000.0 * static_cast<double>(loss.gpu_seconds) / kSecondsOfDay) / 1000;
+  return view;
+}
+
+Json offender_views(const std::vector<Offender>& offenders, std::int64_t most) {
+  Json views = Json::array();
+  for (const Offender& offender :
+       std::span(offenders).first(std::min(most, std::ssize(offenders)))) {
+    const Incident& latest = offender.latest;
+    views.push_back(with_loss({{"node", latest.node},
+                               {"device", encode(latest.finding.device)},
+                               {"model", encode(latest.casualty.model)},
+                               {"serial", encode(latest.casualty.serial)},
+                               {"slot", encode(latest.casualty.slot)},
+                               {"address", encode(latest.casualty.address)},
+                               {"codes", offender.codes},
+                               {"last_failed_at", format_stamp(latest.started_at)},
+                               {"outcome", encode(latest.outcome)}},
+                              offender.loss));
+  }
+  return views;
+}
+
+// A replacement is one card that came, and one that left.
+Json turnover_view(Database& database, const Period& period, std::int64_t most, FleetChange of_node,
+                   ChangeKind of_card) {
+  const auto list = [&](std::vector<std::string> kinds) {
+    return list_events(database,
+                       {.kind = {std::move(kinds)},
+                        .since = period.from,
+                        .until = period.to - 1,
+                        .is_by_arrival = false},
+                       {.limit = most});
+  };
+  auto nodes = list({std::string(name_of(of_node))});
+  auto cards =
+      list({std::string(name_of(of_card)), std::string(name_of(ChangeKind::device_replaced))});
+  std::ranges::move(nodes.rows, std::back_inserter(cards.rows));
+  std::ranges::stable_sort(cards.rows, std::greater(), &Event::occurred_at);
+  return {{"nodes", nodes.total}, {"devices", cards.total}, {"events", views_of(cards.rows)}};
+}
+
+Period read_period(Parameters& parameters) {
+  const Timestamp last = parameters.time("to", Edge::end).value_or(now_stamp());
+  const Timestamp from =
+      parameters.time("from", Edge::start).value_or((last / kSecondsOfDay - 29) * kSecondsOfDay);
+  if (from > last) throw Refusal(400, "from: is later than `to`");
+  return {from, last + 1};
+}
+
+}  // namespace
+
+Response get_period_report(const Call& call) {
+  Parameters parameters(call.request);
+  const Period period = read_period(parameters);
+  const std::int64_t most = parameters.limit();
+  parameters.finish();
+  Json view{{"from", format_stamp(period.from)}, {"to", format_stamp(period.to - 1)}};
+  const auto critical = call.service.read([&](Database& database) {
+    view["came"] = turnover_view(database, period, most, FleetChange::node_first_seen,
+                                 ChangeKind::device_added);
+    view["left"] = turnover_view(database, period, most, FleetChange::node_removed,
+                                 ChangeKind::device_removed);
+    return all_incidents(
+        database,
+        {.severity = {{Severity::critical}}, .since = period.from, .until = period.to - 1});
+  });
+  const Losses losses = losses_in(critical, period, now_stamp());
+  view["by_model"] = view["over_time"] = Json::array();
+  for (const auto& [model, loss] : losses.models) {
+    view["by_model"].push_back(with_loss({{"model", encode(model)}}, loss));
+  }
+  view["by_card"] = offender_views(losses.cards, most);
+  view["by_node"] = offender_views(losses.nodes, most);
+  view["failed_cards"] = losses.cards.size();
+  view["failed_nodes"] = losses.nodes.size();
+  view["step_seconds"] = losses.step;
+  for (Timestamp from = period.from; const Loss& loss : losses.steps) {
+    view["over_time"].push_back(with_loss({{"from", format_stamp(from)}}, loss));
+    from += losses.step;
+  }
+  return json_response(with_loss(std::move(view), losses.total));
+}
+
+}  // namespace gpuinv::collector

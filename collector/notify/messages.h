@@ -1,0 +1,14 @@
+#pragma once
+
+// A mailbox's next message, in each receiver's format.
+
+#include "collector/notify/mailbox.h"
+#include "config/server_settings.h"
+
+namespace gpuinv::collector {
+
+// `page` is the page's address. None where the format has nothing to say.
+OptionalText render_message(MessageFormat format, const Mailbox& mailbox, const std::string& page,
+                            Timestamp now);
+
+}  // namespace gpuinv::collector

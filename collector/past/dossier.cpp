@@ -1,0 +1,141 @@
+#include "collector/past/dossier.h"
+
+#include "base/find.h"
+#include "collector/ingest/timeline.h"
+#include "collector/store/entries.h"
+#include "collector/store/events.h"
+#include "collector/store/incidents.h"
+#include "inventory/codec.h"
+#include "inventory/fault_fields.h"
+
+namespace gpuinv::collector {
+namespace {
+
+constexpr std::int64_t kMostRowsOfDevice = 1000;
+constexpr std::size_t kMostReportsRead = 40;
+
+// Those that began during the stay, the newest first.
+std::vector<Entry> reports_during(Database& database, const Stay& stay) {
+  const Sighting& sighting = stay.sighting;
+  std::vector<Entry> reports;
+  auto entry = stay.until ? entry_at(database, sighting.node_id, *stay.until)
+                          : last_entry(database, sighting.node_id);
+  while (entry && entry->first.at >= sighting.since.at && reports.size() < kMostReportsRead) {
+    if (entry->kind == EntryKind::report) reports.push_back(*entry);
+    entry = last_entry(database, sighting.node_id, entry->position.value_or(0));
+  }
+  return reports;
+}
+
+// Each maker has counts of its own, in a part of the device of its own.
+void add_counts(Dossier& dossier, const Json& part, const std::string& time) {
+  static constexpr std::string_view kWords[] = {"errors", "replays",   "remap",
+                                                "retir",  "spare_row", "repair"};
+  for (const auto& member : part.items()) {
+    const Json& value = member.value();
+    const auto is_in_key = [&](auto word) { return member.key().find(word) != std::string::npos; };
+    if (value.is_object() && member.key() != "attributes") {
+      add_counts(dossier, value, time);
+    } else if ((value.is_number_unsigned() || value == true) &&
+               std::ranges::any_of(kWords, is_in_key)) {
+      const ErrorCount count{value.is_boolean() ? 1 : value.get<std::uint64_t>(), time};
+      ErrorCount& highest = dossier.error_counts.try_emplace(member.key(), count).first->second;
+      if (count.value > highest.value) highest = count;
+    }
+  }
+}
+
+// A fault's time is reckoned anew for each report.
+bool is_same_fault(const Fault& one, const Fault& other) {
+  const bool is_at_once = one.uptime_ms
+                              ? one.uptime_ms == other.uptime_ms && one.boot_id == other.boot_id
+                              : one.time == other.time;
+  return is_at_once && one.kind == other.kind && one.code == other.code;
+}
+
+void add_report(Dossier& dossier, const Json& report) {
+  const Card& card = dossier.card;
+  for (const Json& device : report.at("devices")) {
+    if (device.at("id") == card.id) add_counts(dossier, device, report.at("collected_at"));
+  }
+  for (const Json& json : report.value("faults", Json::array())) {
+    const auto fault = decode_as<Fault>(json, "fault");
+    const auto is_same = [&](const Fault& known) { return is_same_fault(known, fault); };
+    const bool is_its_own =
+        fault.device == card.id || (fault.serial && fault.serial == card.serial);
+    if (is_its_own && std::ranges::none_of(dossier.faults, is_same))
+      dossier.faults.push_back(fault);
+  }
+}
+
+// Takes what is not known yet, since a dead card tells little of itself.
+void add_memory(Dossier& dossier, const Memory& memory, bool is_last_stay) {
+  Card& card = dossier.card;
+  for (const KnownCard& known : memory.cards) {
+    const Card& was = known.card.id == card.id ? known.card : known.in_slot();
+    if (was.id != card.id) continue;
+    fill(card.part_number, was.part_number);
+    for (const auto field : {&Model::vendor, &Model::driver, &Model::vbios}) {
+      fill(card.model.*field, was.model.*field);
+    }
+    if (!is_last_stay) continue;
+    for (const auto field : {&Machine::make, &Machine::product, &Machine::serial}) {
+      fill(dossier.machine.*field, memory.machine.*field);
+    }
+  }
+}
+
+}  // namespace
+
+CardHistory history_of_card(Database& database, const std::string& name, std::optional<NodeId> node,
+                            Duration stale_after) {
+  CardHistory history;
+  std::map<std::int64_t, Event, std::greater<>> events;  // A replacement concerns two cards.
+  Choice<NodeId> nodes;
+  if (node) nodes.wanted = {*node};
+  for (const std::string& card : cards_named(database, clip(name))) {
+    if (std::ssize(history.stays) + std::ssize(events) >= 2 * kMostRowsOfDevice) break;
+    // Where a card that travels has gone, only other nodes say.
+    auto sightings = sightings_of(database, card, node, kMostRowsOfDevice);
+    if (node && !sightings.empty() && sightings.front().card.travels) {
+      sightings = sightings_of(database, card, std::nullopt, kMostRowsOfDevice);
+    }
+    for (Stay& stay : stays_of(std::move(sightings), stale_after)) {
+      if (!node || stay.sighting.node_id == node) history.stays.push_back(std::move(stay));
+    }
+    const Window window{.limit = kMostRowsOfDevice, .wants_total = false};
+    for (const Event& event : list_events(database, {nodes, {{card}}}, window).rows)
+      events[event.id] = event;
+    std::ranges::move(list_incidents(database, {nodes, {{card}}}, window).rows,
+                      std::back_inserter(history.incidents));
+  }
+  for (auto& event : events) history.events.push_back(std::move(event.second));
+  std::ranges::stable_sort(history.stays, std::greater(),
+                           [](const Stay& stay) { return stay.sighting.since.rank; });
+  std::ranges::stable_sort(history.incidents, std::greater(), &Incident::started_at);
+  return history;
+}
+
+Dossier dossier_of(Database& database, const std::vector<Stay>& stays,
+                   const std::function<OptionalText(const Entry&)>& inventory_of) {
+  const Nameplate& plate = stays.front().sighting.card;
+  Dossier dossier{{.id = plate.id,
+                   .serial = plate.serial,
+                   .address = parse_pci_address(plate.address.value_or("")),
+                   .slot = plate.slot,
+                   .model = {.name = plate.name}}};
+  std::size_t read = 0;
+  for (const Stay& stay : stays) {
+    if (stay.sighting.card.id != plate.id || read >= 3 * kMostReportsRead) continue;
+    for (const Entry& entry : reports_during(database, stay)) {
+      ++read;
+      add_memory(dossier, load_memory(database, entry.id).value_or(Memory()),
+                 &stay == stays.data());
+      if (const OptionalText report = inventory_of(entry)) add_report(dossier, parse_json(*report));
+    }
+  }
+  std::ranges::stable_sort(dossier.faults, std::greater(), &Fault::time);
+  return dossier;
+}
+
+}  // namespace gpuinv::collector

@@ -1,0 +1,106 @@
+#include "collector/store/acknowledgements.h"
+
+#include "collector/store/matching.h"
+
+namespace gpuinv::collector {
+namespace {
+
+std::vector<Acknowledgement> select_acknowledgements(Database& database, std::string_view where,
+                                                     const std::vector<SqlValue>& values) {
+  Rows rows = database.execute(
+      fmt::format("SELECT id, node_id, (SELECT hostname FROM nodes WHERE nodes.id = node_id), "
+                  "device, code, note, made_by, made_at, until_at, ended_at, covers_absence, "
+                  "saw_absence FROM acknowledgements WHERE {}",
+                  where),
+      values);
+  std::vector<Acknowledgement> all;
+  for (Acknowledgement row;
+       rows.next(row.id, row.node_id, row.node, row.device, row.code, row.note, row.by, row.made_at,
+                 row.until, row.ended_at, row.covers_absence, row.saw_absence);) {
+    all.push_back(row);
+  }
+  return all;
+}
+
+}  // namespace
+
+void add_acknowledgement(Database& database, Acknowledgement& acknowledgement,
+                         const std::vector<Incident>& covered) {
+  const Acknowledgement& row = acknowledgement;
+  acknowledgement.id = database.run(
+      "INSERT INTO acknowledgements (node_id, device, code, note, made_by, made_at, until_at, "
+      "covers_absence, saw_absence) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0) RETURNING id",
+      row.node_id, row.device, row.code, row.note, row.by, row.made_at, row.until,
+      row.covers_absence);
+  for (const Incident& incident : covered) {
+    database.run("INSERT INTO covers VALUES (?, ?, ?)", incident.id, row.id,
+                 incident.finding.severity);
+  }
+}
+
+void update_acknowledgement(Database& database, const Acknowledgement& acknowledgement) {
+  database.run("UPDATE acknowledgements SET ended_at = ?, saw_absence = ? WHERE id = ?",
+               acknowledgement.ended_at, acknowledgement.saw_absence, acknowledgement.id);
+}
+
+std::optional<Acknowledgement> load_acknowledgement(Database& database, std::int64_t id) {
+  auto found = select_acknowledgements(database, "id = ?", {id});
+  return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
+}
+
+std::vector<Acknowledgement> acknowledgements_of(Database& database, NodeId node,
+                                                 std::optional<Timestamp> time) {
+  Conditions where{"node_id = ?", {node}};
+  where.add("made_at <= ? AND (ended_at + 0 IS NULL OR ended_at + 0 > ?)", time);
+  if (!time) where.sql += " AND ended_at + 0 IS NULL";
+  return select_acknowledgements(database, where.sql + " ORDER BY id + 0", where.values);
+}
+
+bool covers_open_incident(Database& database, const Acknowledgement& acknowledgement) {
+  return database.run(
+             "SELECT 1 FROM incidents JOIN covers ON incident_id = id "
+             "WHERE node_id = ? AND ended_at IS NULL AND acknowledgement_id = ? LIMIT 1",
+             acknowledgement.node_id, acknowledgement.id) != 0;
+}
+
+bool has_covered(Database& database, const Acknowledgement& acknowledgement,
+                 const Incident& incident) {
+  return database.run(
+             "SELECT 1 FROM covers WHERE incident_id = ? AND acknowledgement_id = ? AND severity = "
+             "?",
+             incident.id, acknowledgement.id, incident.finding.severity) != 0;
+}
+
+std::vector<NodeId> nodes_with_expired_acknowledgement(Database& database, Timestamp now) {
+  return database
+      .query(
+          "SELECT node_id FROM acknowledgements WHERE ended_at IS NULL AND until_at <= ? LIMIT 500",
+          now)
+      .all<NodeId>();
+}
+
+std::set<NodeId> nodes_with_acknowledged_absence(Database& database) {
+  const auto nodes =
+      database
+          .query(
+              "SELECT node_id FROM acknowledgements WHERE ended_at IS NULL AND covers_absence = 1")
+          .all<NodeId>();
+  return {nodes.begin(), nodes.end()};
+}
+
+Listing<Acknowledgement> list_acknowledgements(Database& database, const Choice<NodeId>& nodes,
+                                               std::optional<bool> is_open, Window window) {
+  Conditions where;
+  add_choice(where, "node_id", nodes);
+  if (is_open) where.sql += *is_open ? " AND ended_at IS NULL" : " AND ended_at >= 0";
+  Listing<Acknowledgement> listing;
+  database.execute("SELECT count(*) FROM acknowledgements WHERE " + where.sql, where.values)
+      .next(listing.total);
+  where.add("id < ?", std::optional(window.below_id));
+  where.values.emplace_back(window.limit);
+  listing.rows =
+      select_acknowledgements(database, where.sql + " ORDER BY id DESC LIMIT ?", where.values);
+  return listing;
+}
+
+}  // namespace gpuinv::collector

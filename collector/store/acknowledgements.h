@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+
+#include "collector/choice.h"
+#include "collector/history/facts.h"
+#include "collector/store/database.h"
+
+namespace gpuinv::collector {
+
+// It gets its id. It covers each incident only while that is no worse than now.
+void add_acknowledgement(Database& database, Acknowledgement& acknowledgement,
+                         const std::vector<Incident>& covered);
+// Saves its end, and whether it has seen its node absent.
+void update_acknowledgement(Database& database, const Acknowledgement& acknowledgement);
+
+std::optional<Acknowledgement> load_acknowledgement(Database& database, std::int64_t id);
+
+// The node's that have not ended, or that had not then. The oldest comes first.
+std::vector<Acknowledgement> acknowledgements_of(Database& database, NodeId node,
+                                                 std::optional<Timestamp> time = std::nullopt);
+
+bool covers_open_incident(Database& database, const Acknowledgement& acknowledgement);
+bool has_covered(Database& database, const Acknowledgement& acknowledgement,
+                 const Incident& incident);
+
+// Some nodes that have one whose time is up.
+std::vector<NodeId> nodes_with_expired_acknowledgement(Database& database, Timestamp now);
+std::set<NodeId> nodes_with_acknowledged_absence(Database& database);
+
+Listing<Acknowledgement> list_acknowledgements(Database& database, const Choice<NodeId>& nodes,
+                                               std::optional<bool> is_open, Window window);
+
+}  // namespace gpuinv::collector

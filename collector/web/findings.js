@@ -1,0 +1,72 @@
+// What is wrong with a node, and what admins have said of that.
+
+import { h } from "./dom.js";
+import { moment } from "./format.js";
+import { acknowledgeButton, acknowledgementNote, dismissButton, withdrawButton } from "./manage.js";
+import { badge, card, code, placeOf, table } from "./widgets.js";
+
+const SEVERITIES = ["critical", "warning", "info"];
+
+/**
+ * The report's findings, and the incidents that it cannot show: the collector's own, and those that
+ * the node could not look at again.
+ * @param {NodeDetails} node @param {Finding[]} findings @param {Incident[]} incidents
+ */
+function troublesOf(node, findings, incidents) {
+  const unmatched = new Set(incidents);
+  const reported = findings.map((finding) => {
+    const device = node.devices.find((one) => one.reported_id === finding.device);
+    const id = device?.id ?? finding.device ?? null;
+    const incident = incidents.find((one) => one.code === finding.code && one.device === id);
+    if (incident) unmatched.delete(incident);
+    return { finding, incident, part: device ?? incident };
+  });
+  const others = [...unmatched].map((incident) => ({ finding: incident, incident, part: incident }));
+  const rank = (/** @type {{finding: Finding}} */ one) => SEVERITIES.indexOf(one.finding.severity);
+  return [...reported, ...others].sort((one, other) => rank(one) - rank(other));
+}
+
+/** @param {NodeDetails} node @param {Finding[]} findings @param {Incident[]} incidents */
+export function findingsCard(node, findings, incidents) {
+  const items = troublesOf(node, findings, incidents).map(({ finding, incident, part }) => {
+    const names = finding.device ? [(part && placeOf(part)) ?? finding.device] : [];
+    if (part?.serial) names.push(`serial ${part.serial}`);
+    const isCollectors = finding === incident && finding.code === "device_missing";
+    return h(
+      "li",
+      { "data-key": `${finding.code} ${finding.device}` },
+      badge(finding.severity),
+      h(
+        "div",
+        {},
+        h("b", {}, names.length > 0 && `${names.join(", ")}: `, finding.message),
+        h("p", {}, finding.advice),
+        h("small.below", {}, code(finding.code), incident && ` since ${moment(incident.started_at)}`),
+        incident?.acknowledgement && acknowledgementNote(incident.acknowledgement),
+      ),
+      isCollectors && finding.device && dismissButton(node.hostname, finding.device),
+      incident && incident.severity !== "info" && !incident.acknowledgement && acknowledgeButton(incident),
+    );
+  });
+  return items.length > 0 && card("Findings", h("ul.findings", {}, items));
+}
+
+/** @param {NodeDetails} node @param {Acknowledgement[]} acknowledgements */
+export function acknowledgementsCard(node, acknowledgements) {
+  /** @param {Acknowledgement} one */
+  const scopeOf = ({ device, code: finding, covers_silence }) => {
+    const part = device && (placeOf(node.devices.find(({ id }) => id === device) ?? {}) ?? device);
+    const whole = covers_silence ? "The node, and its silence" : "The node";
+    return [part, finding].filter(Boolean).join(", ") || whole;
+  };
+  /** @type {import("./widgets.js").Columns<Acknowledgement>} */
+  const columns = {
+    Covers: scopeOf,
+    By: (one) => one.by,
+    Since: (one) => moment(one.made_at),
+    Until: ({ until }) => (until ? moment(until) : "it is over"),
+    Details: (one) => one.note,
+    Action: withdrawButton,
+  };
+  return acknowledgements.length > 0 && card("Acknowledged", table(columns, acknowledgements));
+}

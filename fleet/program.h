@@ -1,0 +1,8 @@
+#pragma once
+
+namespace gpuinv::fleet {
+
+// Gives the exit code: 1 where the collector did not answer or refused, and 2 for wrong usage.
+int run(int argc, char** argv);
+
+}  // namespace gpuinv::fleet

@@ -1,0 +1,173 @@
+"""Marking faults as known, and who may do that."""
+
+import pytest
+
+from support.clock import stamp
+from support.collector import eventually
+from support.model_node import Card
+
+
+@pytest.fixture
+def sick(node, tell):
+    tell(node)
+    node.slots[0].is_dead = True
+    tell(node)
+    return node
+
+
+def standing(collector):
+    (node,) = collector.items("nodes")
+    assert collector.get("summary")["attention"] == node["attention"]
+    return node["state"], node["acknowledged"], node["attention"]
+
+
+def test_it_keeps_the_state_shows_who_and_covers_no_new_fault(timed, sick, tell):
+    made = timed.acknowledge("GPU001", "ticket 7")
+    timed.stop().start()
+    assert standing(timed) == ("critical", True, False)
+    assert [one["acknowledgement"] for one in timed.items("incidents")] == [made]
+    (event,) = timed.items("events", kind="acknowledged")
+    assert event["message"] == "acknowledged by anonymous: ticket 7"
+    assert (
+        'gpuinv_fleet_node_acknowledged{node="gpu001"} 1' in timed.request("GET", "/metrics").text
+    )
+
+    sick.has_old_driver = True
+    tell(sick)
+    assert standing(timed) == ("critical", False, True)
+    assert timed.items("nodes")[0]["new_problem"] == "old_driver"
+    assert [one["code"] for one in timed.items("incidents", acknowledged="false")] == ["old_driver"]
+    second = timed.acknowledge("gpu001", code="old_driver")
+    assert standing(timed) == ("critical", True, False)
+    timed.request("DELETE", f"/api/v1/acknowledgements/{second['id']}")
+    timed.request("DELETE", f"/api/v1/acknowledgements/{second['id']}", status=404)
+    assert standing(timed) == ("critical", False, True)
+
+
+@pytest.mark.parametrize("name", [Card(1).id, Card(1).serial, "0000:01:00.0", "1"])
+def test_a_card_is_covered_alone_by_any_of_its_names(timed, sick, tell, name):
+    sick.slots[1].is_dead = True
+    tell(sick)
+    assert timed.acknowledge("gpu001", device=name)["device"] == Card(1).id
+    assert [one["device"] for one in timed.items("incidents", acknowledged="true")] == [Card(1).id]
+    assert standing(timed) == ("critical", False, True)
+
+
+def test_it_ends_with_its_fault_and_the_next_is_new(timed, sick, tell):
+    timed.acknowledge("gpu001", until="30d")
+    for is_dead in (False, True):
+        sick.slots[0].is_dead = is_dead
+        tell(sick)
+    assert standing(timed) == ("critical", False, True)
+    assert [bool(one["acknowledgement"]) for one in timed.items("incidents")] == [False, True]
+    assert timed.items("acknowledgements", open="true") == []
+
+
+def test_a_fault_that_worsens_is_new(timed, node, tell, clock):
+    node.has_old_driver = True
+    tell(node)
+    timed.acknowledge("gpu001")
+    clock.advance(60)
+    worse = node.report()
+    worse["findings"][0]["severity"] = "critical"
+    timed.post(worse)
+    assert standing(timed) == ("critical", False, True)
+
+
+def test_it_expires_and_the_past_remembers_it(timed, sick, clock):
+    timed.acknowledge("gpu001", until=stamp(clock.now + 300))
+    meanwhile = stamp(clock.advance(100))
+    clock.advance(200)
+    assert standing(timed) == ("critical", False, True)
+    eventually(lambda: timed.items("events", kind="acknowledgement_ended"))
+    assert timed.hostnames(at=meanwhile, acknowledged="true") == ["gpu001"]
+
+
+def test_silence_is_a_new_fault_unless_it_was_meant(start, clock, node):
+    collector = start("--stale-after", "1s", prefix=clock.prefix)
+    node.slots[0].is_dead = True
+    collector.post(node.report())
+    collector.acknowledge("gpu001")
+    planned = collector.acknowledge("gpu001", code="node_silent")
+    clock.advance(60)
+    eventually(lambda: collector.items("events", kind="node_silent"))
+    assert standing(collector) == ("stale", True, False)
+    collector.post(node.report())
+    assert planned["id"] not in [
+        one["id"] for one in collector.items("acknowledgements", open="true")
+    ]
+    clock.advance(60)
+    assert standing(collector) == ("stale", False, True)
+
+
+def test_what_makes_no_sense_is_refused(timed, sick):
+    for more, status, cause in [
+        ({"node": "gpu002"}, 404, "no node named"),
+        ({"code": "device_lsot"}, 409, "no open incident of device_lsot"),
+        ({"device": Card(2).serial}, 409, "no open incident on"),
+        ({"note": " "}, 400, "note: is missing"),
+        ({"note": "x" * 1001}, 400, "at most 1000"),
+        ({"until": "2020-01-01"}, 400, "not in the future"),
+        ({"until": "soon"}, 400, "not a date"),
+        ({"devcie": "1"}, 400, "unknown member 'devcie'"),
+    ]:
+        assert cause in timed.acknowledge(**{"node": "gpu001"} | more, status=status)["error"]
+    timed.request("POST", "/api/v1/acknowledgements", "[" * 50000, status=400)
+    assert timed.items("acknowledgements") == []
+
+
+@pytest.fixture
+def guarded(start, tmp_path):
+    def with_tokens(*roles):
+        texts = {"read": "reader\n", "write": "writer\n", "admin": "\ufeffboss Ada Example\r\n"}
+        for role in roles:
+            (tmp_path / role).write_text(texts[role])
+        return start(
+            *(word for role in roles for word in (f"--{role}-token-file", tmp_path / role))
+        )
+
+    return with_tokens
+
+
+def test_only_a_named_admin_may_where_tokens_are_in_use(guarded, node):
+    collector = guarded("read", "write", "admin")
+    collector.send(node.report(), token="boss", status=401)
+    collector.post(node.report(), token="writer")
+    for token in (None, "reader", "writer"):
+        collector.acknowledge("gpu001", token=token, status=401)
+        collector.request("DELETE", "/api/v1/nodes/gpu001", token=token, status=401)
+    collector.token = "boss"
+    assert collector.acknowledge("gpu001")["by"] == "Ada Example"
+    collector.request("DELETE", "/api/v1/nodes/gpu001")
+    assert "by Ada Example" in collector.items("events", kind="node_removed")[0]["message"]
+    assert collector.items("acknowledgements", open="true") == []
+
+
+def test_without_admins_a_write_token_still_retires_and_nobody_acknowledges(guarded, node):
+    collector = guarded("write")
+    collector.token = "writer"
+    collector.post(node.report())
+    assert "admin_token_file" in collector.acknowledge("gpu001", status=403)["error"]
+    collector.request(
+        "DELETE", "/api/v1/nodes/gpu001", headers={"Origin": collector.url}, status=403
+    )
+    collector.request("DELETE", "/api/v1/nodes/gpu001")
+
+
+def test_an_admin_needs_a_name(collector, tmp_path):
+    (tmp_path / "admins").write_text("boss\n")
+    result = collector.stop().run("--admin-token-file", tmp_path / "admins", status=1)
+    assert "TOKEN NAME" in result.stderr and "boss" not in result.stderr
+
+
+def test_other_sites_pages_may_not(collector, node):
+    collector.post(node.report())
+    for headers in [
+        {"Origin": "https://example.org"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1", "Sec-Fetch-Site": "same-site"},
+        {"Origin": "http://example.org", "Host": "example.org"},  # Its name now leads here.
+    ]:
+        collector.acknowledge("gpu001", headers=headers, status=403)
+        collector.request("DELETE", "/api/v1/nodes/gpu001", headers=headers, status=403)
+    collector.acknowledge("gpu001", headers={"Origin": collector.url})

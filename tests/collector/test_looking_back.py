@@ -1,0 +1,222 @@
+"""The fleet as it was, the report on a period, and a card's return report."""
+
+import csv
+import io
+import json
+import random
+
+import pytest
+
+from support import kernel
+from support.clock import START, stamp
+from support.collector import reissued
+from support.inventories import column
+from support.model_node import Card, Node
+
+DAY = 86400
+
+
+def picture(collector, **when):
+    nodes = [
+        (n["hostname"], n["state"], n["findings"], n["drivers"])
+        for n in collector.items("nodes", **when)
+    ]
+    cards = [
+        (d["node"], d["slot"], d["serial"], d["state"]) for d in collector.items("devices", **when)
+    ]
+    return nodes, cards, collector.get("summary", **when)
+
+
+def test_the_past_is_what_the_present_was(start, clock):
+    collector = start("--stale-after", "1h", prefix=clock.prefix)
+    chance = random.Random(1)
+    numbers = iter(range(1, 1000))
+    nodes = [Node(f"gpu{n}", [Card(next(numbers)), Card(next(numbers))], clock) for n in range(4)]
+    pictures = {}
+    for turn in range(30):
+        node, slot = chance.choice(nodes), chance.randrange(2)
+        deed = chance.choice(["fail", "fail", "swap", "upgrade", "pause", "rename", "retire"])
+        if deed == "fail":
+            node.slots[slot].is_dead ^= True
+        elif deed == "swap":
+            node.boot(ago=30).slots[slot] = Card(next(numbers))
+        elif deed == "upgrade":
+            node.driver = f"580.{turn}"
+        elif deed == "pause":
+            node.is_paused ^= True
+        elif deed == "rename" and "." not in node.name:
+            node.name += ".example.org"
+        clock.advance(600)
+        for one in nodes[: 2 + turn // 8]:
+            collector.post(one.report())
+        if deed == "retire" and node.name in collector.hostnames():
+            collector.request("DELETE", f"/api/v1/nodes/{node.name}")
+        pictures[stamp(clock.advance(60))] = picture(collector)
+        clock.advance(60)
+    assert len({json.dumps(one) for one in pictures.values()}) > 15
+    for time, then in pictures.items():
+        assert picture(collector, at=time) == then, time
+    assert collector.hostnames(at=stamp(START - 1)) == []
+
+
+def test_a_node_that_was_off_was_stale_and_had_lost_the_card_that_moved(timed, node, tell, clock):
+    tell(node)
+    other = Node("gpu002", [node.slots[0]], clock)
+    clock.advance(3600)
+    tell(other.boot(ago=30))
+    meanwhile = stamp(clock.advance(60))
+    then = picture(timed)
+    assert [one[1] for one in then[0]] == ["stale", "ok"] and len(then[1]) == 2
+    node.slots[0] = Card(3)
+    clock.advance(600)
+    tell(node.boot(ago=30))
+    assert picture(timed, at=meanwhile) == then
+
+
+def test_a_date_is_its_end_and_a_late_report_mends_it(timed, node, tell, clock):
+    tell(node)
+    clock.advance(DAY)
+    node.slots[0].is_dead = True
+    late = node.report()
+    clock.advance(DAY)
+    node.slots[0].is_dead = False
+    node.driver = "590.1"
+    tell(node)
+    assert column(timed.items("devices", at="2026-01-02"), "state") == ["ok", "ok"]
+    assert timed.post(late) == "late"
+    rows = csv.DictReader(io.StringIO(timed.fetch("devices.csv", at="2026-01-02").text))
+    assert [(row["state"], row["driver"]) for row in rows] == [
+        ("unavailable", "580.1"),
+        ("ok", "580.1"),
+    ]
+    assert timed.kinds(since="2026-01-02", until="2026-01-02") == [
+        "state_changed",
+        "finding_raised",
+    ]
+    assert timed.kinds(since="2026-01-02", until="2026-01-02", by="time") == []
+    days = [
+        timed.get("incidents", since=day, until=day)["total"]
+        for day in ("2026-01-01", "2026-01-02", "2026-01-04")
+    ]
+    assert days == [0, 1, 0]
+
+
+def test_each_state_opens_and_compares_with_the_one_before(timed, node, tell):
+    tell(node)
+    node.driver = "590.1"
+    node.slots[1].is_dead = True
+    tell(node)
+    timed.request("DELETE", "/api/v1/nodes/gpu001")
+    second, first = timed.items("nodes", "gpu001", "inventories")
+    assert (first["state"], second["state"]) == ("ok", "critical")
+    compared = timed.get("nodes", "gpu001", "inventories", second["id"], "changes")
+    assert compared["previous"] == first["id"]
+    assert column(compared["changes"], "kind") == [
+        "driver_changed",
+        "state_changed",
+        "finding_raised",
+    ]
+    assert timed.get("nodes", "gpu001", "summary", inventory=first["id"])["drivers"] == ["580.1"]
+
+
+def test_the_report_counts_failures_and_lost_time(timed, node, clock):
+    def day(*dead):
+        for card in node.slots:
+            card.is_dead = card.number in dead
+        timed.post(node.report())
+        clock.advance(DAY)
+
+    for dead in [(), (1,), (), (1, 2), (2,), (2,), (2,)]:
+        day(*dead)
+    node.boot(ago=30).slots[1] = Card(3)
+    day()
+    day(3)
+    clock.advance(-DAY // 2)
+    report = timed.get("report", **{"from": "2026-01-01"})
+    cards = [
+        (one["serial"], one["failures"], one["gpu_days_lost"], one["outcome"])
+        for one in report["by_card"]
+    ]
+    assert cards == [
+        (Card(1).serial, 2, 2, "recovered"),
+        (Card(2).serial, 1, 4, "replaced"),
+        (Card(3).serial, 1, 0.5, None),
+    ]
+    assert report["by_model"] == [{"model": "NVIDIA H100", "failures": 4, "gpu_days_lost": 6.5}]
+    assert column(report["over_time"], "gpu_days_lost") == [0, 1, 0, 2, 1, 1, 1, 0, 0.5]
+    assert [report[way][of] for way in ("came", "left") for of in ("nodes", "devices")] == [
+        1,
+        1,
+        0,
+        1,
+    ]
+    part = timed.get("report", **{"from": "2026-01-05", "to": "2026-01-06"})
+    assert (part["failures"], part["gpu_days_lost"], part["came"]["events"]) == (0, 2, [])
+
+
+def test_a_fault_of_the_node_loses_its_gpus_and_none_twice(timed, clock, scan):
+    def report(*changes):
+        made = reissued(scan("mixed", *changes), uptime_ms=1000 * (clock.now - START + 100))
+        timed.post(made | {"collected_at": stamp(clock.now)})
+        clock.advance(DAY)
+
+    report()
+    report("[gpu1]", "nvml.fault = 15")
+    report(
+        "[nvidia]", "library_version = 590.44.01", "nvml.init = error 18", "cuda.init = error 803"
+    )
+    report()
+    answer = timed.get("report")
+    assert (answer["gpu_days_lost"], answer["failed_cards"], answer["failed_nodes"]) == (4, 1, 1)
+
+
+def test_the_return_report_of_a_card_that_has_left(collector, machine):
+    node = machine("h100x8", "[files]", "sys/class/dmi/id/product_serial = CH47")
+    collector.post(node.inventory())
+    node.change("[gpu2]", "nvml.RemappedRows = 0 8 0 1")
+    kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT, pid=4411, name="secret-model"))
+    failed = node.inventory()
+    card = failed["devices"][2]
+    card["readings"]["uncorrected_errors"] = 8
+    test = {"kind": "test", "code": None, "message": "the memory test failed"}
+    collector.post(failed | {"faults": [failed["faults"][0] | test, *failed["faults"]]})
+    node.change("[gpu2]", "nvml.fault = 15")
+    collector.post(node.inventory())
+    collector.request("DELETE", "/api/v1/nodes/gpu001")
+
+    report = collector.get("devices", card["serial"], "rma")
+    facts = [card["name"], card["serial"], card["part_number"], "3", "CH47", "580.178.04"]
+    assert [
+        report[key] for key in "model serial part_number slot chassis_serial driver".split()
+    ] == facts
+    assert [
+        report["error_counts"][key]["value"] for key in ("uncorrected_errors", "row_remap_failed")
+    ] == [8, 1]
+    assert [fault["message"][:6] for fault in report["faults"] + report["tests"]] == [
+        "Xid 48",
+        "the me",
+    ]
+    text = collector.fetch("devices", card["id"], "rma.txt").text
+    for part in [
+        *facts,
+        report["faults"][0]["time"],
+        "memory test",
+        "device_lost",
+        "row_remap_failed",
+    ]:
+        assert part in text
+    assert "secret-model" not in text + json.dumps(report)
+
+
+@pytest.mark.parametrize("text", ["ab12", "XAB12CD", "gpu-00000001", "00000001"])
+def test_the_search_finds_a_card_that_has_left(timed, node, clock, tell, text):
+    report = node.report()
+    report["devices"][0]["serial"] = "xAb12cd"
+    timed.post(report)
+    node.slots = []
+    tell(node.boot(ago=30))
+    (found,) = timed.get("search", q=text)["devices"]
+    assert (found["serial"], found["until"]) == ("xAb12cd", stamp(clock.now))
+    nodes = [{"hostname": "gpu001", "retired": False}]
+    assert timed.get("search", q="GPU0") == {"nodes": nodes, "devices": [], "has_more": False}
+    assert timed.get("search", q="%_") == {"nodes": [], "devices": [], "has_more": False}
