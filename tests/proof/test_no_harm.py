@@ -114,6 +114,16 @@ def test_a_signal_ends_the_children_before_the_command(bench, how):
     assert children and not any(Path(f"/proc/{pid}/exe").exists() for pid in children)
 
 
+def test_a_burn_in_does_not_outlive_a_command_that_is_killed(bench):
+    node = bench("h100")
+    with node.launch("--duration", "50s") as process:
+        wait_for(lambda: contexts(node.node))
+        children = children_of(process.pid)
+        process.kill()
+    assert children
+    wait_for(lambda: not any(Path(f"/proc/{pid}/exe").exists() for pid in children))
+
+
 def test_a_burn_in_shows_progress_on_a_terminal_and_reports_its_peaks(bench):
     terminal, other_end = pty.openpty()
     process = bench("h100").launch("--duration", "2s", stderr=other_end)
