@@ -76,7 +76,7 @@ void check_sums(const Sums& sums, std::uint64_t expected, std::string_view unit_
     ++index;
   }
   if (!reached.empty()) {
-    test.units_reached = std::max<int>(test.units_reached.value_or(0), std::ssize(reached));
+    test.units_reached = std::max(test.units_reached.value_or(0), static_cast<int>(reached.size()));
   }
   if (wrong_blocks.empty()) return;
   test.wrong_units.assign(wrong_units.begin(), wrong_units.end());
