@@ -43,3 +43,25 @@ def test_a_log_that_cannot_be_read_is_not_called_clean(bench):
     (device,) = node.prove()["devices"]
     test = results_of(device)["kernel_log"]
     assert (device["status"], test["status"]) == ("ok", "skipped") and "kmsg" in test["detail"]
+
+
+def test_a_flood_of_replays_is_a_warning_and_a_few_are_not(bench):
+    changes = ["[gpu1]", "nvml.FieldValues.94 = 9005", "[gpu2]", "nvml.FieldValues.94 = 9500"]
+    node = bench("h100x4", "[gpus]", "nvml.FieldValues.94 = 9000")
+    devices = prove_while(node, lambda node: node.change(*changes))
+    replays = [results_of(device)["replays"] for device in devices]
+    assert [test["status"] for test in replays] == ["ok", "ok", "warning", "ok"]
+    assert replays[2]["detail"] == "500 new PCIe replays"
+
+
+def test_a_power_cap_excuses_a_slow_gpu_and_heat_does_not(bench):
+    power_cap, software_heat, hardware_heat = 0x4, 0x20, 0x48
+    changes = []
+    for gpu, reasons in enumerate([power_cap, power_cap | software_heat, hardware_heat]):
+        changes += [f"[gpu{gpu}]", f"nvml.CurrentClocksEventReasons = {reasons}"]
+        changes += ["cuda.speed.fp32 = 20e12"]
+    capped, warm, hot, sound = bench("h100x4", *changes).prove()["devices"]
+    assert (faults_of(capped), capped["slowdown_reasons"]) == ({}, ["power_cap"])
+    assert faults_of(warm) == {"fp32": "warning"}
+    assert faults_of(hot).items() >= {"fp32": "warning", "slowdown": "warning"}.items()
+    assert faults_of(sound) == {}
