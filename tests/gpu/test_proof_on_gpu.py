@@ -1,28 +1,17 @@
 """`gpuinv test` on the first real NVIDIA GPU, sound and sabotaged. No fault is provoked in it."""
 
 import re
-import shutil
 import signal
-import subprocess
-import sys
 
 import pytest
 
 from support.agent import wait_for
 from support.programs import run
 from support.proof import Bench, faults_of, proof_of, results_of, sabotaged_cuda
+from support.real_gpu import holding_a_context, require_gpu
 
 pytestmark = pytest.mark.gpu
-if not shutil.which("nvidia-smi") or run("nvidia-smi", "-L", status=None).returncode != 0:
-    pytest.skip("there is no NVIDIA GPU", allow_module_level=True)
-
-HOLD_A_CONTEXT = """
-import ctypes, sys
-cuda = ctypes.CDLL("libcuda.so.1")
-assert cuda.cuInit(0) == cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0) == 0
-print(flush=True)
-sys.stdin.read()
-"""
+require_gpu()
 
 
 def ask_smi(field):
@@ -43,6 +32,7 @@ def test_a_sound_gpu_passes_ten_times_in_a_row(tmp_path):
         (device,) = bench.prove(uuid)["devices"]
         assert device["status"] == "ok", device["detail"]
         assert results_of(device)["fp32"]["units_reached"] == device["compute_units"]
+        assert results_of(device)["slowdown"]["status"] == "ok"
 
 
 def test_one_flipped_bit_is_named(sabotage):
@@ -60,15 +50,20 @@ def test_the_sm_of_one_wrong_sum_is_named(sabotage, tmp_path):
     assert results_of(device)["fp32"]["wrong_units"] == [spoiled]
 
 
+def test_a_failure_keeps_the_gpu_out_until_it_passes(sabotage, tmp_path):
+    sabotage("sum tensor 5")
+    assert "test_failed" in Bench(tmp_path).run("check", status=2).stdout
+    assert sabotage("")["status"] == "ok"
+    assert "test_failed" not in Bench(tmp_path).run("check", status=None).stdout
+
+
 def test_a_slow_copy_is_named(sabotage):
     assert faults_of(sabotage("slow 400")) == {"copy_to_device": "warning"}
 
 
 def test_a_gpu_with_a_process_is_left_alone(tmp_path):
     uuid = ask_smi("uuid")
-    command = ["env", f"CUDA_VISIBLE_DEVICES={uuid}", sys.executable, "-c", HOLD_A_CONTEXT]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
-        assert job.stdout.readline()
+    with holding_a_context():
         assert "--force" in Bench(tmp_path).run("test", uuid, status=3).stdout
         (device,) = Bench(tmp_path).prove(uuid, "--force")["devices"]
     assert device["status"] == "ok"
