@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/global_flags.h"
+#include "health/verdict.h"
 #include "inventory/device_choice.h"
 #include "inventory/queries.h"
 #include "render/columns.h"
@@ -127,6 +128,9 @@ int tell_faults(Session& session, const FaultQuery& query) {
       fmt::format("{}: {}{}\n", one_line(inventory.node.hostname), count,
                   query.since ? " in the last " + format_duration(*query.since) : "");
   for (const std::string& gap : gaps) text += wrap("This may not be all. " + gap, 0) + '\n';
+  // A card can go, or its driver hang, without a word in the log.
+  if (const Verdict verdict = verdict_on(inventory); verdict.status == NodeStatus::critical)
+    text += wrap("The node is " + verdict.summary, 0) + '\n';
   session.print(text +
                 render_faults(faults, session.is_live() ? std::optional(now) : std::nullopt));
   return 0;

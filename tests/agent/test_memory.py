@@ -63,6 +63,7 @@ def test_a_card_that_has_gone_is_missed_until_it_is_back_or_cleared(agent):
         assert "device_missing" in text and serial in text and "slot 3" in text
         agent.once(status=1)
     assert gres.read_text() == before
+    assert "CRITICAL: device_missing" in agent.gpuinv("faults").stdout
     assert agent.inventory()["vanished_devices"][0]["serial"] == serial
     agent.node.change("[gpu2]", "present = yes")
     assert check(agent) == []
@@ -160,6 +161,17 @@ def test_counters_are_judged_by_their_rate(agent):
     assert after(20, 1100000) == ["error_rate"]
     after(30, 1100000)
     assert after(40, 1100000) == after(50, 5) == []
+
+
+@pytest.mark.parametrize("field, healthy, sick", [(94, 200, 2000), (161, 0, 50)])
+def test_replays_on_pcie_and_nvlink_too(agent, field, healthy, sick):
+    reboot(agent.node)
+    for minutes, more in (0, 0), (10, healthy), (20, sick):
+        uptime = f"proc/uptime = {86400 + 60 * minutes}.00 0"
+        agent.node.change("[gpu2]", f"nvml.FieldValues.{field} = {5000 + more}", "[files]", uptime)
+        agent.once()
+        codes = [finding["code"] for finding in agent.inventory()["findings"]]
+        assert ("error_rate" in codes) == (minutes == 20)
 
 
 def test_the_job_is_remembered_and_a_setting_keeps_its_user_at_home(agent):

@@ -60,6 +60,14 @@ def test_a_fault_ends_when_the_recovery_action_goes_back_to_none(node):
     assert check(node) == ["gpu_fault"]
 
 
+def test_the_drivers_own_answer_ends_it_too_and_status_agrees(node):
+    log(node, xid(119), recovery_action(0, 1))
+    node.change("[gpu2]", "nvml.FieldValues.230 = 1")
+    assert "gpu_fault" in check(node)
+    node.change("[gpu2]", "nvml.FieldValues.230 = 0")
+    assert check(node) == findings_of(node.run("status", "--json")) == []
+
+
 def test_clear_ends_what_has_happened_to_that_card_and_no_more(node):
     log(node, xid(48), xid(79, address="0000:18:00"))
     assert "Xid 48" in node.run("clear", "0000:3a:00.0").stdout

@@ -135,6 +135,10 @@ def test_a_user_cannot_pose_as_the_driver(line):
     assert verdict_on(line) == "ok"
 
 
+def test_a_line_that_was_pasted_from_a_browser():
+    assert faults_in(f"[ 8123.456789] {LINE}".replace(" ", "\xa0"))[0]["detail"] == DOUBLE_BIT
+
+
 def test_a_site_changes_a_severity(tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text("faults: {severity: {xid: {63: critical, 48: info}}}")

@@ -63,6 +63,15 @@ std::optional<SavedLine> take_apart(std::string_view text) {
   return line;
 }
 
+// Browsers and mail programs leave these in what is pasted.
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  while (const auto before = take_until(text, kNoBreakSpace)) plain.append(*before) += ' ';
+  return plain + std::string(text);
+}
+
 std::string without_colours(std::string_view text) {
   std::string plain;
   while (const auto before = take_until(text, "\x1b[")) {
@@ -139,6 +148,7 @@ SavedLog parse_saved_log(std::string_view text, Time now) {
   for (std::int64_t number = 1; !text.empty(); ++number) {
     std::string_view raw = take_line(text);
     if (raw.find('\x1b') != std::string_view::npos) raw = plain = without_colours(raw);
+    if (raw.find(kNoBreakSpace) != std::string_view::npos) raw = plain = with_plain_spaces(raw);
     raw = without_margin(raw);
     if (raw.empty() || is_an_excuse(raw)) continue;
     is_empty = false;
