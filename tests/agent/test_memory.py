@@ -152,8 +152,9 @@ def test_counters_are_judged_by_their_rate(agent):
     def after(minutes, corrected):
         uptime = f"proc/uptime = {86400 + 60 * minutes}.00 0"
         agent.node.change("[gpu2]", f"nvml.TotalEccErrors.0 = {corrected}", "[files]", uptime)
-        found = check(agent)
+        found = findings_of(agent.gpuinv("check", "--json", status=None))
         agent.once()
+        assert check(agent) == found  # It reads no counters itself.
         return found
 
     reboot(agent.node)

@@ -52,6 +52,7 @@ def test_a_critical_fault_takes_its_gpu_out_until_a_new_boot(node):
 
 
 def test_a_fault_ends_when_the_recovery_action_goes_back_to_none(node):
+    node.change("[gpu2]", "nvml.FieldValues.230 = error 3", "nvml.FieldValues.226 = error 3")
     log(node, xid(119), recovery_action(0, 1))
     assert "gpu_fault" in check(node)
     log(node, recovery_action(1, 0))

@@ -25,6 +25,7 @@ struct Card {
   bool is_for_jobs = true;
   bool is_gone = false;
   std::vector<Sample> samples;  // The oldest first.
+  std::optional<Sample> latest;
 };
 
 void fields(Is<Card> auto& card, auto&& field) {
@@ -34,6 +35,7 @@ void fields(Is<Card> auto& card, auto&& field) {
   field("is_for_jobs", card.is_for_jobs);
   field("is_gone", card.is_gone);
   field("samples", card.samples, nullptr, kMoves);
+  field("latest", card.latest, nullptr, kMoves);
 }
 
 // Only the agent writes it.

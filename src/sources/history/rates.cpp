@@ -1,9 +1,12 @@
 #include "sources/history/rates.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace gpuinv {
 namespace {
+
+constexpr double kMinutesApart = 10;
 
 constexpr std::string_view kReseat = "When the node is idle, reseat the card and its riser.";
 constexpr std::string_view kCheckLinks =
@@ -26,12 +29,12 @@ double minutes_since(const Sample& sample, std::int64_t clock_ms) {
 std::span<const ErrorCounter> error_counters() { return kErrorCounters; }
 
 void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
-  constexpr double kMinutesApart = 10;
   Sample now{clock_ms};
   for (const ErrorCounter& counter : kErrorCounters) {
     if (const auto count = device.readings.*counter.count) now.counts.emplace(counter.name, *count);
   }
   if (now.counts.empty()) return;
+  card.latest = now;
   // A reset, or a driver that was loaded anew, starts the counters again.
   std::erase_if(card.samples, [&](const Sample& sample) {
     return sample.clock_ms > clock_ms || std::ranges::any_of(sample.counts, [&](const auto& then) {
@@ -45,18 +48,17 @@ void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
 }
 
 void fill_rates(const Card& card, std::int64_t clock_ms, Device& device) {
-  if (card.samples.empty()) return;
+  if (card.samples.empty() || !card.latest || minutes_since(*card.latest, clock_ms) > 2 * kMinutesApart)
+    return;
   const Sample& then = card.samples.front();
-  const double minutes = minutes_since(then, clock_ms);
-  for (const ErrorCounter& counter : kErrorCounters) {
-    const auto count = device.readings.*counter.count;
-    const auto before = then.counts.find(counter.name);
-    if (!count || before == then.counts.end() || (minutes == 0 && count == before->second))
-      continue;
+  const double minutes = minutes_since(then, card.latest->clock_ms);
+  for (const auto& [name, count] : card.latest->counts) {
+    const auto before = then.counts.find(name);
+    if (before == then.counts.end() || (minutes == 0 && count == before->second)) continue;
     // A few errors in a few seconds are no rate yet.
-    const double rate = (static_cast<double>(*count) - static_cast<double>(before->second)) /
-                        std::max(minutes, 1.0);
-    device.readings.errors_per_minute.emplace(counter.name, std::round(rate * 100) / 100);
+    const double rate =
+        (static_cast<double>(count) - static_cast<double>(before->second)) / std::max(minutes, 1.0);
+    device.readings.errors_per_minute.emplace(name, std::round(std::max(rate, 0.0) * 100) / 100);
   }
 }
 

@@ -21,7 +21,8 @@ std::span<const ErrorCounter> error_counters();
 // Keeps a sample that is 10 to 20 minutes old, once there is one.
 void take_sample(const Device& device, std::int64_t clock_ms, Card& card);
 
-// Fills in the device's `errors_per_minute`, since the card's oldest sample.
+// Fills in the device's `errors_per_minute`, from the card's oldest sample to its latest. A quick
+// scan reads no counters, and so goes by the agent's.
 void fill_rates(const Card& card, std::int64_t clock_ms, Device& device);
 
 }  // namespace gpuinv
