@@ -2,6 +2,7 @@
 
 import { download, get, isRefusal, literal } from "./api.js";
 import { button, h } from "./dom.js";
+import { faultsCard } from "./faults.js";
 import { acknowledgementsCard, findingsCard } from "./findings.js";
 import { countOf, duration, moment, size } from "./format.js";
 import { deviceCard, linkMatrix } from "./gpus.js";
@@ -42,6 +43,7 @@ export async function nodePage(hostname, { at, inventory: state }) {
     content: [
       heading([node.hostname, stateOf(node)], subtitleOf(node), about),
       notices,
+      inventory && faultsCard(inventory),
       hardware(node, inventory, isPresent),
       past,
       inventory && properties(inventory),

@@ -230,6 +230,18 @@ interface Finding {
   advice?: Maybe<string>;
 }
 
+interface Fault extends Partial<Record<"time" | "pci_address" | "slot" | "serial" | "detail", string | null>> {
+  kind: string;
+  code?: Maybe<number>;
+  severity: string;
+  blame: string;
+  action: string;
+  active: boolean;
+  occurrences?: Maybe<number>;
+  message: string;
+  process?: Maybe<{ pid: number } & Partial<Record<"name" | "user" | "job" | "scheduler", string | null>>>;
+}
+
 interface Inventory {
   collected_at: string;
   node: {
@@ -243,4 +255,5 @@ interface Inventory {
   probes: { name: string; status: string; detail?: Maybe<string> }[];
   devices: Device[];
   findings: Finding[];
+  faults?: Fault[];
 }

@@ -12,6 +12,7 @@ from support.browser import DOWN, ENTER, RIGHT, TAB, Page, emulate, launch
 from support.certificates import issue
 from support.clock import stamp
 from support.collector import Collector, cloned, eventually, reissued
+from support.kernel import job, log, xid
 from support.programs import require_tool
 from support.receiver import new_node, set_dead
 from support.servers import free_port, serving
@@ -445,3 +446,21 @@ def test_looking_back(page, fleet, tmp_path):
     page.open(fleet, f"states/{fleet.items('events', kind='driver_changed')[0]['node']}")
     page.follow("td[data-name=Since] a").shows("td", "from 570.133.20 to 580.178.04")
     page.shows(".differences tr", "software.nvidia_driver570.133.20580.178.04")
+
+
+def test_a_nodes_faults(page, fresh, machine):
+    node = machine("h100x8", *job(4411, 81234))
+    log(
+        node,
+        xid(48, "<b>DBE</b>", pid=4411),
+        *(xid(31 + 12 * (n % 2), pid=n) for n in range(1, 15)),
+    )
+    fresh.start().post(node.inventory("--quick"))
+    page.open(fresh, "nodes/gpu001")
+    first, *notices = page.texts("[data-key=Faults] tbody tr")
+    for part in "critical", "Slot 3", "Xid 48", "<b>DBE</b>", "Slurm job 81234", "u1042", "reset":
+        assert part in first
+    assert len(notices) == 10 and "11 of 15" in page.texts("[data-key=Faults] header")[0]
+    page.shows(".timeline", "Fault logged")
+    emulate(page.browser, 375, 700)
+    assert page.value("document.documentElement.scrollWidth") <= 375
