@@ -1,6 +1,7 @@
 """Who is on a GPU: `status` and `check --idle`."""
 
 import json
+import re
 
 import pytest
 
@@ -61,6 +62,17 @@ def test_the_table_fits_100_columns_and_starts_no_compute_api(machine):
     assert "Xid 48" in text and POD in text
     assert set(node.started()) == {"nvml"}
     assert "u1042" not in node.run("--json").stdout
+
+
+@pytest.mark.parametrize("name", ["h100x8", "mixed", "mig", "mi210x4"])
+def test_asking_less_than_check_raises_no_alarm(machine, name):
+    assert findings_of(machine(name).run("status", "--json")) == []
+
+
+def test_heat_power_use_and_slowdown(machine):
+    node = machine("h100", "[gpu0]", "nvml.UtilizationRates = 97 40")
+    node.change("nvml.CurrentClocksEventReasons = 132")
+    assert re.search(r" \d+ C +\d+/700 W .* GiB +97 % +power_brake\n", node.run("status").stdout)
 
 
 def test_amd_processes_come_from_kfd(machine):

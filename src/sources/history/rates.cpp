@@ -48,7 +48,8 @@ void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
 }
 
 void fill_rates(const Card& card, std::int64_t clock_ms, Device& device) {
-  if (card.samples.empty() || !card.latest || minutes_since(*card.latest, clock_ms) > 2 * kMinutesApart)
+  if (card.samples.empty() || !card.latest ||
+      minutes_since(*card.latest, clock_ms) > 2 * kMinutesApart)
     return;
   const Sample& then = card.samples.front();
   const double minutes = minutes_since(then, card.latest->clock_ms);

@@ -61,12 +61,16 @@ void read_settings(NvmlDevice& gpu, Device& device) {
 
 void read_sensors(NvmlDevice& gpu, Device& device) {
   device.power_limit_watts = watts(gpu.get(nvml::kPowerLimit));
-  device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
-  device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
   Readings& readings = device.readings;
   if (const auto use = gpu.get<nvml::Utilization>(nvml::kUtilization))
     readings.utilization_percent = not_negative<int>(std::optional(use->gpu));
   readings.power_watts = watts(gpu.get(nvml::kPowerUsage));
+}
+
+void read_speeds(NvmlDevice& gpu, Device& device) {
+  device.max_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kGraphicsClock));
+  device.max_memory_clock_mhz = positive<int>(gpu.get(nvml::kMaxClock, nvml::kMemoryClock));
+  Readings& readings = device.readings;
   readings.fan_percent = gpu.number(nvml::kFanSpeed);
   readings.clock_mhz = positive<int>(gpu.get(nvml::kClock, nvml::kGraphicsClock));
   readings.memory_clock_mhz = positive<int>(gpu.get(nvml::kClock, nvml::kMemoryClock));
@@ -101,7 +105,9 @@ void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   Device& device = report.device;
   read_identity(gpu, device);
   read_layout(gpu, device);
-  read_nvlinks(gpu, needs, report);
+  // `status` prints neither links nor speeds, which are half of what a GPU's queries cost it.
+  const bool is_a_glance = !needs.includes(need::kLayout);
+  if (!is_a_glance) read_nvlinks(gpu, needs, report);
   if (needs.includes(need::kHealth)) {
     read_settings(gpu, device);
     read_memory_health(gpu, needs, device);
@@ -109,6 +115,7 @@ void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   if (needs.includes(need::kHealth | need::kReadings | need::kFaults))
     read_health(gpu, needs, device);
   if (needs.includes(need::kReadings)) read_sensors(gpu, device);
+  if (needs.includes(need::kReadings) && !is_a_glance) read_speeds(gpu, device);
   if (needs.includes(need::kDetails)) read_details(gpu, device);
 }
 
