@@ -70,6 +70,31 @@ async def measure_busy_queries(table: Table, client: Client, fleet: Fleet) -> No
     await asyncio.wait(senders)
 
 
+async def measure_abuse(table: Table, server: Server, client: Client, fleet: Fleet) -> None:
+    """The most that the limits let through: all cards with one UUID, and all findings new."""
+    before = server.cpu_seconds()
+    for number in range(10):
+        report = json.loads(fleet.report(fleet.size + number % 2, number))
+        card = {"id": "GPU-1", "uuid": "GPU-1", "type": "gpu", "state": "ok"}
+        report["devices"] = [card | {"name": f"{number} {n % 32}"} for n in range(256)]
+        finding = {"severity": "critical", "message": "x" * 1000}
+        report["findings"] = [
+            finding | {"code": f"c{number}_{n // 4}", "device": str(n)} for n in range(512)
+        ]
+        await client.post(lambda: json.dumps(report).encode())
+    table.add("CPU time for a report at the limits", 100 * (server.cpu_seconds() - before), "ms")
+    resident = server.peak_resident_bytes()
+    with ExitStack() as stalled:
+        for _ in range(100):
+            link = stalled.enter_context(socket.create_connection(("127.0.0.1", client.port)))
+            if client.tls:
+                link = client.tls.wrap_socket(link, server_hostname="127.0.0.1")
+            stalled.enter_context(link).sendall(b"GET /api/v1/devices.csv HTTP/1.0\r\n\r\n")
+        await asyncio.sleep(5)
+    grown = (server.peak_resident_bytes() - resident) / MIB
+    table.add("More memory for 100 readers of CSV who stall", grown, "MiB", 20)
+
+
 async def measure_kill(table: Table, server: Server, client: Client, fleet: Fleet) -> None:
     acknowledged: set[int] = set()
     load = asyncio.create_task(burst(client, fleet, acknowledged, 2))
@@ -105,6 +130,7 @@ async def measure(options: argparse.Namespace, inventory: bytes, folder: Path) -
         table.add("Peak resident memory", server.peak_resident_bytes() / MIB, "MiB", 200)
         table.add("On disk", server.disk_bytes() / 1e6, "MB", 400)
         await measure_kill(table, server, client, fleet)
+        await measure_abuse(table, server, client, fleet)
     return not table.missed
 
 

@@ -107,9 +107,11 @@ class Agents:
 
 
 def cost_of_unchanged(server: Server, agents: Agents) -> list[float]:
-    """Bytes of body, milliseconds of CPU and bytes written, for each report."""
+    """Bytes of body, milliseconds of CPU and bytes written for each; and the CPU for a new node."""
     agents.port, count = server.port, agents.fleet.size
-    for _ in range(2):
+    agents.each(agents.scan, count)
+    first = 1000 * server.cpu_seconds() / count
+    if agents.bases:  # So that each later one replaces a row.
         agents.each(agents.scan, count)
     before = server.cpu_seconds(), server.written_bytes()
     agents.each(agents.scan, count, 50_000 / INTERVAL)
@@ -117,7 +119,7 @@ def cost_of_unchanged(server: Server, agents: Agents) -> list[float]:
     while "zombie" not in Path(f"/proc/{server.process.pid}/status").read_text():
         time.sleep(0.05)
     cpu, written = server.cpu_seconds() - before[0], server.written_bytes() - before[1]
-    return [statistics.mean(agents.sizes), 1000 * cpu / count, written / count]
+    return [statistics.mean(agents.sizes), 1000 * cpu / count, written / count, first]
 
 
 def measure_unchanged(table: Table, options: argparse.Namespace, folder: Path) -> None:
@@ -133,6 +135,8 @@ def measure_unchanged(table: Table, options: argparse.Namespace, folder: Path) -
             table.add(f"{scheme}: {what}, 0.1.0", old, unit)
             table.add(f"{scheme}: {what}", new, unit, 2000 if what == "body" else None)
             table.add(f"{scheme}: {what}, ratio", new / old, "", None if tls else 0.1)
+        table.add(f"{scheme}: CPU for a new node, 0.1.0", costs[0][-1], "ms")
+        table.add(f"{scheme}: CPU for a new node", costs[1][-1], "ms")
 
 
 def invent_past(file: Path, nodes: int) -> None:
