@@ -33,20 +33,29 @@ void make_numbers_whole(Json& value) {
   if (value.is_structured()) std::for_each(value.begin(), value.end(), make_numbers_whole);
 }
 
-nlohmann::ordered_json in_reading_order(const Json& value) {
-  if (value.is_primitive()) return value;
-  nlohmann::ordered_json ordered(value.type());
+std::string compact(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+// The library prints another order only from a copy, which would double the agent's heap.
+void append_indented(std::string& text, const Json& value, const std::string& line_start) {
+  if (value.is_primitive() || value.empty()) {
+    text += compact(value);
+    return;
+  }
+  const std::string inner = line_start + "  ";
+  text += value.is_array() ? '[' : '{';
+  const auto append = [&](const std::string& label, const Json& item) {
+    append_indented(text.append(inner).append(label), item, inner);
+    text += ',';
+  };
   if (value.is_array()) {
-    for (const Json& item : value) ordered.push_back(in_reading_order(item));
-    return ordered;
+    for (const Json& item : value) append({}, item);
+  } else {
+    for (const auto& key : keys_in_reading_order(value)) append(compact(key) + ": ", value[key]);
   }
-  auto& members = ordered.get_ref<nlohmann::ordered_json::object_t&>();
-  members.reserve(value.size());
-  // Appended directly, since inserting searches all earlier keys.
-  for (const auto& key : keys_in_reading_order(value)) {
-    members.emplace_back(key, in_reading_order(value[key]));
-  }
-  return ordered;
+  text.pop_back();
+  text.append(line_start) += value.is_array() ? ']' : '}';
 }
 
 }  // namespace
@@ -90,7 +99,10 @@ std::vector<std::string> keys_in_reading_order(const Json& object) {
 }
 
 std::string print_json(const Json& value) {
-  return in_reading_order(value).dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  std::string text;
+  append_indented(text, value, "\n");
+  text += '\n';
+  return text;
 }
 
 }  // namespace gpuinv
