@@ -29,6 +29,18 @@ bool may_be_of(const Report& report, const std::string& hostname) {
   });
 }
 
+// An old report under a former name is held against the node as it was then.
+bool is_from_its_past(Database& database, NodeId node, const Observation& seen,
+                      const Dateline& dateline) {
+  if (dateline.boot_id && last_of_boot(database, node, *dateline.boot_id)) return true;
+  const auto entry =
+      dateline.is_known ? entry_at(database, node, dateline.moment.at) : std::nullopt;
+  const auto memory = entry ? load_memory(database, entry->id) : std::nullopt;
+  if (!entry || !memory || !memory->hostname) return false;
+  return !differs(memory->hostname, seen.hostname) ||
+         is_same_machine({*memory, *entry, true}, seen, dateline);
+}
+
 }  // namespace
 
 NodeRecord recognise(const Transaction& transaction, const Report& report,
@@ -38,9 +50,7 @@ NodeRecord recognise(const Transaction& transaction, const Report& report,
   const auto is_its_machine = [&](const NodeRecord& node, bool had_the_name) {
     const auto latest = last_report(database, node.id);
     if (!latest || !may_be_of(report, node.hostname)) return false;
-    if (had_the_name && dateline.boot_id && last_of_boot(database, node.id, *dateline.boot_id)) {
-      return true;
-    }
+    if (had_the_name && is_from_its_past(database, node.id, report.seen, dateline)) return true;
     const auto memory = node.is_listed ? load_memory(database, latest->id) : std::nullopt;
     const bool is_kindred = had_the_name || is_long_or_short_for(node.hostname, name);
     return memory && is_same_machine({*memory, *latest, is_kindred}, report.seen, dateline);

@@ -78,6 +78,20 @@ def test_a_renamed_machine_keeps_its_history(timed, node, tell, name, reboots):
     assert stays(timed, Card(1).serial) == [(name, True)]
 
 
+def test_a_late_report_under_a_former_name_makes_no_twin(timed, clock, node, tell):
+    tell(node)
+    clock.advance(600)
+    mislaid = node.boot().report()
+    clock.advance(600)
+    node.boot().name = "gpu001.example.org"
+    tell(node)
+    clock.advance(7200)
+    node.boot().slots = [Card(3), Card(4)]
+    tell(node)
+    assert timed.post(mislaid) == "late"
+    assert timed.hostnames() == [node.name]
+
+
 def test_a_bound_token_takes_over_no_other_nodes_history(start, clock, node, tmp_path):
     (tmp_path / "tokens").write_text("one gpu001\ntwo other\n")
     collector = start("--write-token-file", tmp_path / "tokens", prefix=clock.prefix)
