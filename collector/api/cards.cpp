@@ -117,7 +117,8 @@ Response get_search(const Call& call) {
         nodes.push_back({{"hostname", name}, {"retired", !is_listed}});
       has_more = std::ssize(named) > kMostFound;
       if (!named.empty() && !may_name_a_card(text)) return;
-      const auto cards = cards_named_like(database, text, kMostFound + 1);
+      auto cards = cards_named(database, text);  // A whole name has an index.
+      if (cards.empty()) cards = cards_named_like(database, text, kMostFound + 1);
       has_more |= std::ssize(cards) > kMostFound;
       for (const std::string& card : cards) {
         // An id that is no UUID can be that of other cards in other nodes.

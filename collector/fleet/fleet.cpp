@@ -52,9 +52,11 @@ std::vector<NodeId> Fleet::catch_up(Database& database) {
   std::vector<NodeId> damaged;
   revision_ = for_each_node_since(database, revision_, [&](NodeRecord node) {
     if (node.is_listed && !node.summary) damaged.push_back(node.id);
-    if (node.summary) node.summary->models = models_.share(node.summary->models);
-    // A copy has no spare capacity.
-    put(node.id, node.summary ? std::make_shared<const NodeSummary>(*node.summary) : nullptr);
+    if (!node.summary) return put(node.id, nullptr);
+    NodeSummary& summary = *node.summary;
+    summary.models = models_.share(summary.models);
+    if (summary.slurm) summary.slurm->gres_lines = gres_lines_.share(summary.slurm->gres_lines);
+    put(node.id, std::make_shared<const NodeSummary>(std::move(summary)));
   });
   for (const Pulse& pulse : pulses) apply(pulse);
   last_pulse_ = last_pulse;

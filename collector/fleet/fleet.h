@@ -76,6 +76,7 @@ class Fleet {
   std::unordered_map<NodeId, std::shared_ptr<const NodeSummary>> by_id_;
   std::mutex catching_up_;  // Guards the rest.
   Pool<std::vector<Model>> models_;
+  Pool<std::vector<std::string>> gres_lines_;
   std::atomic<std::int64_t> revision_ = 0;
   std::int64_t last_pulse_ = 0;
 };

@@ -5,8 +5,8 @@
 namespace gpuinv::collector {
 namespace {
 
-void add_device(NodeSummary& node, std::vector<Model>& models, const KnownCard& known,
-                const Observation& seen) {
+DeviceSummary summary_of(std::vector<Model>& models, const KnownCard& known,
+                         const Observation& seen) {
   const Card& card = known.in_slot();
   const bool is_listed = known.whereabouts == Whereabouts::listed;
   Model model = card.model;
@@ -16,20 +16,19 @@ void add_device(NodeSummary& node, std::vector<Model>& models, const KnownCard& 
     model.extensions = seen.extensions[card.extensions];
   }
   if (!contains(models, model)) models.push_back(model);
-  node.devices.push_back(
-      {.id = card.id,
-       .reported_id =
-           is_listed && known.reported_id != card.id ? known.reported_id : OptionalText(),
-       .serial = card.serial,
-       .address = card.address,
-       .slot = card.slot,
-       .since = sighting ? sighting->since.at : 0,
-       .state = is_listed ? card.state : State::unknown,
-       .is_offered = is_listed && card.is_offered,
-       .has_uuid = card.has_uuid,
-       .last_known = !is_listed || (known.is_recalled && !known.stand_in),
-       .partitions = card.partitions,
-       .model = static_cast<int>(std::ranges::find(models, model) - models.begin())});
+  return {
+      .id = card.id,
+      .reported_id = is_listed && known.reported_id != card.id ? known.reported_id : OptionalText(),
+      .serial = card.serial,
+      .address = card.address,
+      .slot = card.slot,
+      .since = sighting ? sighting->since.at : 0,
+      .state = is_listed ? card.state : State::unknown,
+      .is_offered = is_listed && card.is_offered,
+      .has_uuid = card.has_uuid,
+      .last_known = !is_listed || (known.is_recalled && !known.stand_in),
+      .partitions = card.partitions,
+      .model = static_cast<int>(std::ranges::find(models, model) - models.begin())};
 }
 
 void worsen(NodeSummary& node, NodeState state, std::string_view problem) {
@@ -60,16 +59,17 @@ void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
   node.machine_serial = seen.machine.serial;
   node.labels = seen.labels;
   node.findings.clear();
-  node.devices.clear();
+  std::vector<DeviceSummary> devices;
   std::vector<Model> models;
   for (const KnownCard& known : memory.cards) {
     if (known.whereabouts == Whereabouts::gone || elsewhere.contains(known.in_slot().id)) continue;
-    add_device(node, models, known, seen);
+    devices.push_back(summary_of(models, known, seen));
   }
   node.models = std::move(models);
-  std::ranges::sort(node.devices, {}, [](const DeviceSummary& device) {
+  std::ranges::sort(devices, {}, [](const DeviceSummary& device) {
     return std::tuple(!device.address, device.address, std::string_view(device.id));
   });
+  node.devices = devices;  // A copy has no spare capacity.
   for (const Complaint& finding : seen.findings) add_code(node, finding);
   std::ranges::move(missed_cards(memory), std::back_inserter(raised));
   for (const Complaint& finding : raised) {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "collector/fleet/shared.h"
+#include "base/shared.h"
 #include "collector/history/memory.h"
 #include "collector/history/pulse.h"
 #include "render/slurm/node.h"
@@ -51,10 +51,10 @@ struct NodeSummary {
   Coverage coverage;
   Labels labels;
   Shared<std::vector<Model>> models;
-  std::vector<DeviceSummary> devices;  // By address, and then by id.
-  std::optional<SlurmNode> slurm;      // From the last inventory that could be described.
-  OptionalText slurm_error;            // Why the latest could not.
-  std::optional<Base> base;            // Unless its next report must be a whole one.
+  Shared<std::vector<DeviceSummary>> devices;  // By address, and then by id.
+  std::optional<SlurmNode> slurm;              // From the last inventory that could be described.
+  OptionalText slurm_error;                    // Why the latest could not.
+  std::optional<Base> base;                    // Unless its next report must be a whole one.
 
   const Model& model_of(const DeviceSummary& device) const { return models.at(device.model); }
   int gpu_count() const;

@@ -119,7 +119,7 @@ class Database {
   // Runs it to its end, and gives the first column of its last row, or 0.
   template <class... Values>
   std::int64_t run(const std::string& sql, const Values&... values) {
-    std::optional<std::int64_t> result;
+    std::optional<std::int64_t> result = 0;
     for (Rows rows = query(sql, values...); rows.next(result);) continue;
     return result.value_or(0);
   }

@@ -124,8 +124,9 @@ Listing<Event> list_events(Database& database, const EventFilter& filter, Window
   };
   const auto count = [&](const Conditions& conditions) {
     std::int64_t number = 0;
-    database.execute("SELECT count(*) FROM events WHERE " + conditions.sql, conditions.values)
-        .next(number);
+    // Without any WHERE, SQLite counts pages rather than rows.
+    const std::string clause = conditions.values.empty() ? "" : " WHERE " + conditions.sql;
+    database.execute("SELECT count(*) FROM events" + clause, conditions.values).next(number);
     return number;
   };
   Listing<Event> listing;

@@ -7,6 +7,12 @@
 
 namespace gpuinv {
 
+void shared_field(auto&& field, const char* key, auto& shared) {
+  auto list = *shared.get();
+  field(key, list);
+  if constexpr (requires { shared = list; }) shared = list;
+}
+
 void fields(Is<SlurmType> auto& type, auto&& field) {
   field("name", type.name);
   field("model", type.model);
@@ -20,7 +26,7 @@ void fields(Is<SlurmNode> auto& node, auto&& field) {
   field("gres", node.gres);
   field("features", node.features);
   field("autodetect", node.autodetect);
-  field("gres_lines", node.gres_lines);
+  shared_field(field, "gres_lines", node.gres_lines);
   field("comments", node.comments);
   field("types", node.types);
   field("warnings", node.warnings);
@@ -278,10 +284,8 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("machine_serial", node.machine_serial);
   field("coverage", node.coverage);
   field("labels", node.labels);
-  std::vector<Model> models = *node.models.get();
-  field("models", models);
-  if constexpr (requires { node.models = models; }) node.models = models;
-  field("devices", node.devices);
+  shared_field(field, "models", node.models);
+  shared_field(field, "devices", node.devices);
   field("slurm", node.slurm);
   field("slurm_error", node.slurm_error);
   field("base", node.base);

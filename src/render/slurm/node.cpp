@@ -213,6 +213,7 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
         "Types are left out; under ConstrainDevices=yes, slurm.constrained_devices keeps them");
   }
   node.gres = typed ? typed_gres(gpus) : fmt::format("gpu:{}", gpus.size());
+  std::vector<std::string> lines;
   if (node.autodetect) {
     require_detectable_types(gpus);
     if (std::ranges::any_of(gpus,
@@ -222,13 +223,14 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
           "AutoDetect; set slurm.static_mig");
     }
   } else {
-    node.gres_lines = static_lines(cpu, gpus, typed);
+    lines = static_lines(cpu, gpus, typed);
   }
   if (settings.shards > 0) {
     const std::size_t shards = gpus.size() * settings.shards;
     node.gres += fmt::format(",shard:{}", shards);
-    node.gres_lines.push_back(fmt::format("Name=shard Count={}", shards));
+    lines.push_back(fmt::format("Name=shard Count={}", shards));
   }
+  node.gres_lines = std::move(lines);
 }
 
 }  // namespace

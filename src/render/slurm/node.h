@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/shared.h"
 #include "config/slurm_settings.h"
 #include "inventory/inventory.h"
 
@@ -19,7 +20,7 @@ struct SlurmNode {
   std::string gres;      // "gpu:h100:8"
   std::string features;  // "h100,nvidia,hopper"
   bool autodetect = false;
-  std::vector<std::string> gres_lines;  // Without NodeName=.
+  Shared<std::vector<std::string>> gres_lines;  // Without NodeName=.
   std::vector<std::string> comments;
   std::vector<SlurmType> types;
   std::vector<std::string> warnings;

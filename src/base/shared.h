@@ -4,8 +4,9 @@
 
 #include <memory>
 #include <set>
+#include <utility>
 
-namespace gpuinv::collector {
+namespace gpuinv {
 
 // A list that never changes, and whose copies are one.
 template <class List>
@@ -19,6 +20,7 @@ class Shared {
 
   auto begin() const { return list_->begin(); }
   auto end() const { return list_->end(); }
+  auto data() const { return list_->data(); }
   auto size() const { return list_->size(); }
   bool empty() const { return list_->empty(); }
   const auto& at(std::size_t index) const { return list_->at(index); }
@@ -46,4 +48,4 @@ class Pool {
   std::size_t sweep_at_ = 0;
 };
 
-}  // namespace gpuinv::collector
+}  // namespace gpuinv
