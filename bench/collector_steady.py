@@ -43,6 +43,13 @@ QUERIES_OF_THE_PAST = [
     "/api/v1/incidents",
     "/api/v1/incidents?open=true",
     "/api/v1/incidents?severity=critical&since=30d",
+    "/api/v1/nodes?attention=true&sort=severity",
+    "/api/v1/acknowledgements",
+    "/api/v1/devices/{serial}/rma",
+    "/api/v1/search?q={serial}",
+    "/api/v1/search?q={serial:.11}",
+    "/api/v1/report",
+    "/api/v1/report?from=365d",
 ]
 
 
@@ -192,6 +199,26 @@ def seconds_to_draw(port: int) -> float:
     return float(statistics.median(times))
 
 
+def measure_query(table: Table, server: Server, fleet: Fleet, query: str, runs: int = 21) -> float:
+    """Gives the CPU time of one, which other work on the machine changes less."""
+    before = server.cpu_seconds()
+    p95 = asyncio.run(p95_ms(Client(server.port, None), fleet, query, runs))
+    cpu = 1000 * (server.cpu_seconds() - before) / runs
+    is_json = query.startswith("/api") and "/slurm/" not in query
+    name = f"{'p95 of' if runs > 1 else 'The first'} `{query}` ({cpu:.0f} ms of CPU)"
+    table.add(name, p95, "ms", 100 if is_json else None)
+    return cpu if is_json else 0
+
+
+def measure_the_past(table: Table, server: Server, fleet: Fleet) -> None:
+    for days in (1, 180):
+        at = stamp(days * DAY)
+        measure_query(table, server, fleet, f"/api/v1/summary?at={at}", runs=1)
+        for route in ("summary", "nodes", "devices"):
+            measure_query(table, server, fleet, f"/api/v1/{route}?at={at}")
+    table.add("Peak resident memory, with the past", server.peak_resident_bytes() / MIB, "MiB", 400)
+
+
 def measure_size(table: Table, options: argparse.Namespace, folder: Path, size: int) -> list[float]:
     inventory = simulated_inventory()
     agents = Agents(Fleet(inventory, size), inventory)
@@ -206,17 +233,12 @@ def measure_size(table: Table, options: argparse.Namespace, folder: Path, size: 
         seconds = agents.each(agents.scan, size * 30 // INTERVAL, size / INTERVAL)
         share = (server.cpu_seconds() - before) / seconds
         table.add(f"{size:,} nodes: CPU at the default interval", share, "cores", 0.25)
-        slowest = 0.0
-        for query in QUERIES + QUERIES_OF_THE_PAST:
-            before = server.cpu_seconds()
-            p95 = asyncio.run(p95_ms(Client(server.port, None), agents.fleet, query, runs=21))
-            cpu = f"{1000 * (server.cpu_seconds() - before) / 21:.0f} ms of CPU"
-            is_json = query.startswith("/api") and "/slurm/" not in query
-            table.add(f"p95 of `{query}` ({cpu})", p95, "ms", 100 if is_json else None)
-            slowest = max(slowest, p95 * is_json)
+        queries = QUERIES + QUERIES_OF_THE_PAST
+        slowest = max(measure_query(table, server, agents.fleet, query) for query in queries)
         table.add("The overview is drawn in", seconds_to_draw(server.port), "s", 0.3)
         memory = server.peak_resident_bytes() / MIB
         table.add("Peak resident memory", memory, "MiB", 400)
+        measure_the_past(table, server, agents.fleet)
         table.add("On disk", server.disk_bytes() / 1e6, "MB")
         server.kill()
         table.add("Start after kill -9", server.start(), "s")
