@@ -14,7 +14,6 @@
 #include "agent/signals.h"
 #include "base/ids.h"
 #include "base/text.h"
-#include "survey/survey.h"
 
 namespace gpuinv {
 namespace {
@@ -71,7 +70,7 @@ class Daemon {
 
  private:
   void configure() {
-    agent_.configure(load_node_config(options_.config));
+    agent_.configure(load_agent_config(options_));
     agent_.outbox().start();
     scan_now_ = true;
     next_scan_ = Steady::now() + stagger(agent_.config());

@@ -52,6 +52,7 @@ std::string quote_without_secrets(std::string text, const CollectorSettings& col
   if (const auto query = collector.url.find('?'); query != std::string::npos) {
     secrets.push_back(collector.url.substr(query + 1));
   }
+  if (const std::string path = path_of(collector); !is_public_path(path)) secrets.push_back(path);
   for (const std::string& header : headers) secrets.push_back(split(header, " ").back());
   for (const std::string& secret : secrets) {
     if (secret.empty()) continue;

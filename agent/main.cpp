@@ -1,8 +1,7 @@
-#include <CLI/CLI.hpp>
-
 #include "agent/http.h"
 #include "agent/log.h"
 #include "agent/modes.h"
+#include "base/help.h"
 #include "base/process.h"
 #include "scan/child.h"
 #include "sources/registry.h"
@@ -26,7 +25,7 @@ int run(int argc, char** argv) {
   bool verbose = false;
   CLI::App app("Keeps this node's GPU inventory current, in files and at collectors.",
                "gpuinv-agent");
-  app.set_version_flag("--version", "gpuinv-agent " GPUINV_VERSION);
+  use_plain_help(app, "gpuinv-agent");
   const auto* named =
       app.add_option("--config", config, "Read this file, not /etc/gpuinv/config.yaml")
           ->type_name("FILE");
@@ -38,6 +37,10 @@ int run(int argc, char** argv) {
   auto* check = app.add_flag("--check-config")
                     ->description("Check the configuration and exit")
                     ->excludes(once);
+  const auto* skip_files =
+      app.add_flag("--skip-files")
+          ->description("With --check-config: do not look for the files and programs that it names")
+          ->needs(check);
   const auto* waits =
       app.add_option("--wait-for-driver", wait,
                      "Wait this long at most for the GPUs to answer, and exit; as root, that "
@@ -50,15 +53,11 @@ int run(int argc, char** argv) {
       ->check(CLI::ExistingDirectory.description(""));
   app.add_flag("--verbose", verbose, "Also log each scan and delivery");
   app.footer("SIGHUP reloads the configuration, SIGUSR1 scans now, and SIGTERM stops.");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EXIT_SUCCESS : 2;
-  }
+  if (const auto status = parse_or_explain(app, argc, argv)) return *status;
   if (*named) options.config = config;
 
   start_logging(verbose);
-  if (*check) return check_config(options);
+  if (*check) return check_config(options, !*skip_files);
   if (*waits) return wait_for_driver(options, parse_duration(wait));
   start_http();
   return *once ? run_once(options, !*files_only) : run_daemon(options);
@@ -73,7 +72,8 @@ int main(int argc, char** argv) {
   try {
     return gpuinv::run(argc, argv);
   } catch (const std::exception& error) {
-    fmt::print(stderr, "gpuinv-agent: {}\n", error.what());
+    for (const std::string& line : gpuinv::lines_of(error))
+      fmt::print(stderr, "gpuinv-agent: {}\n", line);
     return EXIT_FAILURE;
   }
 }

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "base/files.h"
+#include "config/config.h"
 
 namespace gpuinv {
 
@@ -14,9 +14,12 @@ struct AgentOptions {
   Path sysroot = "/";
 };
 
+// Logs the faults that concern only other programs.
+Config load_agent_config(const AgentOptions& options);
+
 int run_daemon(const AgentOptions& options);
 int run_once(const AgentOptions& options, bool deliver);
-int check_config(const AgentOptions& options);
+int check_config(const AgentOptions& options, bool with_files);
 int wait_for_driver(const AgentOptions& options, Duration limit);
 
 }  // namespace gpuinv

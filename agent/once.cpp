@@ -1,13 +1,12 @@
 #include "agent/agent.h"
 #include "agent/modes.h"
 #include "agent/signals.h"
-#include "survey/survey.h"
 
 namespace gpuinv {
 
 int run_once(const AgentOptions& options, bool deliver) {
   const Signals signals(EXIT_FAILURE);
-  Config config = load_node_config(options.config);
+  Config config = load_agent_config(options);
   if (!deliver) config.agent.collectors.clear();
   Agent agent(options.sysroot, signals.stop_descriptor());
   agent.configure(std::move(config));

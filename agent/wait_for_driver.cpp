@@ -30,7 +30,7 @@ OptionalText why_not_ready(const Inventory& inventory) {
 // so asking is all that it takes.
 int wait_for_driver(const AgentOptions& options, Duration limit) {
   const Signals signals(EXIT_FAILURE);
-  Config config = load_node_config(options.config);
+  Config config = load_agent_config(options);
   if (config.agent.sysfs_only) return EXIT_SUCCESS;
   FrugalScanner scanner(options.sysroot, signals.stop_descriptor());
   const auto deadline = Steady::now() + limit;

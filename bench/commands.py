@@ -30,6 +30,9 @@ COMPARISONS = [
     Comparison("condor -extra", CONDOR, 0.85, same_bytes=True),
     Comparison("slurm gres", FULL_QUERY, 0.27),
     Comparison("best --id", "nvidia-smi --query-gpu=uuid --format=csv,noheader", 1.25),
+    Comparison(
+        "list --fields name,uuid --csv", "nvidia-smi --query-gpu=name,uuid --format=csv", 1.25
+    ),
     Comparison("topology", "nvidia-smi topo -m", 0.75),
     Comparison("status", "nvidia-smi", 0.5),
     Comparison("--quick", FULL_QUERY, 0.45),

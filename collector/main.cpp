@@ -1,5 +1,6 @@
-#include <CLI/CLI.hpp>
+#include <iostream>
 
+#include "base/help.h"
 #include "base/process.h"
 #include "collector/log.h"
 #include "collector/serve.h"
@@ -17,7 +18,7 @@ class ServerFlags {
     text("--db", "FILE", &S::db,
          "The SQLite database, made if missing (gpuinv.db), or a postgresql:// URL");
     text("--cert-file", "FILE", &S::cert_file, "Serve TLS with this PEM certificate chain");
-    text("--key-file", "FILE", &S::key_file, "The certificate's key");
+    text("--key-file", "FILE", &S::key_file, "The private key of --cert-file");
     text("--client-ca-file", "FILE", &S::client_ca_file,
          "A client certificate from this CA may report as the hosts it names");
     text("--write-token-file", "FILE", &S::write_token_file,
@@ -29,7 +30,7 @@ class ServerFlags {
     app.add_flag_callback(
         "--allow-unauthenticated",
         [this] { changes_.emplace_back([](S& server) { server.allow_unauthenticated = true; }); },
-        "Listen beyond loopback even so");
+        "Listen beyond loopback without tokens or client certificates");
     duration("--stale-after", &S::stale_after, "When a quiet node shows as stale (20m)");
     duration("--request-timeout", &S::request_timeout, "How long a request may take to come (30s)");
     duration("--keep-inventories", &S::keep_inventories,
@@ -72,11 +73,18 @@ class ServerFlags {
 int run(int count, char** arguments) {
   CLI::App app("Keeps the inventories of a fleet, and serves them as an API and a web page.",
                "gpuinv-collector");
-  app.set_version_flag("--version", "gpuinv-collector " GPUINV_VERSION);
+  use_plain_help(app, "gpuinv-collector");
   app.fallthrough();
   std::optional<std::string> config_file;
   app.add_option("--config", config_file, "The configuration file (/etc/gpuinv/config.yaml)")
       ->type_name("FILE");
+  auto* check =
+      app.add_flag("--check-config")
+          ->description("Check the configuration, its tokens and its certificates, and exit");
+  const auto* skip_files =
+      app.add_flag("--skip-files")
+          ->description("With --check-config: do not look for the files that it names")
+          ->needs(check);
   ServerFlags flags(app);
   std::string target;
   CLI::App* backup = app.add_subcommand("backup", "Copy the database, also while it is in use");
@@ -85,18 +93,18 @@ int run(int count, char** arguments) {
       "rebuild", "Derive events, stays and incidents anew from the stored reports");
   CLI::App* importing = app.add_subcommand("import", "Copy a SQLite database into PostgreSQL");
   importing->add_option("FILE", target, "The database, which stays as it is")->required();
-  try {
-    app.parse(count, arguments);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
-  }
+  if (const auto status = parse_or_explain(app, count, arguments)) return *status;
 
   const auto load = [&] {
-    Config config = load_config(config_file);
+    Config config = load_config(config_file, *check ? ConfigUser::all : ConfigUser::collector);
+    for (const std::string& warning : config.warnings) log_line("warning: " + warning);
     flags.apply(config.server);
     return config;
   };
-  if (backup->parsed()) {
+  if (*check) {
+    check_config(load(), !*skip_files);
+    std::cout << "The configuration is valid.\n";
+  } else if (backup->parsed()) {
     back_up_database(load().server.db, target);
   } else if (importing->parsed()) {
     import_fleet(target, load());
@@ -116,7 +124,7 @@ int main(int count, char** arguments) {
   try {
     return gpuinv::collector::run(count, arguments);
   } catch (const std::exception& error) {
-    gpuinv::collector::log_line(error.what());
+    for (const std::string& line : gpuinv::lines_of(error)) gpuinv::collector::log_line(line);
     return 1;
   }
 }

@@ -16,10 +16,11 @@
 namespace gpuinv::collector {
 namespace {
 
-void check_exposure(const ServerSettings& settings, const Access& access) {
+void check_exposure(const ServerSettings& settings) {
   std::vector<std::string> missing;
-  if (!access.guards_writing()) missing.emplace_back("--write-token-file (or --client-ca-file)");
-  if (!access.guards_reading()) missing.emplace_back("--read-token-file");
+  if (!settings.write_token_file && !settings.client_ca_file)
+    missing.emplace_back("--write-token-file (or --client-ca-file)");
+  if (!settings.read_token_file) missing.emplace_back("--read-token-file");
   if (!missing.empty() && !settings.allow_unauthenticated) {
     throw Error(
         "{} is beyond loopback, so it needs authentication: give {}, or else "
@@ -50,7 +51,7 @@ struct Setup {
   Setup(Config config, const Endpoint& endpoint)
       : settings(std::make_shared<const Settings>(Settings{std::move(config)})),
         tls(load_tls_files(server())) {
-    if (!is_loopback(endpoint)) check_exposure(server(), settings->access);
+    if (!is_loopback(endpoint)) check_exposure(server());
   }
 
   const ServerSettings& server() const { return settings->config.server; }
@@ -116,6 +117,18 @@ void serve(const std::function<Config()>& load) {
                   return is_stopping = signal > 0;
                 }});
   }
+}
+
+void check_config(const Config& config, bool with_files) {
+  const ServerSettings& server = config.server;
+  ConfigFaults faults;
+  faults.attempt([&] { resolve_endpoint(server.listen); });
+  if (with_files) {
+    faults.attempt([&] { static_cast<void>(Settings{config}); });
+    faults.attempt([&] { load_tls_files(server); });
+  }
+  faults.throw_if_any();
+  if (!is_loopback(resolve_endpoint(server.listen))) check_exposure(server);
 }
 
 void rebuild(const Config& config) {

@@ -16,4 +16,7 @@ void rebuild(const Config& config);
 // Copies a SQLite file into the PostgreSQL of the settings.
 void import_fleet(const Path& file, const Config& config);
 
+// Throws Error for what `serve` would refuse, but opens neither a port nor the database.
+void check_config(const Config& config, bool with_files);
+
 }  // namespace gpuinv::collector

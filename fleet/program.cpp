@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "base/help.h"
 #include "base/text.h"
 #include "fleet/commands.h"
 
@@ -17,7 +18,7 @@ void declare_connection(CLI::App& app, CollectorSettings& endpoint) {
             flag, [&field](const std::string& path) { field = path; }, help)
         ->type_name("FILE");
   };
-  app.add_option("--url", endpoint.url, "The collector's address")
+  app.add_option("--url", endpoint.url, "The collector's address; or set GPUINV_URL")
       ->type_name("URL")
       ->envname("GPUINV_URL");
   file("--token-file", endpoint.token_file,
@@ -31,7 +32,8 @@ void declare_connection(CLI::App& app, CollectorSettings& endpoint) {
       throw CLI::ValidationError("--timeout", error.what());
     }
   };
-  app.add_option_function<std::string>("--timeout", take_timeout, "For each request (2m)")
+  app.add_option_function<std::string>("--timeout", take_timeout,
+                                       "Give up on a request after this long (2m)")
       ->type_name("DURATION");
 }
 
@@ -65,7 +67,7 @@ int complain(std::string_view cause, int status) {
 
 int run(int argc, char** argv) {
   CLI::App app("Asks the fleet's collector, and marks faults as known.", "gpuinv fleet");
-  app.set_version_flag("--version", "gpuinv-fleet " GPUINV_VERSION);
+  use_plain_help(app, "gpuinv-fleet");
   app.require_subcommand(0, 1)->fallthrough();
   app.footer(
       "A LIST is a,b for either, and '!a' for all but that.\n\nExample:\n  gpuinv fleet nodes "
@@ -92,7 +94,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return complain(fmt::format("{}; see gpuinv fleet --help", error.what()), 2);
+    return complain(fmt::format("{}; see gpuinv fleet --help", explain(app, error)), 2);
   } catch (const UsageError& error) {
     return complain(error.what(), 2);
   } catch (const std::exception& error) {

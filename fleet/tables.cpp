@@ -8,9 +8,9 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "render/columns.h"
-#include "render/slurm/hostlist.h"
 
 namespace gpuinv::fleet {
 namespace {

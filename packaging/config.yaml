@@ -1,4 +1,5 @@
 # Read by gpuinv, gpuinv-agent and gpuinv-collector. Every key is optional.
+# config.d/*.yaml is read after it.
 # The manual is in /usr/share/doc/gpuinv. Keep secrets in files of their own: all users read this one.
 # After a change: systemctl reload gpuinv-agent
 
@@ -7,6 +8,7 @@
 #ignore: [persistence_off, "pcie_link_narrow@0000:3a:00.0"]
 #exclude: ["0000:c1:00.0"]
 #faults: {severity: {xid: {63: critical}}, remember_cards: true, share_processes: true}
+#profiles: [{nodes: "gpu[101-132]", gpus: 8, model: H100, driver: ">=580.65"}]
 
 #interval: 5m
 #collectors:

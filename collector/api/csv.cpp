@@ -39,12 +39,6 @@ class CsvText {
   }
 
  private:
-  static bool is_formula(std::string_view text) {
-    const auto first = text.find_first_not_of(' ');
-    return first != std::string_view::npos &&
-           std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
-  }
-
   // A leading zero, an exponent, or more than the 15 digits that a spreadsheet keeps.
   static bool loses_digits(std::string_view text) {
     return text.find('.') == std::string_view::npos &&

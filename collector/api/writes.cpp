@@ -45,7 +45,7 @@ void submit_report(Service& service, Report parsed, std::shared_ptr<const Settin
                          },
                          [&service, report, settings = std::move(settings), result, reply] {
                            OptionalText base = result->base_mark;
-                           if (base) base = base_token(result->node, *base, settings->config.slurm);
+                           if (base) base = base_token(result->node, *base, settings->config);
                            reply(receipt_for(service, result->outcome, report->id,
                                              report->seen.hostname, base, result->warning));
                          },
@@ -113,11 +113,11 @@ Action post_inventory(const Call& call) try {
         auto settings = service.settings();
         if (!base.empty()) {
           Repeat repeat = read_repeat({base, body.take(), gzipped, arrival.as_of_now()},
-                                      service.fleet, settings->config.slurm);
+                                      service.fleet, settings->config);
           grant.require(repeat.hostname);
           return submit_repeat(service, std::move(repeat), base, reply);
         }
-        Report report = read_report(body.take(), gzipped, settings->config.slurm);
+        Report report = read_report(body.take(), gzipped, settings->config);
         grant.require(report.seen.hostname);
         report.bound_names = grant.hostnames;
         submit_report(service, std::move(report), std::move(settings), arrival, reply);

@@ -49,21 +49,17 @@ Refusal needs_whole_report(std::string_view cause) {
   return {409, "send the whole report: {}", cause};
 }
 
-std::string base_token(NodeId node, const std::string& mark, const SlurmSettings& slurm) {
-  const auto& [reserve, types, shards, static_mig, constrained, skip_failed] = slurm;
-  std::string settings = fmt::format("{} {} {} {} {} {}", GPUINV_VERSION, reserve.value_or(-1),
-                                     shards, static_mig, constrained, skip_failed);
-  for (const auto& [model, type] : types) settings += fmt::format(" {}={}", model, type);
-  return fmt::format("{}-{}-{:.8}", node, mark, hash_text(settings));
+std::string base_token(NodeId node, const std::string& mark, const Config& config) {
+  return fmt::format("{}-{}-{:.8}", node, mark, config.judging_digest);
 }
 
-Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const SlurmSettings& slurm) {
+Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const Config& config) {
   const std::string& token = posted.token;
   const NodeId id = parse_number<NodeId>(token.substr(0, token.find('-'))).value_or(0);
   const Snapshot one = fleet.snapshot_of(id, {});
   if (one.nodes.empty()) throw needs_whole_report();
   const NodeSummary& node = *one.nodes.front();
-  if (!node.base || base_token(id, node.base->mark, slurm) != token) throw needs_whole_report();
+  if (!node.base || base_token(id, node.base->mark, config) != token) throw needs_whole_report();
   const Base& base = *node.base;
   const Json values = read_values(posted);
   const std::string report_id = values["/report_id"];

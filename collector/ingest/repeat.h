@@ -4,11 +4,12 @@
 
 #include "collector/fleet/fleet.h"
 #include "collector/http/message.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 
 // What an agent names its base by. Other settings for Slurm need a whole report, and so another.
-std::string base_token(NodeId node, const std::string& mark, const SlurmSettings& slurm);
+std::string base_token(NodeId node, const std::string& mark, const Config& config);
 
 struct Repeat {
   std::string hostname;
@@ -24,7 +25,7 @@ struct PostedRepeat {
 };
 
 // Throws Refusal.
-Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const SlurmSettings& slurm);
+Repeat read_repeat(PostedRepeat posted, const Fleet& fleet, const Config& config);
 
 Refusal needs_whole_report(std::string_view cause = "its base is not the node's latest");
 

@@ -11,6 +11,8 @@
 #include "collector/log.h"
 #include "collector/store/records.h"
 #include "gzip/gzip.h"
+#include "health/common_rules.h"
+#include "health/health.h"
 #include "inventory/document.h"
 #include "inventory/validate.h"
 
@@ -75,6 +77,17 @@ Inventory read_inventory(std::string_view text) {
   return inventory;
 }
 
+// What the node has accepted stays accepted.
+void hold_to_profiles(Inventory& inventory, const Config& config) {
+  const Profile* profile = profile_for(config.profiles, inventory.node.hostname);
+  if (profile == nullptr) return;
+  Policy policy{.ignore = config.ignore, .profiles = {*profile}};
+  for (const Finding& finding : inventory.ignored_findings) {
+    policy.ignore.push_back(finding.code.text + (finding.device ? "@" + *finding.device : ""));
+  }
+  reassess(inventory, {&kExpectationsRule}, policy);
+}
+
 // The fingerprint is the sender's word, so it can add to what counts as a change but hide none.
 std::string digest_of(const std::string& fingerprint, Observation seen) {
   seen.hostname = to_lower(seen.hostname);
@@ -94,7 +107,7 @@ std::string digest_of(const std::string& fingerprint, Observation seen) {
 
 }  // namespace
 
-Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm) {
+Report read_report(std::string body, bool is_gzipped, const Config& config) {
   Inventory inventory;
   try {
     if (is_gzipped) body = gunzip(body, kMaxJsonBytes);
@@ -104,7 +117,8 @@ Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm
   } catch (const Error& error) {
     throw Refusal(400, "the body is {}", error.what());
   }
-  return make_report(inventory, gzip(without_byte_order_mark(body)), slurm);
+  hold_to_profiles(inventory, config);
+  return make_report(inventory, gzip(without_byte_order_mark(body)), config.slurm);
 }
 
 std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry) {

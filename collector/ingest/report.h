@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collector/history/observation.h"
+#include "config/config.h"
 #include "render/slurm/node.h"
 
 namespace gpuinv::collector {
@@ -19,7 +20,7 @@ struct Report {
 };
 
 // Throws Refusal for all that is not a valid inventory within the limits.
-Report read_report(std::string body, bool is_gzipped, const SlurmSettings& slurm);
+Report read_report(std::string body, bool is_gzipped, const Config& config);
 
 // Of one that was taken before. Where it is damaged, the log says so.
 std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry);

@@ -25,6 +25,7 @@ void fields(Is<SlurmNode> auto& node, auto&& field) {
   field("real_memory_mib", node.real_memory_mib);
   field("gres", node.gres);
   field("features", node.features);
+  field("further_keys", node.further_keys);
   field("autodetect", node.autodetect);
   shared_field(field, "gres_lines", node.gres_lines);
   field("comments", node.comments);

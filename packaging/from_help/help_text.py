@@ -41,10 +41,9 @@ def parse_entries(block: str) -> Iterator[Entry]:
         too_wide = more.startswith(" " * HELP_COLUMN) and first[HELP_COLUMN - 1 :][:1] != " "
         cut = len(first) if too_wide or more and "  " not in first.strip() else HELP_COLUMN
         names, *rest = first[:cut].split()
-        value = re.match(r"[A-Z][A-Z_:]*(?![a-z])", rest[0]) if rest else None
         yield Entry(
-            [re.sub(r"{.*", "", name) for name in names.split(",")],
-            value[0].rstrip(":") if value and value[0] != "REQUIRED" else "",
+            names.rstrip(".").split(","),
+            rest[0].rstrip(".") if rest else "",
             " ".join(f"{first[cut:]} {more}".split()),
         )
 
@@ -64,6 +63,8 @@ def read_help(program: str, words: list[str], summary: str = "") -> Command:
                 command.commands.append(read_help(program, words + entry.names[:1], entry.help))
         elif title == "Positionals":
             command.operands += parse_entries(body)
+        elif title == "General options":  # They repeat the program's own.
+            continue
         elif body.startswith("  -"):
             command.flags += parse_entries(body)
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from help_text import Command, Entry
+from sections import SECTIONS
 
 PROGRAMS = {"gpuinv": 1, "gpuinv-agent": 8, "gpuinv-collector": 8}
 
@@ -45,7 +46,10 @@ def man_page(program: Command, section: str, version: str) -> str:
         title = command.usage or " ".join(command.words)
         lines += [f'.SS "{escape(title)}"', escape(command.summary)]
         lines += describe_entries(command.operands + command.flags) + describe_notes(command)
-    lines += [".SH FILES", ".TP", "/etc/gpuinv/config.yaml", "The configuration of all programs."]
+    for heading, entries in SECTIONS.get(name, {}).items():
+        lines += [f".SH {heading}"]
+        for term, meaning in entries.items():
+            lines += [".TP", escape(term), escape(meaning)]
     lines += [".SH SEE ALSO"]
     lines += [f".BR {escape(other)} ({n})," for other, n in PROGRAMS.items() if other != name]
     return "\n".join(lines + ["and the manual in /usr/share/doc/gpuinv/docs.", ""])

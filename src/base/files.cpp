@@ -64,6 +64,14 @@ std::string read_file(const Path& path, Bytes limit) {
   return text;
 }
 
+std::optional<std::string> text_of_file(const Path& path) try {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return std::nullopt;
+  return read_file(path, 16 * kMiB);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
 std::vector<std::string> list_folder(const Path& folder) {
   std::vector<std::string> names;
   std::error_code error;

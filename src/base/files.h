@@ -31,6 +31,9 @@ class FileError : public Error {
 // The whole file; "-" is standard input. Throws FileError, or Error once past the limit.
 std::string read_file(const Path& path, Bytes limit);
 
+// Nothing for a file that is missing, huge or cannot be read, and for a pipe or a device.
+std::optional<std::string> text_of_file(const Path& path);
+
 // How messages name a file given to read_file.
 std::string input_name(const Path& path);
 

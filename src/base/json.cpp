@@ -4,8 +4,10 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/error.h"
+#include "base/find.h"
 #include "base/text.h"
 
 namespace gpuinv {
@@ -82,6 +84,31 @@ Json parse_json(std::string_view text) {
     throw Error("not valid UTF-8 JSON: {}",
                 one_line(cause.substr(cause.find("] ") + 2, kLongestCause)));
   }
+}
+
+std::string without_objects(std::string_view text, std::initializer_list<std::string_view> keys) {
+  std::string rest;
+  std::size_t copied = 0;
+  std::string_view last_string;
+  int depth = 0;  // Within such an object.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      const std::size_t start = at + 1;
+      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+      last_string = text.substr(start, at - start);
+    } else if (text[at] == '{' && depth > 0) {
+      ++depth;
+    } else if (text[at] == '{' && contains(keys, std::exchange(last_string, {}))) {
+      rest += text.substr(copied, at + 1 - copied);
+      copied = at + 1;
+      depth = 1;
+    } else if (text[at] == '}' && depth > 0 && --depth == 0) {
+      copied = at;
+    } else if (text[at] == ',' || text[at] == '[') {
+      last_string = {};
+    }
+  }
+  return rest.append(text.substr(copied));
 }
 
 std::vector<std::string> keys_in_reading_order(const Json& object) {

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "base/files.h"
+#include "base/text.h"
 
 namespace gpuinv {
 namespace {
@@ -45,6 +46,17 @@ std::string read_available(Descriptor& pipe) {
   if (size == 0) pipe = {};
   text.resize(std::max<ssize_t>(size, 0));
   return text;
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  const char* path = std::getenv("PATH");
+  const bool is_a_path = name.find('/') != std::string::npos;
+  for (const std::string& folder : split(is_a_path ? "." : path ? path : "/bin:/usr/bin", ":")) {
+    const Path file = Path(folder) / name;
+    std::error_code ignored;
+    if (is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0) return file;
+  }
+  return std::nullopt;
 }
 
 pid_t spawn(SpawnOptions options) {

@@ -26,6 +26,9 @@ Pipe make_pipe();
 // descriptor is closed once its writers have gone.
 std::string read_available(Descriptor& pipe);
 
+// The file that spawn() would execute, if there is one.
+std::optional<std::string> find_program(const std::string& name);
+
 inline constexpr int kExtraDescriptor = 3;
 
 struct SpawnOptions {

@@ -89,4 +89,10 @@ std::optional<std::string> driver_text(std::string_view bytes) {
   return one_line(text);
 }
 
+bool is_formula(std::string_view text) {
+  const auto first = text.find_first_not_of(' ');
+  return first != std::string_view::npos &&
+         std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
+}
+
 }  // namespace gpuinv

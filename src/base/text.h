@@ -35,6 +35,9 @@ std::string one_line(std::string_view text);
 // A string from a driver or firmware: cut at the first NUL, trimmed, one line. Empty is unknown.
 std::optional<std::string> driver_text(std::string_view bytes);
 
+// Whether a spreadsheet would work out a cell that holds it.
+bool is_formula(std::string_view text);
+
 // The whole text as a number, or nothing.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text, int base = 10) {

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/slurm_check.h"
+#include "cli/verdict_flags.h"
 #include "health/verdict.h"
+#include "render/columns.h"
 #include "render/findings.h"
 #include "render/slurm/reason.h"
 
@@ -13,59 +16,97 @@ struct CheckFlags {
   std::string fail_on = "warning";
   bool reason = false;
   bool idle = false;
+  bool slurm = false;
   IdleDemand demand;
 };
 
+Json encode_verdict(const Verdict& verdict, const Inventory& inventory) {
+  return {{"status", name_of(verdict.status)},
+          {"summary", verdict.summary},
+          {"findings", encode_findings(inventory.findings)},
+          {"ignored_findings", encode_findings(inventory.ignored_findings)}};
+}
+
 void print_verdict(Session& session, const CheckFlags& flags, const Verdict& verdict,
                    const Inventory& inventory) {
-  if (session.print_as_data({{"status", name_of(verdict.status)},
-                             {"summary", verdict.summary},
-                             {"findings", encode_findings(inventory.findings)},
-                             {"ignored_findings", encode_findings(inventory.ignored_findings)}})) {
-    return;
-  }
+  if (session.print_as_data(encode_verdict(verdict, inventory))) return;
   session.print(flags.reason ? drain_reason(inventory).value_or(verdict.summary) + '\n'
                              : verdict.summary + '\n' + render_findings(inventory));
+}
+
+// A row a node, and a file that cannot be read is a node that is not known.
+int check_saved_nodes(Session& session, const CheckFlags& flags) {
+  struct Judged {
+    OptionalText hostname;
+    Verdict verdict;
+    Json data;
+  };
+  const auto judge = [](const Document& document) {
+    const Verdict verdict = verdict_on(document.inventory);
+    return Judged{document.inventory.node.hostname, verdict,
+                  encode_verdict(verdict, document.inventory)};
+  };
+  NodeStatus worst = NodeStatus::ok;
+  std::vector<Row> rows;
+  Json nodes = Json::array();
+  for (auto& saved : session.map_saved(need::kVerdict, judge)) {
+    const Verdict unread{NodeStatus::unknown, one_line("UNKNOWN: " + saved.error)};
+    Judged node =
+        saved.result ? std::move(*saved.result) : Judged{{}, unread, encode_verdict(unread, {})};
+    worst = worse_of(worst, node.verdict.status);
+    rows.push_back({node.hostname.value_or(saved.file.filename()), node.verdict.summary});
+    node.data["hostname"] = node.hostname ? Json(*node.hostname) : Json();
+    node.data["file"] = input_name(saved.file);
+    nodes.push_back(std::move(node.data));
+  }
+  if (!session.print_as_data({{"status", name_of(worst)}, {"nodes", std::move(nodes)}})) {
+    session.print(align_columns(rows));
+  }
+  return exit_status_of(worst, flags.fail_on);
 }
 
 int check_node(Session& session, const CheckFlags& flags) {
   if (flags.idle && !session.is_live()) throw UsageError("--idle asks this node, and not a file");
   if (!flags.idle && !flags.demand.devices.empty())
     throw UsageError("'{}' was not expected; a DEVICE goes with --idle", flags.demand.devices[0]);
-  const bool only_critical = flags.fail_on == "critical";
+  if (flags.slurm && session.reads_many())
+    throw UsageError("for many nodes, use gpuinv slurm check");
+  if (session.reads_many()) return check_saved_nodes(session, flags);
   Inventory inventory;
   try {
     if (flags.idle) session.demand_idle(flags.demand);
-    inventory =
-        session.fresh_document(flags.idle ? need::kVerdict | need::kProcesses : need::kVerdict)
-            .inventory;
+    Document document =
+        session.fresh_document(flags.idle ? need::kVerdict | need::kProcesses : need::kVerdict);
+    if (flags.slurm) {
+      document =
+          session.with_slurm_shortfalls(document, slurm_shortfalls(session, document.inventory));
+    }
+    inventory = std::move(document.inventory);
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
     // In a prolog, a typo in the configuration would fail a job on every node.
-    if (!only_critical) throw;
+    if (flags.fail_on != "critical") throw;
     print_verdict(session, flags,
                   {NodeStatus::unknown, as_reason(std::string("UNKNOWN: ") + error.what())}, {});
     return 0;
   }
   const Verdict verdict = verdict_on(inventory);
   print_verdict(session, flags, verdict, inventory);
-  return only_critical && verdict.status != NodeStatus::critical ? 0
-                                                                 : static_cast<int>(verdict.status);
+  return exit_status_of(verdict.status, flags.fail_on);
 }
 
 }  // namespace
 
 Action declare_check(CLI::App& command) {
   const auto flags = std::make_shared<CheckFlags>();
-  command
-      .add_option("--fail-on", flags->fail_on,
-                  "With critical, exit 0 for a warning and where nothing is known")
-      ->check(CLI::IsMember({"warning", "critical"}));
+  add_fail_on(command, flags->fail_on);
+  command.add_flag("--slurm", flags->slurm,
+                   "Fewer GPUs, CPUs or memory than Slurm promises of the node are critical");
   command.add_flag("--reason", flags->reason, "Print one line, as a drain reason for Slurm");
   CLI::Option* idle =
       command.add_flag("--idle", flags->idle, "Processes or memory left on the GPUs are critical");
-  command.add_option("DEVICE", flags->demand.devices, "With --idle: only on these");
+  command.add_option("DEVICE", flags->demand.devices, "With --idle: look only at these GPUs");
   command
       .add_option("--job", flags->demand.job, "With --idle: pass over the processes of other jobs")
       ->type_name("ID")

@@ -18,6 +18,7 @@ struct Command {
   bool prints_data = false;              // Takes --json and --yaml.
   int error_status = 1;
   int usage_status = 2;
+  std::string_view general_flags;  // Those that its help repeats.
 };
 
 // Each is defined in the file of its name, and listed in commands.cpp.
@@ -31,6 +32,7 @@ Action declare_status(CLI::App& command);
 Action declare_faults(CLI::App& command);
 Action declare_clear(CLI::App& command);  // In faults.cpp.
 Action declare_slurm(CLI::App& command);
+Action declare_profile(CLI::App& command);
 Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);
 Action declare_format(CLI::App& command);  // For each format that has no flags.

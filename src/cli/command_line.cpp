@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/find.h"
+#include "base/help.h"
 #include "cli/command.h"
 #include "cli/fleet.h"
 #include "cli/global_flags.h"
@@ -31,41 +32,57 @@ const Command& move_command_to_front(const CLI::App& app, std::vector<std::strin
     const CLI::Option* flag = word->starts_with('-') ? app.get_option_no_throw(*word) : nullptr;
     if (flag != nullptr && flag->get_items_expected_min() > 0 && word + 1 != words.end()) ++word;
   }
+  // Its own flags work without its name.
+  const CLI::App* usual = app.get_subcommand(std::string(all.front().name));
+  if (std::ranges::any_of(words, [&](const std::string& word) {
+        const std::string name = word.substr(0, word.find('='));
+        return name.starts_with("--") && name != "--help" &&
+               usual->get_option_no_throw(name) != nullptr;
+      })) {
+    words.emplace(words.begin(), all.front().name);
+  }
   return all.front();
 }
 
-std::string explain(const CLI::App& app, const CLI::ParseError& error) {
-  const auto extras = app.remaining(true);
-  if (dynamic_cast<const CLI::ExtrasError*>(&error) == nullptr || extras.empty())
-    return error.what();
-  const std::string& word = extras.front();
-  const bool lacks_command = app.get_subcommands().empty();
-  return fmt::format("unknown {} '{}'",
-                     word.starts_with('-') ? "flag"
-                     : lacks_command       ? "command"
-                                           : "argument",
-                     word);
+// The general flags that matter most to a command, in the words of the general help.
+std::string footer_of(const CLI::App& app, const Command& command) {
+  std::string flags;
+  for (const std::string& name : split(command.general_flags, " ")) {
+    flags += PlainHelp().make_option(app.get_option(name), false);
+  }
+  return fmt::format("{}The flags of `gpuinv --help` work here too.\n\nExample:\n  {}",
+                     flags.empty() ? "" : "General options:\n" + flags + '\n', command.example);
 }
 
 }  // namespace
 
 int run_command_line(std::vector<std::string> words) {
   CLI::App app("Lists and describes every GPU and accelerator of this node.", "gpuinv");
-  app.set_version_flag("--version", "gpuinv " GPUINV_VERSION);
+  use_plain_help(app, "gpuinv");
   app.require_subcommand(0, 1)->fallthrough();
-  app.footer("Example:\n  gpuinv --json > node.json");
   GlobalOptions options;
   declare_global_flags(app, options);
-  std::map<const Command*, Action> actions;
+  std::map<std::string_view, Action> actions;
   for (const Command& command : commands()) {
     CLI::App& inner = *app.add_subcommand(std::string(command.name), std::string(command.summary));
-    inner.group("Commands")
-        ->footer(fmt::format("The flags of `gpuinv --help` work here too.\n\nExample:\n  {}",
-                             command.example));
-    actions[&command] = command.declare(inner);
+    inner.group("Commands")->footer([&app, &command] { return footer_of(app, command); });
+    actions[command.name] = command.declare(inner);
   }
+  // Only now, or each command would take it over.
+  app.footer(
+      "`gpuinv help COMMAND` tells of one command. Without any, gpuinv runs list.\n\nExample:\n  "
+      "gpuinv --json > node.json");
 
-  const Command& command = move_command_to_front(app, words);
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    const bool is_known = words.empty() || actions.contains(words.front());
+    if (is_known) words.emplace_back("--help");
+  }
+  Command command = move_command_to_front(app, words);
+  const Action action = actions.at(command.name);
+  if (command.name == "slurm" && contains(words, "check")) {
+    command = {.name = "slurm check", .prints_data = true, .error_status = 3, .usage_status = 3};
+  }
   if (command.declare == declare_fleet) become_fleet_program(words);
   const auto wrong_usage = [&](std::string_view cause) {
     complain(fmt::format("{}; see gpuinv --help", cause));
@@ -78,7 +95,7 @@ int run_command_line(std::vector<std::string> words) {
       throw UsageError("{} prints neither JSON nor YAML on request", command.name);
     }
     Session session(std::move(options));
-    return actions.at(&command)(session);
+    return action(session);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
@@ -86,7 +103,7 @@ int run_command_line(std::vector<std::string> words) {
   } catch (const UsageError& error) {
     return wrong_usage(error.what());
   } catch (const std::exception& error) {
-    complain(error.what());
+    std::ranges::for_each(lines_of(error), complain);
     return command.error_status;
   }
 }

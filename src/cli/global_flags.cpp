@@ -44,14 +44,15 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
     return add_parsed_option(app, name, value, parse, help)->type_name(kind);
   };
   auto* json = app.add_flag("--json", options.json, "Print JSON");
-  app.add_flag("--yaml", options.yaml, "Print the same as YAML")->excludes(json);
+  app.add_flag("--yaml", options.yaml, "Print YAML, which holds the same as the JSON")
+      ->excludes(json);
   add("-o,--output", "FILE", options.output, as_path, "Write the result to this file, atomically");
   add("--type", "TYPE", options.type, as_type,
-      "Only gpu, cpu, accelerator or default devices, or all");
+      "Take only the devices of this type: gpu, cpu, accelerator, default or all");
   auto* from =
       app.add_option_function<std::vector<std::string>>(
              "--from", [&](const auto& files) { options.from.assign(files.begin(), files.end()); },
-             "Read a saved inventory (- is standard input)")
+             "Read saved inventories: files, a folder of them, or - for standard input")
           ->type_name("FILE");
   add("--replay", "FILE", options.replay, as_path, "Make the inventory from a capture")
       ->excludes(from);
@@ -61,9 +62,10 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
       "Give up on drivers after this long (30s)");
   app.add_flag("--quick", options.quick, "Leave out CUDA and OpenCL, which take most of the time");
   app.add_flag("--wake", options.wake, "Ask sleeping GPUs too, which wakes them");
-  add("--expect-gpus", "N", options.expect_gpus, as_gpu_count, "Fewer GPUs are a critical finding");
+  add("--expect-gpus", "N", options.expect_gpus, as_gpu_count,
+      "It is critical if the node has fewer GPUs than this");
   add("--expect", "FILE", options.expect, as_path,
-      "So is a device of this saved inventory that is gone");
+      "It is critical if a device of this saved inventory is gone");
   app.add_option("--ignore", options.ignore,
                  "Accept the findings with this code, on all devices or one")
       ->type_name("CODE[@DEVICE]")

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/recent.h"
+#include "health/offer.h"
 #include "render/yaml.h"
 #include "scan/capture_file.h"
 #include "sources/registry.h"
@@ -15,10 +16,20 @@ Session::Session(GlobalOptions options) : options_(std::move(options)), scanner_
 
 Config& Session::config() {
   if (config_) return *config_;
-  Config& config = config_.emplace(load_node_config(options_.config));
+  Config& config = config_.emplace(load_node_config(options_.config, ConfigUser::command));
+  for (const std::string& warning : config.warnings) complain("warning: " + warning);
   if (options_.timeout) config.timeout = *options_.timeout;
-  if (options_.expect) config.expect = options_.expect;
-  if (options_.expect_gpus) config.expect_gpus = options_.expect_gpus;
+  if (options_.expect) {
+    config.expect = options_.expect;
+  } else if (config.expect && access(config.expect->c_str(), R_OK) != 0 && errno == EACCES) {
+    complain(fmt::format("warning: {}; going on without it",
+                         FileError("read", *config.expect, EACCES).what()));
+    config.expect.reset();
+  }
+  if (options_.expect_gpus) {
+    config.expect_gpus = options_.expect_gpus;
+    for (Profile& profile : config.profiles) profile.gpus.reset();
+  }
   config.wake = config.wake || options_.wake;
   config.ignore.insert(config.ignore.end(), options_.ignore.begin(), options_.ignore.end());
   return config;
@@ -70,14 +81,13 @@ Capture Session::capture(Needs needs) {
   return *last_scan_;
 }
 
-Document Session::read_saved(const Path& file) {
-  return filtered(under_policy(read_document(file), policy()));
+Document Session::read_saved(const Path& file, Needs needs) {
+  return filtered(under_policy(read_document(file, needs), policy()));
 }
 
 Document Session::fresh_document(Needs needs) {
-  if (options_.from.size() > 1)
-    throw UsageError("this command reads one inventory, but --from names several");
-  if (!options_.from.empty()) return read_saved(options_.from.front());
+  if (reads_many()) throw UsageError("this command reads one inventory, but --from names several");
+  if (!options_.from.empty()) return read_saved(options_.from.front(), need::kAll);
   const Policy& site = policy();
   return filtered(survey(capture(needs), config(), site));
 }
@@ -93,18 +103,41 @@ Document Session::document(Needs needs) {
   return fresh_document(needs);
 }
 
-void Session::for_each_document(Needs needs, const std::function<void(const Document&)>& visit) {
-  if (options_.from.empty()) return visit(document(needs));
+Document Session::named_document(Needs needs) {
+  Document plain = document(needs);
+  const Inventory& inventory = plain.inventory;
+  // A node without GPUs is common, and its Slurm files should not wait for the compute APIs.
+  const bool is_off_the_bus = !inventory.devices.empty() && depends_on_runtime(inventory);
+  if (!is_live() || !(is_off_the_bus || depends_on_opencl(inventory))) return plain;
+  return document(needs | need::kLayout | need::kOpenCl |
+                  (is_off_the_bus ? need::kRuntime : Needs()));
+}
+
+bool Session::reads_many() const {
+  std::error_code ignored;
+  return options_.from.size() > 1 ||
+         (!options_.from.empty() && std::filesystem::is_directory(options_.from.front(), ignored));
+}
+
+std::vector<Path> Session::saved_files() const {
+  std::vector<Path> files;
   for (const Path& given : options_.from) {
-    std::vector<Path> files;
+    const std::size_t before = files.size();
     if (std::error_code ignored; !std::filesystem::is_directory(given, ignored))
       files.push_back(given);
     for (const std::string& name : list_folder(given)) {
       if (name.ends_with(".json") && !name.starts_with('.')) files.push_back(given / name);
     }
-    if (files.empty()) throw Error("{}: the folder holds no .json file", input_name(given));
-    for (const Path& file : files) visit(read_saved(file));
+    if (files.size() == before)
+      throw Error("{}: the folder holds no .json file", input_name(given));
   }
+  return files;
+}
+
+Document Session::with_slurm_shortfalls(const Document& document,
+                                        std::vector<std::string> shortfalls) {
+  return under_policy(document,
+                      {.ignore = policy().ignore, .slurm_shortfalls = std::move(shortfalls)});
 }
 
 Inventory Session::rescan(Needs needs, Duration timeout) {
@@ -115,7 +148,10 @@ Inventory Session::rescan(Needs needs, Duration timeout) {
 }
 
 void Session::print(std::string_view text) const {
-  if (options_.output && *options_.output != "-") return write_atomically(*options_.output, text);
+  if (options_.output && *options_.output != "-") {
+    if (text_of_file(*options_.output) != text) write_atomically(*options_.output, text);
+    return;
+  }
   if (!write_all(STDOUT_FILENO, text)) throw FileError("write", "standard output", errno);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/parallel.h"
 #include "config/config.h"
 #include "health/policy.h"
 #include "inventory/document.h"
@@ -30,6 +31,13 @@ struct GlobalOptions {
 // Wrong usage that the flag parser cannot see.
 class UsageError : public Error {
   using Error::Error;
+};
+
+template <class Result>
+struct Saved {
+  Path file;
+  std::optional<Result> result;
+  std::string error;  // Why there is none.
 };
 
 // One run of a command: where its inventory comes from, and where its result goes.
@@ -67,13 +75,36 @@ class Session {
   // The same, unless --max-age lets the agent's last inventory stand in.
   Document document(Needs needs);
 
-  // The same for commands that take a fleet: every --from file, and each *.json of a folder.
-  void for_each_document(Needs needs, const std::function<void(const Document&)>& visit);
+  // The same, and with the compute APIs too if only they can name one of this node's GPUs.
+  Document named_document(Needs needs);
 
   // Another scan of this node, as with --quick. It reuses nothing, and has a deadline of its own.
   Inventory rescan(Needs needs, Duration timeout);
 
-  // The whole result at once, to standard output or atomically to -o.
+  // Whether --from names several files, or a folder.
+  bool reads_many() const;
+
+  // What `digest` makes of every --from file, and each *.json of a folder, in their order. It is
+  // called on several threads at once.
+  template <class Digest>
+  auto map_saved(Needs needs, const Digest& digest) {
+    std::vector<Saved<std::invoke_result_t<Digest, const Document&>>> all;
+    for (Path& file : saved_files()) all.push_back({std::move(file)});
+    policy();  // Before the threads, which only read it.
+    in_parallel(all.size(), [&](std::size_t at) {
+      try {
+        all[at].result = digest(read_saved(all[at].file, needs));
+      } catch (const std::exception& error) {
+        all[at].error = error.what();
+      }
+    });
+    return all;
+  }
+
+  // The document as this session's policy judges it, with these further faults.
+  Document with_slurm_shortfalls(const Document& document, std::vector<std::string> shortfalls);
+
+  // The whole result at once, to standard output or atomically to -o, unless that holds it.
   void print(std::string_view text) const;
 
   // As JSON or YAML if a flag asks for that. False if none does.
@@ -84,7 +115,8 @@ class Session {
  private:
   const Policy& policy();
   ScanOptions scan_for(Needs needs);
-  Document read_saved(const Path& file);
+  std::vector<Path> saved_files() const;
+  Document read_saved(const Path& file, Needs needs);
 
   GlobalOptions options_;
   std::optional<Config> config_;

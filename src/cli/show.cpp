@@ -10,14 +10,17 @@ namespace gpuinv {
 Action declare_show(CLI::App& command) {
   const auto word = std::make_shared<std::string>();
   const CLI::Option* given = command.add_option(
-      "DEVICE", *word, "Its position in the list, its id or the start of that, or its PCI address");
-  return [word, given](Session& session) {
+      "DEVICE", *word,
+      "Its position, PCI address, serial number, device file, or the start of its id");
+  const CLI::Option* is_short = command.add_flag("--short")->description(
+      "Print only what is most often asked for, in some 15 lines a device");
+  return [word, given, is_short](Session& session) {
     const Document document = session.document(need::kAll);
     const auto position =
         *given ? std::optional(select_device(document.inventory.devices, *word)) : std::nullopt;
     if (!session.print_as_data(position ? document.json->at("devices").at(*position)
                                         : *document.json)) {
-      session.print(render_show(document.inventory, position));
+      session.print((*is_short ? render_summary : render_show)(document.inventory, position));
     }
     return 0;
   };

@@ -1,9 +1,12 @@
+#include <set>
+
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/global_flags.h"
 #include "cli/rendered.h"
-#include "health/offer.h"
+#include "cli/slurm_check.h"
 #include "render/slurm/files.h"
+#include "render/slurm/gpus.h"
 
 namespace gpuinv {
 namespace {
@@ -16,72 +19,119 @@ struct SlurmFile {
 };
 
 constexpr SlurmFile kSlurmFiles[] = {
-    {"gres", "gres.conf", slurm_gres_conf, slurm_fleet_gres_conf},
-    {"node", "The NodeName line of slurm.conf", slurm_node_line, slurm_fleet_node_lines},
-    {"dynamic", "The value for slurmd -Z --conf", slurm_dynamic_conf, nullptr},
+    {"gres", "Print a gres.conf", slurm_gres_conf, slurm_fleet_gres_conf},
+    {"node", "Print the NodeName line of slurm.conf", slurm_node_line, slurm_fleet_node_lines},
+    {"dynamic", "Print the value for slurmd -Z --conf", slurm_dynamic_conf, nullptr},
 };
 
 struct SlurmFlags {
   SlurmSettings given;
+  std::optional<MemoryReserve> reserve_memory;
   std::optional<int> shards;
   std::vector<std::string> types;
+  std::vector<std::string> features;
+  std::vector<std::string> node_keys;
+  SlurmCheckFlags check;
 };
 
 SlurmSettings settings_with(SlurmSettings settings, const SlurmFlags& flags) {
-  if (flags.given.reserve_memory) settings.reserve_memory = flags.given.reserve_memory;
+  settings.reserve_memory = flags.reserve_memory.value_or(settings.reserve_memory);
   settings.shards = flags.shards.value_or(settings.shards);
   settings.static_mig |= flags.given.static_mig;
   settings.constrained_devices |= flags.given.constrained_devices;
   settings.skip_failed |= flags.given.skip_failed;
-  for (const std::string& pair : flags.types) {
-    const auto equals = pair.rfind('=');
-    if (equals == pair.npos) throw UsageError("--gpu-type takes MODEL=TYPE, not '{}'", pair);
-    const std::string type = pair.substr(equals + 1);
-    if (const OptionalText cause = why_not_a_slurm_type(type))
-      throw UsageError("--gpu-type: {}", *cause);
-    settings.types[pair.substr(0, equals)] = type;
+  try {
+    for (const std::string& pair : flags.types) {
+      const auto equals = pair.rfind('=');
+      if (equals == pair.npos) throw Error("--gpu-type takes MODEL=TYPE, not '{}'", pair);
+      set_slurm_type(settings, pair.substr(0, equals), pair.substr(equals + 1));
+    }
+    for (const std::string& pair : flags.node_keys) {
+      const auto equals = pair.find('=');
+      if (equals == pair.npos) throw Error("--node-key takes KEY=VALUE, not '{}'", pair);
+      set_slurm_node_key(settings, pair.substr(0, equals), pair.substr(equals + 1));
+    }
+    for (const std::string& feature : flags.features) add_slurm_feature(settings, feature);
+  } catch (const Error& error) {
+    throw UsageError("{}", error.what());
   }
   return settings;
 }
 
-Rendered render_slurm_fleet(Session& session, const SlurmFile& file,
-                            const SlurmSettings& settings) {
+struct Described {
+  SlurmNode node;
+  std::set<std::string> models;
+};
+
+Described describe_for_slurm(const Inventory& inventory, const SlurmSettings& settings) {
+  Described described{describe_slurm_node(inventory, settings)};
+  for (const SlurmGpu& gpu : slurm_gpus_at_hand(inventory, settings)) {
+    described.models.insert(gpu.type.model);
+  }
+  return described;
+}
+
+Rendered render_slurm_fleet(Session& session, const SlurmFile& file, const SlurmSettings& settings,
+                            std::set<std::string>& models) {
   if (file.for_fleet == nullptr) throw UsageError("slurm {} describes one node", file.name);
-  std::map<std::string, SlurmNode> nodes;
-  session.for_each_document(need::kOffer, [&](const Document& document) {
+  auto all = session.map_saved(need::kOffer, [&](const Document& document) {
     try {
-      SlurmNode node = describe_slurm_node(document.inventory, settings);
-      const std::string name = node.name;
-      if (!nodes.emplace(name, std::move(node)).second) {
-        throw Error("two inventories describe the node {}; keep one", name);
-      }
+      return describe_for_slurm(document.inventory, settings);
     } catch (const Error& error) {
       throw Error("{}: {}", document.inventory.node.hostname, error.what());
     }
   });
+  std::set<std::string_view> names;
   std::vector<const SlurmNode*> fleet;
-  fleet.reserve(nodes.size());
-  for (const auto& [name, node] : nodes) fleet.push_back(&node);
+  for (auto& saved : all) {
+    // A file that lacked a node would take that node out of the cluster.
+    if (!saved.result) throw Error("{}", saved.error);
+    const SlurmNode& node = saved.result->node;
+    if (!names.insert(node.name).second) {
+      throw Error("{0}: two inventories describe the node {0}; keep one", node.name);
+    }
+    fleet.push_back(&node);
+    models.merge(saved.result->models);
+  }
   return file.for_fleet(fleet);
 }
 
-// The compute APIs are slow to start, and most GPUs are described without them.
-Document document_for_slurm(Session& session) {
-  Document document = session.document(need::kOffer);
-  if (!session.is_live() || !depends_on_opencl(document.inventory)) return document;
-  return session.document(need::kOffer | need::kOpenCl);
+// Beside it, under a name that no earlier copy has.
+void keep_copy_of(const Path& file, std::string_view fresh) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(file, error)) return;
+  const std::string old = read_file(file, kMaxJsonBytes);
+  if (trim(old).empty() || old == fresh || is_generated_like(old, fresh)) return;
+  Path copy = file.string() + ".before-gpuinv";
+  for (int number = 2; std::filesystem::exists(copy, error) && text_of_file(copy) != old;
+       ++number) {
+    copy = fmt::format("{}.before-gpuinv.{}", file.string(), number);
+  }
+  write_atomically(copy, old, static_cast<mode_t>(std::filesystem::status(file).permissions()));
+  complain(
+      fmt::format("gpuinv did not write {}, so it is kept as {}", file.string(), copy.string()));
 }
 
-int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) {
-  const SlurmSettings settings = settings_with(session.config().slurm, flags);
-  const auto& from = session.options().from;
-  std::error_code ignored;
-  if (from.size() > 1 || (!from.empty() && std::filesystem::is_directory(from.front(), ignored))) {
-    print_rendered(session, render_slurm_fleet(session, file, settings));
+int run_slurm(Session& session, const SlurmFile& file, const SlurmSettings& settings) {
+  Rendered rendered;
+  std::set<std::string> models;
+  if (session.reads_many()) {
+    rendered = render_slurm_fleet(session, file, settings, models);
   } else {
-    const Document document = document_for_slurm(session);
-    print_rendered(session, file.for_node(describe_slurm_node(document.inventory, settings)));
+    Described described =
+        describe_for_slurm(session.named_document(need::kOffer).inventory, settings);
+    rendered = file.for_node(described.node);
+    models = std::move(described.models);
   }
+  for (const auto& [model, type] : settings.types) {
+    if (models.empty() || models.contains(model)) continue;
+    rendered.warnings.push_back(
+        fmt::format("the Type {} is for \"{}\", which no GPU here is; they are \"{}\"", type, model,
+                    join({models.begin(), models.end()}, "\", \"")));
+  }
+  if (const auto& output = session.options().output; output && *output != "-")
+    keep_copy_of(*output, rendered.text);
+  print_rendered(session, rendered);
   return 0;
 }
 
@@ -89,14 +139,28 @@ int run_slurm(Session& session, const SlurmFile& file, const SlurmFlags& flags) 
 
 Action declare_slurm(CLI::App& command) {
   const auto flags = std::make_shared<SlurmFlags>();
+  declare_slurm_check(
+      *command.add_subcommand(
+          "check", "Where the site's own files disagree with the hardware; exits as gpuinv check"),
+      flags->check);
   for (const SlurmFile& file : kSlurmFiles) {
     command.add_subcommand(file.name, file.summary)
         ->footer("The flags of `gpuinv slurm --help` and `gpuinv --help` work here too.");
   }
   command.require_subcommand(0, 1);
-  add_parsed_option(command, "--reserve-memory", flags->given.reserve_memory, parse_size,
-                    "Keep this much out of RealMemory (2 % of the node's)")
+  add_parsed_option(command, "--reserve-memory", flags->reserve_memory, parse_memory_reserve,
+                    "Keep this much out of RealMemory, such as 8GiB or 5% (2%)")
       ->type_name("SIZE");
+  command
+      .add_option("--feature", flags->features,
+                  "Add a feature; {LABEL} in it stands for the node's label")
+      ->type_name("NAME")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--node-key", flags->node_keys, "Add a key to the node's line, such as Weight=10")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
   command.add_option("--gpu-type", flags->types, "Give the GPUs of this name this Type")
       ->type_name("MODEL=TYPE")
       ->allow_extra_args(false);
@@ -109,10 +173,13 @@ Action declare_slurm(CLI::App& command) {
   command.add_flag("--skip-failed", flags->given.skip_failed,
                    "Leave out GPUs that have failed or are unknown, rather than stop");
   return [flags, &command](Session& session) {
+    if (command.get_subcommands().empty())
+      throw UsageError("slurm needs one of check, gres, node and dynamic");
+    const SlurmSettings settings = settings_with(session.config().slurm, *flags);
     for (const SlurmFile& file : kSlurmFiles) {
-      if (command.got_subcommand(file.name)) return run_slurm(session, file, *flags);
+      if (command.got_subcommand(file.name)) return run_slurm(session, file, settings);
     }
-    throw UsageError("slurm needs one of gres, node and dynamic");
+    return run_slurm_check(session, flags->check, settings);
   };
 }
 

@@ -29,6 +29,18 @@ std::size_t take_body(char* data, std::size_t, std::size_t size, Download* downl
   return std::ssize(body.append(data, size)) > download->longest ? 0 : size;
 }
 
+// "HOST/PATH". People leave a slash or a # in a password unescaped, which then is no port.
+std::string address_of(const std::string& url) {
+  const std::string rest = url.substr(url.find("//") + 2);
+  const std::string first = rest.substr(0, rest.find_first_of("/?#"));
+  const std::string port = first.substr(std::min(first.rfind(':'), first.size() - 1) + 1);
+  const bool is_host = first.find('@') == first.npos &&
+                       (first.ends_with(']') || port.empty() || parse_number<std::uint16_t>(port));
+  const std::string address =
+      is_host ? rest : rest.substr(rest.rfind('@', rest.find_first_of("/?#", rest.find('@'))) + 1);
+  return address.substr(0, address.find_first_of("?#"));
+}
+
 }  // namespace
 
 void start_http() {
@@ -82,11 +94,20 @@ Duration parse_retry_after(const std::string& value) {
   return std::chrono::seconds(std::clamp<std::int64_t>(seconds, 0, kLongest));
 }
 
+bool is_public_path(std::string_view path) {
+  return path.size() <= 1 || path == "/api/v1/inventories";
+}
+
+std::string path_of(const CollectorSettings& endpoint) {
+  const std::string address = address_of(endpoint.url);
+  return address.substr(std::min(address.find('/'), address.size()));
+}
+
 std::string label_of(const CollectorSettings& endpoint) {
-  std::string url = endpoint.url.substr(0, endpoint.url.find_first_of("?#"));
-  const auto host = url.find("//") + 2;
-  const auto at = url.rfind('@', url.find('/', host));
-  return at == std::string::npos ? url : url.erase(host, at + 1 - host);
+  const std::string address = address_of(endpoint.url);
+  const std::string path = path_of(endpoint);
+  return endpoint.url.substr(0, endpoint.url.find("//") + 2) +
+         address.substr(0, address.find('/')) + (is_public_path(path) ? path : "/***");
 }
 
 HttpAnswer ask(const CollectorSettings& endpoint, const HttpRequest& query) {

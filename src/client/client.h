@@ -15,7 +15,12 @@ bool is_one_word(std::string_view text);
 // Read anew for each request, so that rotating it needs no reload. Throws Error.
 std::optional<std::string> read_token(const CollectorSettings& endpoint);
 
-// The address without password and query.
+std::string path_of(const CollectorSettings& endpoint);
+
+// Any but the collector's own may be a secret, as a webhook's is.
+bool is_public_path(std::string_view path);
+
+// The address without password, query and a path that may be secret.
 std::string label_of(const CollectorSettings& endpoint);
 
 // Sets the address, the time limit, the proxy and TLS on a libcurl handle.

@@ -74,7 +74,11 @@ FileSettings read_output_file(const Setting& section) {
       {"format", [&](auto& value) { file.format = value; }},
       {"path", [&](auto& value) { file.path = value.path(); }},
       {"mode", [&](auto& value) { file.mode = read_mode(value); }},
-      {"on_change", [&](auto& value) { file.on_change = value.texts(); }},
+      {"on_change",
+       [&](auto& value) {
+         file.on_change = value.texts();
+         file.on_change_setting = value;
+       }},
       {"on_change_timeout",
        [&](auto& value) { file.on_change_timeout = value.duration(Duration(1)); }},
   });
@@ -95,12 +99,12 @@ template <class Item, class Key>
 std::vector<Item> read_distinct(const Setting& section, Item (*read_item)(const Setting&),
                                 Key Item::*key, std::string_view key_name) {
   std::vector<Item> items;
-  for (const Setting& entry : section.list()) {
+  section.for_each_item([&](const Setting& entry) {
     Item item = read_item(entry);
     if (find_by(items, key, item.*key))
       entry.refuse(fmt::format("repeats an earlier {}", key_name));
     items.push_back(std::move(item));
-  }
+  });
   return items;
 }
 
@@ -117,7 +121,11 @@ bool is_web_address(const std::string& url) {
 
 std::map<std::string_view, Setting::Reader> endpoint_readers(CollectorSettings& endpoint) {
   return {
-      {"url", [&](auto& value) { endpoint.url = read_url(value); }},
+      {"url",
+       [&](auto& value) {
+         endpoint.url = read_url(value);
+         endpoint.url_setting = value;
+       }},
       {"token_file", [&](auto& value) { endpoint.token_file = value.path(); }},
       {"token_credential",
        [&](auto& value) { endpoint.token_credential = read_credential_name(value); }},

@@ -8,6 +8,7 @@ namespace gpuinv {
 
 struct CollectorSettings {
   std::string url;
+  std::optional<Setting> url_setting;  // So that --check-config can name its line.
   std::optional<Path> token_file;
   std::optional<std::string> token_credential;  // A name given to systemd's LoadCredential=.
   std::optional<Path> ca_file;
@@ -26,6 +27,7 @@ struct FileSettings {
   Path path;
   mode_t mode = 0644;
   std::vector<std::string> on_change;
+  std::optional<Setting> on_change_setting;
   Duration on_change_timeout = std::chrono::seconds(30);
 };
 

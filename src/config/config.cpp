@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include "base/ids.h"
 #include "base/text.h"
+#include "config/profile_settings.h"
 
 namespace gpuinv {
 namespace {
@@ -17,19 +19,56 @@ std::string read_node_name(const Setting& value) {
 }
 
 std::vector<std::string> read_finding_codes(const Setting& value, CodeCheck check) {
-  for (const Setting& code : value.list()) {
+  value.for_each_item([&](const Setting& code) {
     if (const auto cause = check != nullptr ? check(code.text()) : std::nullopt)
       code.refuse(*cause);
-  }
+  });
   return value.texts();
+}
+
+// The drop-ins of config.yaml are config.d/*.yaml.
+std::vector<Path> drop_ins_of(const Path& file) {
+  const Path folder = Path(file).replace_extension(".d");
+  if (access(folder.c_str(), R_OK) != 0 && errno == EACCES) throw FileError("read", folder, errno);
+  std::vector<Path> files;
+  for (const std::string& name : list_folder(folder)) {
+    if (!name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"))) {
+      files.push_back(folder / name);
+    }
+  }
+  return files;
+}
+
+Setting load_files(const std::optional<Path>& named, ConfigUser user, Config& config,
+                   ConfigFaults& faults) {
+  Setting all;
+  const auto unless_forbidden = [&](const std::function<void()>& step) {
+    faults.attempt([&] {
+      try {
+        step();
+      } catch (const FileError& error) {
+        if (error.error_number() != EACCES || user != ConfigUser::command) throw;
+        config.warnings.push_back(fmt::format("{}; going on without it", error.what()));
+      }
+    });
+  };
+  const Path file = named.value_or(kDefaultConfigFile);
+  if (named) {
+    all.load(file);
+  } else if (access(file.c_str(), F_OK) == 0 || errno != ENOENT) {
+    unless_forbidden([&] { all.load(file); });
+  }
+  if (!config.warnings.empty() && access(file.parent_path().c_str(), X_OK) != 0) return all;
+  unless_forbidden([&] {
+    for (const Path& drop_in : drop_ins_of(file)) unless_forbidden([&] { all.load(drop_in); });
+  });
+  return all;
 }
 
 }  // namespace
 
-Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
+Config load_config(const std::optional<Path>& file, ConfigUser user, CodeCheck check_code) {
   Config config;
-  if (!file && access(kDefaultConfigFile.data(), F_OK) != 0 && errno == ENOENT) return config;
-
   std::map<std::string_view, Setting::Reader> readers{
       {"node_name", [&](auto& value) { config.node_name = read_node_name(value); }},
       {"labels", [&](auto& value) { config.labels = value.text_map(); }},
@@ -37,6 +76,7 @@ Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
       {"expect", [&](auto& value) { config.expect = value.path(); }},
       {"ignore", [&](auto& value) { config.ignore = read_finding_codes(value, check_code); }},
       {"exclude", [&](auto& value) { config.exclude = value.texts(); }},
+      {"profiles", [&](auto& value) { config.profiles = read_profiles(value); }},
       {"timeout", [&](auto& value) { config.timeout = value.duration(Duration(1)); }},
       {"wake", [&](auto& value) { config.wake = value.boolean(); }},
       {"faults", [&](auto& value) { config.faults = read_fault_settings(value); }},
@@ -45,8 +85,30 @@ Config load_config(const std::optional<Path>& file, CodeCheck check_code) {
       {"kubernetes", [&](auto& value) { config.kubernetes = read_kubernetes_settings(value); }},
       {"server", [&](auto& value) { config.server = read_server_settings(value); }},
   };
-  readers.merge(agent_setting_readers(config.agent));
-  Setting::load(file.value_or(kDefaultConfigFile)).read(readers);
+  const auto agent_readers = agent_setting_readers(config.agent);
+  readers.insert(agent_readers.begin(), agent_readers.end());
+
+  std::string judging = GPUINV_VERSION;
+  for (const char* key : {"slurm", "profiles", "ignore"}) {
+    readers[key] = [&judging, read = readers[key]](const Setting& value) {
+      read(value);
+      judging += value.dump();
+    };
+  }
+
+  ConfigFaults faults;
+  const Setting all = load_files(file, user, config, faults);
+  faults.attempt([&] { all.read(readers); });
+  std::erase_if(faults.list, [&](const ConfigFault& fault) {
+    const ConfigUser owner = fault.key == "server"               ? ConfigUser::collector
+                             : agent_readers.contains(fault.key) ? ConfigUser::agent
+                                                                 : user;
+    if (owner == user || user == ConfigUser::all) return false;
+    config.warnings.push_back(fault.message);
+    return true;
+  });
+  faults.throw_if_any();
+  config.judging_digest = hash_text(judging);
   return config;
 }
 

@@ -9,6 +9,7 @@
 #include "config/server_settings.h"
 #include "config/setting.h"
 #include "config/slurm_settings.h"
+#include "inventory/profile.h"
 
 namespace gpuinv {
 
@@ -22,6 +23,7 @@ struct Config {
   std::optional<Path> expect;
   std::vector<std::string> ignore;
   std::vector<std::string> exclude;
+  std::vector<Profile> profiles;
   Duration timeout = std::chrono::seconds(30);
   bool wake = false;
   FaultSettings faults;
@@ -30,12 +32,19 @@ struct Config {
   KubernetesSettings kubernetes;
   AgentSettings agent;
   ServerSettings server;
+  std::string judging_digest;  // Differs where a collector would make something else of a report.
+  std::vector<std::string> warnings;  // Faults that do not concern the program that read it.
 };
+
+// A fault in the keys of another program is only a warning. `all` is for --check-config.
+enum class ConfigUser { command, agent, collector, all };
 
 // Says what is wrong with an entry of `ignore`, if anything is.
 using CodeCheck = std::optional<std::string> (*)(std::string_view code);
 
-// Without a file, the default one is read if it exists. Throws Error.
-Config load_config(const std::optional<Path>& file, CodeCheck check_code = nullptr);
+// The file and its drop-ins. Without one, the default is read if it exists. Throws Error, which is
+// a ConfigError where there may be several faults.
+Config load_config(const std::optional<Path>& file, ConfigUser user,
+                   CodeCheck check_code = nullptr);
 
 }  // namespace gpuinv

@@ -53,8 +53,9 @@ ServerSettings read_server_settings(const Setting& section) {
       {"admin_token_file", path(settings.admin_token_file)},
       {"public_url", [&](auto& value) { settings.public_url = value.text(); }},
       {"notify",
-       [&](auto& value) {
-         for (const Setting& one : value.list()) settings.notify.push_back(read_receiver(one));
+       [&](const Setting& value) {
+         value.for_each_item(
+             [&](const Setting& one) { settings.notify.push_back(read_receiver(one)); });
        }},
       {"allow_unauthenticated",
        [&](auto& value) { settings.allow_unauthenticated = value.boolean(); }},

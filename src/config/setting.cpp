@@ -3,19 +3,13 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
-#include <set>
 #include <sstream>
 #include <utility>
 
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace gpuinv {
-
-Setting::Setting(const YAML::Node& node, Path file, int line, std::string key)
-    : node_(std::make_shared<const YAML::Node>(node)),
-      file_(std::move(file)),
-      line_(line),
-      key_(std::move(key)) {}
 
 namespace {
 
@@ -56,9 +50,43 @@ std::vector<YAML::Node> load_documents(const std::string& text) {
   return YAML::LoadAll(text);
 }
 
+std::shared_ptr<const YAML::Node> shared(const YAML::Node& node) {
+  return std::make_shared<const YAML::Node>(node);
+}
+
+std::vector<std::string> messages_of(const std::vector<ConfigFault>& faults) {
+  std::vector<std::string> messages;
+  messages.reserve(faults.size());
+  for (const ConfigFault& fault : faults) messages.push_back(fault.message);
+  return messages;
+}
+
 }  // namespace
 
-Setting Setting::load(const Path& file) {
+ConfigError::ConfigError(std::vector<ConfigFault> all)
+    : Error("{}", join(messages_of(all), "; ")), faults(std::move(all)) {}
+
+std::vector<std::string> lines_of(const std::exception& error) {
+  const auto* several = dynamic_cast<const ConfigError*>(&error);
+  return several != nullptr ? messages_of(several->faults) : std::vector<std::string>{error.what()};
+}
+
+void ConfigFaults::attempt(const std::function<void()>& step) {
+  constexpr std::size_t kMostFaults = 100;
+  try {
+    if (list.size() < kMostFaults) step();
+  } catch (const ConfigError& error) {
+    list.insert(list.end(), error.faults.begin(), error.faults.end());
+  } catch (const Error& error) {
+    list.push_back({"", error.what()});
+  }
+}
+
+void ConfigFaults::throw_if_any() const {
+  if (!list.empty()) throw ConfigError(list);
+}
+
+void Setting::load(const Path& file) {
   const std::string text = read_file(file, kMiB);
   try {
     std::vector<YAML::Node> documents = load_documents(text);
@@ -66,28 +94,38 @@ Setting Setting::load(const Path& file) {
     if (documents.size() > 1) {
       throw YAML::Exception(documents[1].Mark(), "a second document starts here; keep to one");
     }
-    return {documents.empty() ? YAML::Node() : documents.front(), file, 1, ""};
+    if (!documents.empty()) layers_.push_back({shared(documents.front()), file, 1});
   } catch (const YAML::Exception& error) {
     throw Error("{}:{}: not valid YAML: {}", input_name(file), error.mark.line + 1,
                 one_line(error.msg) + invisible_cause(text));
   }
 }
 
+Setting Setting::only(const Layer& layer) const {
+  Setting setting;
+  setting.layers_ = {layer};
+  setting.key_ = key_;
+  setting.top_key_ = top_key_;
+  return setting;
+}
+
 void Setting::refuse(std::string_view cause) const {
-  throw Error("{}:{}: {}{}", input_name(file_), line_, key_.empty() ? "" : one_line(key_) + ": ",
-              cause);
+  const Layer& last = layers_.back();
+  const ConfigFault fault{top_key_, fmt::format("{}:{}: {}{}", input_name(last.file), last.line,
+                                                key_.empty() ? "" : one_line(key_) + ": ", cause)};
+  throw ConfigError({fault});
 }
 
 std::string Setting::text() const {
-  if (node_->IsNull()) refuse("has no value");
-  if (!node_->IsScalar()) refuse("must be a single value, not a list or mapping");
-  if (valid_utf8(node_->Scalar()) != node_->Scalar()) refuse("is not UTF-8; save the file as that");
-  return node_->Scalar();
+  if (node().IsNull()) refuse("has no value");
+  if (!node().IsScalar()) refuse("must be a single value, not a list or mapping");
+  if (valid_utf8(node().Scalar()) != node().Scalar()) refuse("is not UTF-8; save the file as that");
+  return node().Scalar();
 }
 
 bool Setting::boolean() const {
   bool value = false;
-  if (!YAML::convert<bool>::decode(*node_, value)) refuse("must be true or false");
+  if (!YAML::convert<bool>::decode(node(), value)) refuse("must be true or false");
   return value;
 }
 
@@ -101,43 +139,29 @@ int Setting::integer(int least, int most) const {
 }
 
 Duration Setting::duration(Duration least) const {
-  const std::string spelled = text();
-  Duration value{};
-  try {
-    value = parse_duration(spelled);
-  } catch (const Error& error) {
-    refuse(error.what());
-  }
+  const Duration value = parsed(parse_duration);
   if (value < least) refuse(fmt::format("must be at least {}", format_duration(least)));
   return value;
 }
 
-Bytes Setting::size() const {
-  const std::string spelled = text();
-  try {
-    return parse_size(spelled);
-  } catch (const Error& error) {
-    refuse(error.what());
-  }
-}
+Bytes Setting::size() const { return parsed(parse_size); }
 
 Path Setting::path() const {
   if (text().empty()) refuse("is empty");
-  return std::filesystem::absolute(file_.parent_path() / text());
+  return std::filesystem::absolute(layers_.back().file.parent_path() / text());
 }
 
-std::vector<Setting> Setting::list() const {
-  if (!node_->IsNull() && !node_->IsSequence()) refuse("must be a list, such as [a, b]");
-  std::vector<Setting> items;
-  for (const YAML::Node& item : *node_) {
-    items.push_back({item, file_, item.Mark().line + 1, fmt::format("{}[{}]", key_, items.size())});
-  }
-  return items;
+std::string Setting::dump() const {
+  std::string text;
+  for (const Layer& layer : layers_) text += YAML::Dump(*layer.node) + '\n';
+  return text;
 }
+
+bool Setting::is_list() const { return node().IsSequence(); }
 
 std::vector<std::string> Setting::texts() const {
   std::vector<std::string> items;
-  for (const Setting& item : list()) items.push_back(item.text());
+  for_each_item([&](const Setting& item) { items.push_back(item.text()); });
   return items;
 }
 
@@ -147,16 +171,52 @@ std::map<std::string, std::string, std::less<>> Setting::text_map() const {
   return items;
 }
 
-void Setting::for_each(const std::function<void(const std::string&, const Setting&)>& visit) const {
-  if (!node_->IsNull() && !node_->IsMap()) refuse("must be a mapping of the form 'key: value'");
-  std::set<std::string> seen;
-  for (const auto& member : *node_) {
-    const int line = member.first.Mark().line + 1;
-    const std::string key = Setting(member.first, file_, line, key_).text();
-    const Setting value(member.second, file_, line, key_.empty() ? key : key_ + "." + key);
-    if (!seen.insert(key).second) value.refuse("is set twice");
-    visit(key, value);
+void Setting::for_each_item(const Reader& visit) const {
+  ConfigFaults faults;
+  for (const Layer& layer : layers_) {
+    if (!layer.node->IsNull() && !layer.node->IsSequence()) {
+      faults.attempt([&] { only(layer).refuse("must be a list, such as [a, b]"); });
+      continue;
+    }
+    int position = 0;
+    for (const YAML::Node& node : *layer.node) {
+      Setting item = only({shared(node), layer.file, node.Mark().line + 1});
+      item.key_ += fmt::format("[{}]", position++);
+      faults.attempt([&] { visit(item); });
+    }
   }
+  faults.throw_if_any();
+}
+
+void Setting::for_each(const std::function<void(const std::string&, const Setting&)>& visit) const {
+  ConfigFaults faults;
+  std::vector<std::string> keys;
+  std::map<std::string, Setting> values;
+  const auto add = [&](const Layer& name, const Layer& layer) {
+    const std::string key = only(name).text();
+    Setting& value = values[key];
+    if (value.layers_.empty()) keys.push_back(key);
+    value.key_ = key_.empty() ? key : key_ + "." + key;
+    value.top_key_ = key_.empty() ? key : top_key_;
+    if (!value.layers_.empty() && value.layers_.back().file == layer.file) {
+      value.only(layer).refuse("is set twice");
+    }
+    value.layers_.push_back(layer);
+  };
+  for (const Layer& layer : layers_) {
+    if (!layer.node->IsNull() && !layer.node->IsMap()) {
+      faults.attempt([&] { only(layer).refuse("must be a mapping of the form 'key: value'"); });
+      continue;
+    }
+    for (const auto& member : *layer.node) {
+      const int line = member.first.Mark().line + 1;
+      faults.attempt([&] {
+        add({shared(member.first), layer.file, line}, {shared(member.second), layer.file, line});
+      });
+    }
+  }
+  for (const std::string& key : keys) faults.attempt([&] { visit(key, values.at(key)); });
+  faults.throw_if_any();
 }
 
 void Setting::read(const std::map<std::string_view, Reader>& readers) const {
@@ -166,7 +226,11 @@ void Setting::read(const std::map<std::string_view, Reader>& readers) const {
     std::vector<std::string> known;
     known.reserve(readers.size());
     for (const auto& reader : readers) known.emplace_back(reader.first);
-    value.refuse("unknown key; the keys here are " + join(known, ", "));
+    const auto meant = closest_word(key, known);
+    if (!meant) value.refuse("unknown key; the keys here are " + join(known, ", "));
+    Setting slip = value;
+    if (key_.empty()) slip.top_key_ = *meant;
+    slip.refuse("unknown key" + did_you_mean(key, known));
   });
 }
 

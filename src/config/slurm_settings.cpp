@@ -1,31 +1,167 @@
 #include "config/slurm_settings.h"
 
+#include <cmath>
+
+#include "base/find.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace gpuinv {
+namespace {
 
-std::optional<std::string> why_not_a_slurm_type(std::string_view type) {
-  constexpr std::size_t kLongest = 64;
-  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyz0123456789_.+-";
-  if (type.empty() || type.size() > kLongest || type.find_first_not_of(kLegal) != type.npos) {
-    return fmt::format("'{}' is no Type: use 1 to 64 of a-z, 0-9, '_', '.', '+' and '-'",
-                       one_line(type));
+constexpr SlurmNodeKey kNodeKeys[] = {{"NodeName", false, true},
+                                      {"Boards", true, true},
+                                      {"CoresPerSocket", true, true},
+                                      {"CPUs", true, true},
+                                      {"Feature", false, true},
+                                      {"Features", false, true},
+                                      {"Gres", false, true},
+                                      {"Procs", true, true},
+                                      {"RealMemory", true, true},
+                                      {"Sockets", true, true},
+                                      {"SocketsPerBoard", true, true},
+                                      {"ThreadsPerCore", true, true},
+                                      {"CoreSpecCount", true},
+                                      {"MemSpecLimit", true},
+                                      {"RestrictedCoresPerGPU", true},
+                                      {"TmpDisk", true},
+                                      {"Weight", true},
+                                      {"BcastAddr"},
+                                      {"CpuBind"},
+                                      {"CPUSpecList"},
+                                      {"GresConf"},
+                                      {"NodeAddr"},
+                                      {"NodeHostname"},
+                                      {"Parameters"},
+                                      {"Port"},
+                                      {"Reason"},
+                                      {"State"},
+                                      {"Topology"},
+                                      {"TRESWeights"}};
+
+constexpr std::size_t kLongestSlurmValue = 64;
+
+bool is_made_of(std::string_view text, std::string_view signs) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char letter) {
+    return (letter < 0x80 && std::isalnum(letter) != 0) || contains(signs, letter);
+  });
+}
+
+// Replaces each {NAME} by what `value_of` gives for it.
+std::optional<std::string> fill_in(std::string_view text, const auto& value_of) {
+  std::string filled;
+  for (auto open = text.find('{'); open != text.npos; open = text.find('{')) {
+    const auto close = text.find('}', open);
+    if (close == text.npos) break;
+    const std::optional<std::string> value = value_of(text.substr(open + 1, close - open - 1));
+    if (!value) return std::nullopt;
+    filled.append(text.substr(0, open)).append(*value);
+    text.remove_prefix(close + 1);
+  }
+  return filled.append(text);
+}
+
+std::string with_any_labels(std::string_view text) {
+  return *fill_in(text, [](std::string_view) { return "1"; });
+}
+
+}  // namespace
+
+Bytes MemoryReserve::of(Bytes memory) const {
+  return size + memory / 1000 * thousandths + memory % 1000 * thousandths / 1000;
+}
+
+MemoryReserve parse_memory_reserve(std::string_view text) {
+  if (!text.ends_with('%')) return {.size = parse_size(text)};
+  const std::string number(trim(text.substr(0, text.size() - 1)));
+  char* end = nullptr;
+  const double percent = std::strtod(number.c_str(), &end);
+  if (number.empty() || *end != '\0' || !(percent >= 0 && percent < 100)) {
+    throw Error("'{}' is no share from 0% to under 100%", one_line(text));
+  }
+  return {.thousandths = static_cast<int>(std::lround(percent * 10))};
+}
+
+void set_slurm_type(SlurmSettings& settings, const std::string& model, const std::string& type) {
+  if (type.size() > kLongestSlurmValue || !is_made_of(type, "_.+-")) {
+    throw Error("'{}' is no Type: use 1 to 64 letters, digits, '_', '.', '+' and '-'",
+                one_line(type));
   }
   if (type.find_first_not_of("0123456789") == type.npos) {
-    return fmt::format("'{0}' is no Type: Slurm reads gpu:{0} as a count", type);
+    throw Error("'{0}' is no Type: Slurm reads gpu:{0} as a count", type);
   }
-  return std::nullopt;
+  settings.types[model] = type;
+}
+
+void add_slurm_feature(SlurmSettings& settings, const std::string& feature) {
+  if (!is_made_of(with_any_labels(feature), "_.:=+-")) {
+    throw Error(
+        "'{}' is no feature that a job can ask for: use letters, digits, {{LABEL}} and _.:=+-",
+        one_line(feature));
+  }
+  settings.features.push_back(feature);
+}
+
+void set_slurm_node_key(SlurmSettings& settings, const std::string& key, const std::string& value) {
+  const SlurmNodeKey* row = find_slurm_node_key(key);
+  if (row == nullptr) {
+    throw Error("Slurm's node line has no key '{}'{}", one_line(key),
+                did_you_mean(key, slurm_node_key_names()));
+  }
+  if (row->is_generated) throw Error("gpuinv writes {} itself", row->name);
+  const std::string sample = with_any_labels(value);
+  if (row->is_number ? !parse_number<std::uint32_t>(sample) : !is_made_of(sample, "_.:=+-,/")) {
+    throw Error("'{}' is no value of {}, which takes {}", one_line(value), row->name,
+                row->is_number ? "a whole number" : "letters, digits and _.:=+-,/");
+  }
+  settings.node_keys[std::string(row->name)] = value;
+}
+
+std::optional<std::string> with_labels(
+    std::string_view text, const std::map<std::string, std::string, std::less<>>& labels) {
+  return fill_in(text, [&](std::string_view name) -> std::optional<std::string> {
+    const auto label = labels.find(name);
+    if (label == labels.end() || label->second.empty()) return std::nullopt;
+    std::string value = label->second.substr(0, kLongestSlurmValue);
+    std::ranges::replace_if(
+        value,
+        [](char letter) {
+          return !is_made_of({&letter, 1}, "_.-");
+        },
+        '_');
+    return value;
+  });
+}
+
+std::vector<std::string> slurm_node_key_names() {
+  std::vector<std::string> names;
+  for (const SlurmNodeKey& key : kNodeKeys) names.emplace_back(key.name);
+  return names;
+}
+
+const SlurmNodeKey* find_slurm_node_key(std::string_view name) {
+  return find_by(
+      kNodeKeys, [](const SlurmNodeKey& key) { return to_lower(key.name); }, to_lower(name));
 }
 
 SlurmSettings read_slurm_settings(const Setting& section) {
   SlurmSettings settings;
-  const auto read_type = [&](const std::string& model, const Setting& type) {
-    if (const auto cause = why_not_a_slurm_type(type.text())) type.refuse(*cause);
-    settings.types[model] = type.text();
+  const auto each_pair = [&](auto set) {
+    return [&settings, set](const Setting& pairs) {
+      pairs.for_each([&](const std::string& key, const Setting& value) {
+        value.parsed([&](const std::string& text) { set(settings, key, text); });
+      });
+    };
+  };
+  const auto read_feature = [&](const Setting& value) {
+    value.parsed([&](const std::string& text) { add_slurm_feature(settings, text); });
   };
   section.read({
-      {"reserve_memory", [&](auto& value) { settings.reserve_memory = value.size(); }},
-      {"types", [&](auto& value) { value.for_each(read_type); }},
+      {"reserve_memory",
+       [&](auto& value) { settings.reserve_memory = value.parsed(parse_memory_reserve); }},
+      {"types", each_pair(set_slurm_type)},
+      {"features", [&](auto& value) { value.for_each_item(read_feature); }},
+      {"node_keys", each_pair(set_slurm_node_key)},
       {"shards", [&](auto& value) { settings.shards = value.integer(0, kMaxShardsPerGpu); }},
       {"static_mig", [&](auto& value) { settings.static_mig = value.boolean(); }},
       {"constrained_devices", [&](auto& value) { settings.constrained_devices = value.boolean(); }},

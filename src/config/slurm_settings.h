@@ -8,10 +8,21 @@ namespace gpuinv {
 
 inline constexpr int kMaxShardsPerGpu = 1024;
 
+// A size, or a share of the node's memory.
+struct MemoryReserve {
+  Bytes size = 0;
+  int thousandths = 0;
+
+  Bytes of(Bytes memory) const;
+};
+
 struct SlurmSettings {
-  std::optional<Bytes> reserve_memory;                    // Unset: 2 % of the node's memory.
+  MemoryReserve reserve_memory{.thousandths = 20};
   std::map<std::string, std::string, std::less<>> types;  // A model's name to its Type.
-  int shards = 0;                                         // For each GPU.
+  // In these two, {NAME} stands for the node's label of that name.
+  std::vector<std::string> features;
+  std::map<std::string, std::string, std::less<>> node_keys;
+  int shards = 0;  // For each GPU.
   bool static_mig = false;
   bool constrained_devices = false;  // Jobs see only their own GPUs, so positions do not matter.
   bool skip_failed = false;
@@ -19,6 +30,24 @@ struct SlurmSettings {
 
 SlurmSettings read_slurm_settings(const Setting& section);
 
-std::optional<std::string> why_not_a_slurm_type(std::string_view type);
+// Each takes a value as it was typed, and throws Error for one that Slurm would not take.
+MemoryReserve parse_memory_reserve(std::string_view text);
+void set_slurm_type(SlurmSettings& settings, const std::string& model, const std::string& type);
+void add_slurm_feature(SlurmSettings& settings, const std::string& feature);
+void set_slurm_node_key(SlurmSettings& settings, const std::string& key, const std::string& value);
+
+// The text with each {NAME} replaced, unless the node lacks one of those labels.
+std::optional<std::string> with_labels(
+    std::string_view text, const std::map<std::string, std::string, std::less<>>& labels);
+
+// A key of a NodeName line, up to Slurm 26.05.
+struct SlurmNodeKey {
+  std::string_view name;
+  bool is_number = false;
+  bool is_generated = false;
+};
+
+std::vector<std::string> slurm_node_key_names();
+const SlurmNodeKey* find_slurm_node_key(std::string_view name);  // In any case.
 
 }  // namespace gpuinv

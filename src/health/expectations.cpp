@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "health/common_rules.h"
+#include "health/profiles.h"
 #include "health/purpose.h"
 
 namespace gpuinv {
@@ -18,6 +19,12 @@ constexpr FindingKind kTooFewGpus{
 constexpr FindingKind kLinksMissing{
     "links_missing", Severity::warning, Effect::degrades,
     "Reset the GPUs, then reseat the bridges. If the change was meant, save a new inventory."};
+constexpr FindingKind kProfileMismatch{
+    "profile_mismatch", Severity::warning, Effect::degrades,
+    "Bring the node in line with its profile. If the change was meant, change the profile."};
+constexpr FindingKind kSlurmMismatch{
+    "slurm_mismatch", Severity::critical, Effect::none,
+    "Mend the node, or lower what Slurm promises of it. `gpuinv slurm check` gives the text."};
 constexpr FindingKind kExpectUnreadable{
     "expect_unreadable", Severity::warning, Effect::none,
     "Make the file readable for the agent's user, or take `expect` out of the configuration."};
@@ -65,22 +72,31 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
   }
 }
 
+void check_profile(const Inventory& inventory, const Profile& profile, Findings& findings) {
+  const auto add = [&](const Device* device, const std::vector<std::string>& mismatches) {
+    if (mismatches.empty()) return;
+    findings.add(kProfileMismatch, device,
+                 fmt::format("{} (profile {})", join(mismatches, "; "), profile.name));
+  };
+  add(nullptr, node_mismatches(inventory, profile));
+  for (const Device* gpu : profiled_gpus(inventory))
+    add(gpu, gpu_mismatches(inventory, *gpu, profile));
+}
+
 void check_expectations(const Inventory& inventory, const Policy& policy, Findings& findings) {
+  const Profile* profile = profile_for(policy.profiles, inventory.node.hostname);
+  if (profile != nullptr) check_profile(inventory, *profile, findings);
+  for (const std::string& shortfall : policy.slurm_shortfalls) {
+    findings.add(kSlurmMismatch, nullptr, shortfall);
+  }
   if (policy.why_no_expected) findings.add(kExpectUnreadable, nullptr, *policy.why_no_expected);
   if (why_broken(inventory, kPciProbe)) return;  // What was not seen is not known to be gone.
   const auto gpus = count_compute_gpus(inventory);
-  if (gpus < policy.expect_gpus) {
-    findings.add(
-        kTooFewGpus, nullptr,
-        fmt::format("found {}, but expected {}", count_of(gpus, "GPU"), *policy.expect_gpus));
-  }
-  // What the site expects counts for more than what the node remembers.
-  if (!policy.expected && (!policy.expect_gpus || gpus < policy.expect_gpus)) {
-    for (const CardIdentity& card : inventory.vanished_devices) {
-      findings.add(kDeviceMissing, nullptr, describe(card)).advice = fmt::format(
-          "Power-cycle the node and reseat the card. If it was meant to go, run `gpuinv clear {}`.",
-          to_string(card.pci_address));
-    }
+  const bool is_of_profile = profile != nullptr && profile->gpus;
+  if (const auto least = is_of_profile ? profile->gpus : policy.expect_gpus; gpus < least) {
+    findings.add(kTooFewGpus, nullptr,
+                 fmt::format("found {}, but expected {}{}", count_of(gpus, "GPU"), *least,
+                             is_of_profile ? fmt::format(" (profile {})", profile->name) : ""));
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
@@ -91,12 +107,16 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
 
 }  // namespace
 
-const HealthRule kExpectationsRule{
-    nullptr, {&kDeviceMissing, &kTooFewGpus, &kLinksMissing, &kExpectUnreadable}};
+const HealthRule kExpectationsRule{nullptr,
+                                   {&kDeviceMissing, &kTooFewGpus, &kSlurmMismatch, &kLinksMissing,
+                                    &kProfileMismatch, &kExpectUnreadable}};
 
 void hold_to_expectations(Inventory& inventory, const Policy& policy) {
+  const Profile* profile = profile_for(policy.profiles, inventory.node.hostname);
+  const bool counts_gpus = policy.expect_gpus || (profile != nullptr && profile->gpus);
   const auto is_outdated = [&](const Finding& finding) {
-    return (kTooFewGpus.is(finding) && policy.expect_gpus) ||
+    return (kTooFewGpus.is(finding) && counts_gpus) ||
+           (kProfileMismatch.is(finding) && profile != nullptr) ||
            (kLinksMissing.is(finding) && policy.expected) ||
            (kDeviceMissing.is(finding) && (policy.expected || !inventory.vanished_devices.empty()));
   };

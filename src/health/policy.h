@@ -1,6 +1,7 @@
 #pragma once
 
 #include "inventory/inventory.h"
+#include "inventory/profile.h"
 
 namespace gpuinv {
 
@@ -18,6 +19,8 @@ struct Policy {
   std::vector<std::string> ignore;   // CODE or CODE@DEVICE.
   std::vector<std::string> exclude;  // Devices, by address, id or model.
   std::optional<IdleDemand> idle;
+  std::vector<Profile> profiles;
+  std::vector<std::string> slurm_shortfalls;  // Where the node is less than Slurm promises.
 };
 
 }  // namespace gpuinv

@@ -10,6 +10,12 @@ namespace gpuinv {
 enum class NodeStatus { ok, warning, critical, unknown };
 constexpr auto names_of(NodeStatus) { return enum_names("ok", "warning", "critical", "unknown"); }
 
+// What is known to be critical is worse than what is not known.
+constexpr NodeStatus worse_of(NodeStatus one, NodeStatus other) {
+  if (one == NodeStatus::critical || other == NodeStatus::critical) return NodeStatus::critical;
+  return std::max(one, other);
+}
+
 struct Verdict {
   NodeStatus status;
   std::string summary;   // One line that stands alone, as a drain reason or a Nagios line.

@@ -9,6 +9,7 @@ namespace gpuinv {
 bool is_named_by(const Device& device, const std::string& word) {
   if (const auto address = parse_typed_address(word))
     return device.pci && device.pci->address == address;
+  if (device.serial == word) return true;
   const auto has_the_file = [&](const auto& unit) { return contains(unit.device_files, word); };
   if (has_the_file(device) || std::ranges::any_of(device.partitions, has_the_file)) return true;
   const auto begins = [&](const std::string& id) {
@@ -47,7 +48,8 @@ std::size_t select_device(const std::vector<Device>& devices, const std::string&
     ids.push_back(devices[position].id);
     found = position;
   }
-  if (ids.empty()) throw Error("no device has the id or PCI address '{}'", word);
+  if (ids.empty())
+    throw Error("no device has the id, PCI address, serial number or file '{}'", word);
   if (ids.size() > 1) throw Error("'{}' fits several devices: {}", word, join(ids, ", "));
   return found;
 }

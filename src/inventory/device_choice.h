@@ -6,8 +6,8 @@
 
 namespace gpuinv {
 
-// By its PCI address, with or without the domain, or by its or a partition's device file or id, of
-// which the start will do.
+// By its PCI address, with or without the domain, by its serial number, or by its or a partition's
+// device file or id, of which the start will do.
 bool is_named_by(const Device& device, const std::string& word);
 
 // The position of the one device that a command's operand means. Throws Error.

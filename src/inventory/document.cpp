@@ -33,10 +33,11 @@ Document parse_document(std::string_view text) {
   return {decode_inventory(*json), std::move(json)};
 }
 
-Document read_document(const Path& path) {
+Document read_document(const Path& path, Needs needs) {
   const std::string text = read_file(path, kMaxJsonBytes);
   try {
-    return parse_document(text);
+    if (needs.includes(need::kDetails)) return parse_document(text);
+    return parse_document(without_objects(text, {"attributes", "properties"}));
   } catch (const Error& error) {
     throw Error("{}: {}", input_name(path), error.what());
   }

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "inventory/inventory.h"
+#include "inventory/needs.h"
 
 namespace gpuinv {
 
@@ -23,8 +24,9 @@ Document with_judgement(const Document& saved, const Inventory& judged);
 // Throws Error for another major version, or with the first fault against the schema.
 Document parse_document(std::string_view text);
 
-// The same for a file ("-" is standard input); errors name it.
-Document read_document(const Path& path);
+// The same for a file ("-" is standard input); errors name it. Without need::kDetails the
+// drivers' tables of properties, which are most of a file, are left empty.
+Document read_document(const Path& path, Needs needs = need::kAll);
 
 // The typed model of JSON that is known to be valid.
 Inventory decode_inventory(const Json& json);

@@ -133,6 +133,10 @@ Bytes gpu_memory_in_numa_nodes(const Inventory& inventory) {
   return total;
 }
 
+bool knows_mig_mode(const Device& device) {
+  return device.nvidia && (device.nvidia->mig.enabled || device.nvidia->mig_capable == false);
+}
+
 bool has_mig_enabled(const Device& device) {
   return device.nvidia && device.nvidia->mig.enabled == true;
 }

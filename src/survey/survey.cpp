@@ -1,6 +1,7 @@
 #include "survey/survey.h"
 
 #include "base/find.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "health/health.h"
 #include "merge/merge.h"
@@ -15,21 +16,30 @@ OptionalText why_not_a_finding_code(std::string_view code) {
   std::vector<std::string> codes;
   for (const FindingKind* kind : kinds_of(all_rules())) codes.emplace_back(kind->code);
   if (contains(codes, code)) return std::nullopt;
-  return fmt::format("'{}' is no finding's code; they are {}", one_line(code), join(codes, ", "));
+  const std::string hint = did_you_mean(code, codes);
+  return fmt::format("'{}' is no finding's code{}", one_line(code),
+                     hint.empty() ? "; they are " + join(codes, ", ") : hint);
 }
 
-Config load_node_config(const std::optional<Path>& file) {
-  return load_config(file, why_not_a_finding_code);
+Config load_node_config(const std::optional<Path>& file, ConfigUser user) {
+  return load_config(file, user, why_not_a_finding_code);
 }
 
 Policy policy_of(const Config& config) {
   Policy policy{
       .expect_gpus = config.expect_gpus, .ignore = config.ignore, .exclude = config.exclude};
+  policy.profiles = config.profiles;
   if (config.expect) policy.expected = read_document(*config.expect).inventory;
   return policy;
 }
 
 ScanOptions scan_options(const Config& config, const Path& sysroot, Needs needs) {
+  if (needs.includes(need::kHealth) &&
+      std::ranges::any_of(config.profiles, [](const Profile& profile) {
+        return profile.power_limit_watts.has_value();
+      })) {
+    needs = needs | need::kReadings;
+  }
   return {.context = {.needs = needs,
                       .sysroot = sysroot,
                       .wake = config.wake,
@@ -48,7 +58,8 @@ Document survey(const Capture& capture, const Config& config, const Policy& poli
 }
 
 Document under_policy(Document saved, const Policy& policy) {
-  if (!policy.expect_gpus && !policy.expected && policy.ignore.empty() && policy.exclude.empty())
+  if (!policy.expect_gpus && !policy.expected && policy.ignore.empty() && policy.exclude.empty() &&
+      policy.profiles.empty() && policy.slurm_shortfalls.empty())
     return saved;
   Inventory judged = saved.inventory;
   reassess(judged, all_rules(), policy);

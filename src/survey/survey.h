@@ -10,7 +10,7 @@ namespace gpuinv {
 OptionalText why_not_a_finding_code(std::string_view code);
 
 // load_config, for the programs that judge a node: it also knows the findings' codes.
-Config load_node_config(const std::optional<Path>& file);
+Config load_node_config(const std::optional<Path>& file, ConfigUser user);
 
 // An `expect` file that cannot be read throws Error.
 Policy policy_of(const Config& config);

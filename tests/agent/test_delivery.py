@@ -143,13 +143,13 @@ def test_a_hung_collector_delays_nothing_else(make_agent, collector):
 
 def test_the_token_is_read_as_people_save_it_and_never_logged(reporter, collector):
     collector.answer = lambda request: Answer(401, body=str(request.headers).encode()[-120:])
-    url = collector.url.replace("//", "//user:passw0rd@") + "?key=qu3ry"
+    url = collector.url.replace("//", "//user:passw0rd@") + "/p4th?key=qu3ry"
     agent = reporter(url=url, token_file="token", headers={"X-Key": "h3ader"})
     (agent.folder / "token").write_bytes(b"\xef\xbb\xbf" + TOKEN.encode() + b"\r\n")
     log = agent.once("--verbose", status=1).stderr
     assert collector.requests[0].headers["Authorization"] == f"Bearer {TOKEN}"
     assert "Bearer ***" in log
-    assert not any(secret in log for secret in (TOKEN, "passw0rd", "qu3ry", "h3ader"))
+    assert not any(secret in log for secret in (TOKEN, "passw0rd", "p4th", "qu3ry", "h3ader"))
 
 
 def test_a_token_can_arrive_and_rotate_without_a_reload(reporter, collector):

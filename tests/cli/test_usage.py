@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.inventories import column
-from support.programs import GPUINV, ROOT, gpuinv
+from support.programs import BUILD, GPUINV, ROOT, gpuinv, run
 
 COMMANDS = re.findall(
     r"(?m)^  ([a-z]+) ", gpuinv("--help").stdout.split("Commands:")[1].split("Example")[0]
@@ -18,6 +18,20 @@ COMMANDS = re.findall(
 def test_every_command_has_help_with_an_example_and_is_in_the_manual(command):
     assert re.search(r"Example:\n .*gpuinv", gpuinv(command, "--help").stdout)
     assert f"`gpuinv {command}" in (ROOT / "docs/commands.md").read_text()
+
+
+def test_help_shows_no_insides_of_the_parser():
+    texts = [gpuinv("help", *words.split()).stdout for words in ("", "slurm check", *COMMANDS)]
+    texts += [run(BUILD / f"bin/gpuinv-{name}", "--help").stdout for name in ("agent", "collector")]
+    assert texts[0] == gpuinv("--help").stdout
+    assert (
+        re.findall(r"Excludes:|Needs:|REQUIRED|\b(?:U?INT|TEXT|FLOAT|ENUM)\b", "".join(texts)) == []
+    )
+
+
+def test_the_help_of_check_has_the_general_flags_that_matter_to_it():
+    text = gpuinv("check", "--help").stdout
+    assert "--expect-gpus N" in text and "--fail-on warning|critical" in text
 
 
 def test_the_commands_were_found():
@@ -31,8 +45,10 @@ def test_version():
 @pytest.mark.parametrize(
     "words, cause",
     [
-        ("shwo", "unknown command 'shwo'"),
-        ("--jsno", "unknown flag '--jsno'"),
+        ("shwo", "unknown command 'shwo' (did you mean 'show'?)"),
+        ("help shwo", "did you mean 'show'"),
+        ("slurm gers", "did you mean 'gres'"),
+        ("--jsno", "unknown flag '--jsno' (did you mean '--json'?)"),
         ("show --frm x", "unknown flag '--frm'"),
         ("show 0 1", "'1'"),
         ("--json --yaml", "--yaml"),
@@ -43,7 +59,7 @@ def test_version():
         ("best --by price", "price"),
         ("topology --json", "neither JSON nor YAML"),
         ("diff only.json", "NEW"),
-        ("--from a.json b.json", "several"),
+        ("show --from a.json b.json", "several"),
         ("validate", "needs a file"),
     ],
 )

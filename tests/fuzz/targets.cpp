@@ -1,8 +1,10 @@
 #include "fuzz/targets.h"
 
+#include <fstream>
 #include <set>
 
 #include "base/cpu_list.h"
+#include "base/hostlist.h"
 #include "fuzz/arbitrary.h"
 #include "fuzz/sysroot.h"
 #include "health/verdict.h"
@@ -13,7 +15,6 @@
 #include "render/faults.h"
 #include "render/gfd.h"
 #include "render/show/show.h"
-#include "render/slurm/hostlist.h"
 #include "render/slurm/reason.h"
 #include "render/status.h"
 #include "render/table.h"
@@ -21,6 +22,7 @@
 #include "scan/anonymize.h"
 #include "scan/asker.h"
 #include "scan/capture_file.h"
+#include "slurm_check/report.h"
 #include "sources/amd/source.h"
 #include "sources/history/recall.h"
 #include "sources/history/standing.h"
@@ -136,33 +138,47 @@ void units(std::string_view input) {
   require(valid_utf8(one_line(input)) == one_line(input), "one_line gives UTF-8");
 }
 
-// As Slurm reads "gpu[08-11,20],login": a range is padded to the width of its lower bound.
-std::set<std::string> unfold(const std::string& list) {
-  std::set<std::string> names;
-  for (std::size_t start = 0; start < list.size();) {
-    const auto stop = std::min(list.find_first_of(",[", start), list.size());
-    const std::string prefix = list.substr(start, stop - start);
-    start = stop + 1;
-    if (list[stop] != '[') {
-      names.insert(prefix);
-      continue;
-    }
-    const auto close = list.find(']', stop);
-    for (const std::string& range : split(list.substr(start, close - start), ",")) {
-      const auto ends = split(range, "-");
-      for (auto number = std::stol(ends.front()); number <= std::stol(ends.back()); ++number) {
-        names.insert(fmt::format("{}{:0{}}", prefix, number, ends.front().size()));
-      }
-    }
-    start = close + 2;
-  }
-  return names;
+void host_list(std::string_view input) {
+  const auto words = split(input, ",[] \t");
+  const std::set<std::string> names(words.begin(), words.end());
+  may_refuse([&] {
+    const auto unfolded = Hostlist(fold_hostlist({names.begin(), names.end()})).names();
+    require(std::set(unfolded.begin(), unfolded.end()) == names, "host lists read back");
+  });
+  may_refuse([&] {
+    const Hostlist list(input);
+    if (list.size() > 1000) return;
+    require(list.names().size() == list.size(), "a host list knows its size");
+    for (const std::string& name : list.names()) require(list.contains(name), "and its names");
+  });
 }
 
-void host_list(std::string_view input) {
-  const auto words = split(input, ",[] ");
-  const std::set<std::string> names(words.begin(), words.end());
-  require(unfold(fold_hostlist({names.begin(), names.end()})) == names, "host lists read back");
+// slurm.conf, gres.conf and scontrol's answer, with a form feed between them.
+void slurm_files(std::string_view input) {
+  static const Inventory kH100 =
+      read_document(GPUINV_SOURCE_DIR "/schema/examples/h100.json").inventory;
+  std::string text(input);
+  for (auto at = text.find(".."); at != text.npos; at = text.find("..", at)) text[at] = '_';
+  // So that Include stays within the folder, only a device's file starts with a slash.
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool in_word = at > 0 && std::isalnum(static_cast<unsigned char>(text[at - 1])) != 0;
+    if (text[at] == '/' && !in_word && text.compare(at, 11, "/dev/nvidia") != 0) text[at] = '_';
+  }
+  std::vector<std::string> parts = split(text, "\f");
+  parts.resize(3);
+  const Path folder = sysroot().input().parent_path();
+  std::ofstream(folder / "slurm.conf") << parts[0];
+  std::ofstream(folder / "gres.conf") << parts[1];
+  may_refuse([&] {
+    const slurm::Site site = slurm::read_site(folder / "slurm.conf");
+    const slurm::ControllerNodes controller = slurm::parse_controller_nodes(parts[2]);
+    const SlurmSettings settings;
+    const std::vector nodes{slurm::check_node(kH100, {site, settings, &controller, {}, "gpu001"})};
+    const auto remarks = slurm::gather_remarks(site, nodes);
+    require(std::ranges::count(slurm::print_remarks(remarks), '\n') == std::ssize(remarks),
+            "a problem is one line");
+    print_json({slurm::encode_remarks(remarks), slurm::encode_records(nodes)});
+  });
 }
 
 void condor_flags(std::string_view input) {
@@ -172,7 +188,7 @@ void condor_flags(std::string_view input) {
 
 void config(std::string_view input) {
   sysroot().holding(input);
-  may_refuse([&] { load_node_config(sysroot().input()); });
+  may_refuse([&] { load_node_config(sysroot().input(), ConfigUser::all); });
 }
 
 void opencl_bytes(std::string_view input) {
@@ -228,17 +244,10 @@ void any_capture(std::string_view input) {
 }
 
 constexpr Target kTargets[] = {
-    {"sysfs", sysfs},
-    {"kernel_log", kernel_log},
-    {"units", units},
-    {"host_list", host_list},
-    {"condor_flags", condor_flags},
-    {"config", config},
-    {"opencl_bytes", opencl_bytes},
-    {"report", report},
-    {"inventory", inventory},
-    {"any_inventory", any_inventory},
-    {"any_capture", any_capture},
+    {"sysfs", sysfs},         {"kernel_log", kernel_log},       {"units", units},
+    {"host_list", host_list}, {"slurm_files", slurm_files},     {"condor_flags", condor_flags},
+    {"config", config},       {"opencl_bytes", opencl_bytes},   {"report", report},
+    {"inventory", inventory}, {"any_inventory", any_inventory}, {"any_capture", any_capture},
 #ifdef GPUINV_COLLECTOR
     {"ingest", ingest},
 #endif

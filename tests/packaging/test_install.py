@@ -66,6 +66,11 @@ def test_the_man_page_has_every_flag(prefix, name):
     assert len(flags) > 3 and flags <= set(re.findall(r"--[a-z-]+", page))
 
 
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_man_page_has_the_usual_sections(prefix, name):
+    assert re.search(" EXIT STATUS .* FILES .*config.d.* ENVIRONMENT ", man(prefix, name))
+
+
 def test_the_man_page_describes_commands_and_values(prefix):
     page = man(prefix, "gpuinv")
     assert "--for DURATION How long" in page and "gpuinv slurm gres" in page

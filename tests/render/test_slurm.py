@@ -244,3 +244,48 @@ def test_a_hostile_host_name_or_device_file_is_refused(machine):
     assert from_inventory(inventory, "node").stdout.startswith("NodeName=gpu7 ")
     inventory["devices"][0]["device_files"] = ["/dev/nvidia0 Count=9"]
     assert "device file" in from_inventory(inventory, "gres", status=1).stderr
+
+
+def test_a_type_keeps_its_case_and_a_rule_for_no_model_warns(machine):
+    node = machine("h100")
+    assert line(node, "Gres", "--gpu-type", "NVIDIA H100 80GB HBM3=H100_80G") == "gpu:H100_80G:1"
+    warning = node.run("slurm", "node", "--gpu-type", "H100=big").stderr
+    assert 'big is for "H100", which no GPU here is; they are "NVIDIA H100 80GB HBM3"' in warning
+
+
+def test_a_reserve_may_be_a_share(machine):
+    node = machine("h100", "[host]", "memory_kib = 102400000")
+    assert line(node, "RealMemory", "--reserve-memory", "5%") == "95000"
+    assert line(node, "RealMemory", "--reserve-memory", "0.5 %") == "99500"
+    node.run("slurm", "node", "--reserve-memory", "100%", status=2)
+
+
+def test_features_and_keys_come_from_settings_and_labels(machine):
+    inventory = machine("h100").inventory()
+    inventory["node"]["labels"] = {"rack": "b 12\nGres=x", "weight": "7"}
+    flags = "--feature", "ib,r_{rack},{row}", "--node-key", "weight={weight}0"
+    text = from_inventory(inventory, "node", *flags).stdout
+    assert text.endswith("vram_80gb,ib,r_b_12_Gres_x Weight=70\n")
+    assert (
+        "no whole number"
+        in from_inventory(inventory, "node", "--node-key", "Weight={rack}", status=1).stderr
+    )
+    for wrong, cause in ("Wieght=1", "'Weight'"), ("Gres=a", "itself"), ("State=a b", "no value"):
+        assert cause in from_inventory(inventory, "node", "--node-key", wrong, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["gres", "node"])
+def test_a_persons_file_is_kept_beside_the_new_one(machine, tmp_path, name):
+    node, file = machine("h100"), tmp_path / "site.conf"
+    for text, copy in ("# ours\n", "site.conf.before-gpuinv"), (
+        "NodeName=a\n",
+        "site.conf.before-gpuinv.2",
+    ):
+        file.write_text(text)
+        assert str(tmp_path / copy) in node.run("slurm", name, "-o", file).stderr
+        assert (tmp_path / copy).read_text() == text
+    before = file.stat()
+    assert node.run("slurm", name, "-o", file).stderr == ""
+    assert (file.stat().st_ino, file.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+    assert machine("h100x8").run("slurm", name, "-o", file).stderr == ""
+    assert len(list(tmp_path.iterdir())) == 3 and file.stat().st_ino != before.st_ino

@@ -7,4 +7,7 @@ namespace gpuinv {
 // Every property, for people: of the node and all its devices, or of the device at one position.
 std::string render_show(const Inventory& inventory, std::optional<std::size_t> position);
 
+// The same devices in some 15 lines each.
+std::string render_summary(const Inventory& inventory, std::optional<std::size_t> position);
+
 }  // namespace gpuinv

@@ -9,6 +9,12 @@
 
 namespace gpuinv {
 
+// By its heading.
+bool is_generated_gres_conf(std::string_view text);
+
+// Whether an older text of one of these files is gpuinv's own, and so need not be kept.
+bool is_generated_like(std::string_view old, std::string_view fresh);
+
 // A gres.conf for this node alone.
 Rendered slurm_gres_conf(const SlurmNode& node);
 

@@ -85,6 +85,37 @@ void warn_of_gaps(const Inventory& inventory, SlurmGpus& gpus) {
 
 }  // namespace
 
+bool is_at_hand(const Device& device) {
+  constexpr Presence kAbsent[] = {Presence::other_driver, Presence::unclaimed, Presence::unlisted,
+                                  Presence::lost, Presence::not_responding};
+  return (device.type == DeviceType::gpu || device.amd) && !contains(kAbsent, device.presence);
+}
+
+std::vector<SlurmGpu> slurm_gpus_at_hand(const Inventory& inventory,
+                                         const SlurmSettings& settings) {
+  std::vector<SlurmGpu> gpus;
+  for (const Device& device : inventory.devices) {
+    if (!is_at_hand(device)) continue;
+    std::ranges::move(slurm_gpus_of(device, settings), std::back_inserter(gpus));
+  }
+  follow_rocm_order(gpus);
+  return gpus;
+}
+
+// Only direct links count: through a switch every GPU is as near as any other.
+std::string slurm_links(const SlurmGpu& gpu, const std::vector<SlurmGpu>& gpus) {
+  constexpr int kMostLinks = 1023;
+  std::vector<std::string> row;
+  for (const SlurmGpu& other : gpus) {
+    const Link* link = find_by(gpu.device->links, &Link::peer, other.device->id);
+    const bool is_direct = link != nullptr && link->through_switch != true;
+    const int count = is_direct ? std::clamp(link->count.value_or(1), 0, kMostLinks) : 0;
+    const bool is_itself = other.device == gpu.device && other.partition == gpu.partition;
+    row.push_back(std::to_string(is_itself ? -1 : count));
+  }
+  return join(row, ",");
+}
+
 SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& settings) {
   SlurmGpus gpus;
   std::vector<std::string> faults;

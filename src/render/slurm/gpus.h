@@ -18,6 +18,15 @@ struct SlurmGpus {
   std::vector<std::string> warnings;
 };
 
+// Whether it is a GPU that its driver has, be it offered to jobs or not.
+bool is_at_hand(const Device& device);
+
+// All that a site's files could name, in the order in which their runtime numbers them.
+std::vector<SlurmGpu> slurm_gpus_at_hand(const Inventory& inventory, const SlurmSettings& settings);
+
+// The Links= of one GPU of the list.
+std::string slurm_links(const SlurmGpu& gpu, const std::vector<SlurmGpu>& gpus);
+
 // Throws Error for a GPU that has failed or is unknown, unless the settings say to skip it.
 SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& settings);
 

@@ -35,12 +35,7 @@ std::string slurm_node_name(const std::string& hostname) {
 void describe_host(const Inventory& inventory, const SlurmSettings& settings, SlurmNode& node) {
   const Node& host = inventory.node;
   const Cpu& cpu = host.cpu;
-  if (cpu.sockets > 0 && cpu.cores_per_socket > 0 && cpu.threads_per_core > 0) {
-    node.cpus =
-        fmt::format("CPUs={:.0f} Boards=1 SocketsPerBoard={} CoresPerSocket={} ThreadsPerCore={}",
-                    1.0 * *cpu.sockets * *cpu.cores_per_socket * *cpu.threads_per_core,
-                    *cpu.sockets, *cpu.cores_per_socket, *cpu.threads_per_core);
-  }
+  node.cpus = slurm_cpu_keys(cpu);
   if (!is_regular(cpu)) {
     node.warnings.emplace_back("its cores are unknown or not all alike: compare with slurmd -C");
   }
@@ -51,13 +46,11 @@ void describe_host(const Inventory& inventory, const SlurmSettings& settings, Sl
                     *cpu.efficiency_cores));
   }
   if (!host.memory_bytes) return;
-  const Bytes memory = *host.memory_bytes - gpu_memory_in_numa_nodes(inventory);
-  // MemTotal shrinks a little with a new kernel or BIOS, and any shortfall drains the node.
-  const Bytes reserve = settings.reserve_memory.value_or(memory / 50);
-  node.real_memory_mib = (memory - reserve) / kMiB;
+  node.real_memory_mib = real_memory_mib(inventory, settings);
   if (node.real_memory_mib < 1) {
-    throw Error("a reserve of {} leaves nothing of the node's {} of memory", format_size(reserve),
-                format_size(memory));
+    throw Error("a reserve of {} leaves nothing of the node's {} of memory",
+                format_size(settings.reserve_memory.of(*host.memory_bytes)),
+                format_size(*host.memory_bytes));
   }
 }
 
@@ -97,19 +90,6 @@ std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
   return flags;
 }
 
-// Only direct links count: through a switch every GPU is as near as any other.
-std::string links_of(const SlurmGpu& gpu, const SlurmGpuList& gpus) {
-  constexpr int kMostLinks = 1023;
-  std::vector<std::string> row;
-  for (const SlurmGpu& other : gpus) {
-    const Link* link = find_by(gpu.device->links, &Link::peer, other.device->id);
-    const bool is_direct = link != nullptr && link->through_switch != true;
-    const int count = is_direct ? std::clamp(link->count.value_or(1), 0, kMostLinks) : 0;
-    row.push_back(std::to_string(&other == &gpu ? -1 : count));
-  }
-  return join(row, ",");
-}
-
 std::vector<std::string> static_lines(const Cpu& cpu, const SlurmGpuList& gpus, bool typed) {
   std::vector<OptionalText> cores;
   for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(cpu, *gpu.device));
@@ -124,7 +104,7 @@ std::vector<std::string> static_lines(const Cpu& cpu, const SlurmGpuList& gpus, 
     std::string line = typed ? "Name=gpu Type=" + gpu.type.name : "Name=gpu";
     line += (gpu.files.size() > 1 ? " MultipleFiles=" : " File=") + join(gpu.files, ",");
     if (with_cores) line += " Cores=" + *cores[lines.size()];
-    if (with_links) line += " Links=" + links_of(gpu, gpus);
+    if (with_links) line += " Links=" + slurm_links(gpu, gpus);
     lines.push_back(line + " Flags=" + flags);
   }
   return lines;
@@ -155,7 +135,7 @@ void require_detectable_types(const SlurmGpuList& gpus) {
   for (const SlurmGpu& gpu : gpus) {
     const std::string profile = gpu.partition != nullptr ? gpu.partition->profile.value_or("") : "";
     const std::string detected = autodetected_name(model_of(*gpu.device), profile);
-    if (detected.find(gpu.type.name) != detected.npos) continue;
+    if (detected.find(to_lower(gpu.type.name)) != detected.npos) continue;
     throw Error(
         "MIG needs AutoDetect, which takes only a part of '{}' as the Type, not '{}'; "
         "change slurm.types or pass --static-mig",
@@ -233,7 +213,39 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
   node.gres_lines = std::move(lines);
 }
 
+void add_site_settings(const Labels& labels, const SlurmSettings& settings, SlurmNode& node) {
+  std::vector<std::string> features = split(node.features, ",");
+  for (const std::string& feature : settings.features) {
+    add_once(features, with_labels(feature, labels).value_or(""));
+  }
+  node.features = join(features, ",");
+  std::vector<std::string> keys;
+  for (const auto& [key, text] : settings.node_keys) {
+    const OptionalText value = with_labels(text, labels);
+    if (!value) continue;
+    if (find_slurm_node_key(key)->is_number && !parse_number<std::uint32_t>(*value)) {
+      throw Error("its labels make {}={}, which is no whole number", key, *value);
+    }
+    keys.push_back(key + "=" + *value);
+  }
+  node.further_keys = join(keys, " ");
+}
+
 }  // namespace
+
+std::string slurm_cpu_keys(const Cpu& cpu) {
+  if (!(cpu.sockets > 0 && cpu.cores_per_socket > 0 && cpu.threads_per_core > 0)) return "";
+  return fmt::format("CPUs={:.0f} Boards=1 SocketsPerBoard={} CoresPerSocket={} ThreadsPerCore={}",
+                     1.0 * *cpu.sockets * *cpu.cores_per_socket * *cpu.threads_per_core,
+                     *cpu.sockets, *cpu.cores_per_socket, *cpu.threads_per_core);
+}
+
+// MemTotal shrinks a little with a new kernel or BIOS, and any shortfall drains the node.
+std::int64_t real_memory_mib(const Inventory& inventory, const SlurmSettings& settings) {
+  const Bytes memory =
+      inventory.node.memory_bytes.value_or(0) - gpu_memory_in_numa_nodes(inventory);
+  return (memory - settings.reserve_memory.of(memory)) / kMiB;
+}
 
 SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& settings) {
   constexpr std::size_t kMostGpus = 1024;  // Links= grows with the square.
@@ -248,6 +260,7 @@ SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& s
                  .warnings = std::move(gpus.warnings)};
   describe_host(inventory, settings, node);
   if (!gpus.offered.empty()) describe_gpus(inventory.node.cpu, gpus.offered, settings, node);
+  add_site_settings(inventory.node.labels, settings, node);
   return node;
 }
 

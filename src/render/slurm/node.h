@@ -17,8 +17,9 @@ struct SlurmNode {
   std::string name;
   std::string cpus;  // "CPUs=16 Boards=1 ...", or empty where they are unknown.
   std::optional<std::int64_t> real_memory_mib;
-  std::string gres;      // "gpu:h100:8"
-  std::string features;  // "h100,nvidia,hopper"
+  std::string gres;          // "gpu:h100:8"
+  std::string features;      // "h100,nvidia,hopper"
+  std::string further_keys;  // "Weight=10"
   bool autodetect = false;
   Shared<std::vector<std::string>> gres_lines;  // Without NodeName=.
   std::vector<std::string> comments;
@@ -29,5 +30,8 @@ struct SlurmNode {
 // Throws Error where Slurm's files would be wrong: a GPU has failed or is unknown (unless
 // skip_failed), or the node's name is not one that Slurm takes.
 SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& settings);
+
+std::string slurm_cpu_keys(const Cpu& cpu);
+std::int64_t real_memory_mib(const Inventory& inventory, const SlurmSettings& settings);
 
 }  // namespace gpuinv

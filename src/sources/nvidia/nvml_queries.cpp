@@ -22,14 +22,18 @@ void read_identity(NvmlDevice& gpu, Device& device) {
   }
   device.uuid = gpu.text(nvml::kUuid);
   device.name = gpu.text(nvml::kName);
+  Nvidia& nvidia = *device.nvidia;
+  nvidia.minor_number = gpu.number(nvml::kMinorNumber);
+  if (nvidia.minor_number)
+    device.device_files = {fmt::format("/dev/nvidia{}", *nvidia.minor_number)};
+}
+
+void read_product(NvmlDevice& gpu, Device& device) {
   device.serial = gpu.text(nvml::kSerial);
   if (device.serial && device.serial->find_first_not_of('0') == std::string::npos)
     device.serial.reset();
   device.vbios = gpu.text(nvml::kVbios);
   Nvidia& nvidia = *device.nvidia;
-  nvidia.minor_number = gpu.number(nvml::kMinorNumber);
-  if (nvidia.minor_number)
-    device.device_files = {fmt::format("/dev/nvidia{}", *nvidia.minor_number)};
   nvidia.cores = positive<int>(gpu.get(nvml::kCores));
   if (int major = 0, minor = 0; gpu.ask(nvml::kCapability, &major, &minor) && major > 0) {
     nvidia.compute_capability = fmt::format("{}.{}", major, minor);
@@ -104,6 +108,8 @@ void read_details(NvmlDevice& gpu, Device& device) {
 void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   Device& device = report.device;
   read_identity(gpu, device);
+  if (needs.bits == need::kIdentity.bits) return;
+  read_product(gpu, device);
   read_layout(gpu, device);
   // `status` prints neither links nor speeds, which are half of what a GPU's queries cost it.
   const bool is_a_glance = !needs.includes(need::kLayout);

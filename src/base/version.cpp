@@ -1,0 +1,55 @@
+#include "base/version.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/find.h"
+#include "base/text.h"
+
+namespace gpuinv {
+namespace {
+
+// Without leading zeros the longer part is the larger, in the hex of a VBIOS too.
+std::vector<std::string> parts_of_version(std::string_view version) {
+  std::vector<std::string> parts = split(to_lower(version), ".-");
+  for (std::string& part : parts) part.erase(0, part.find_first_not_of('0'));
+  return parts;
+}
+
+}  // namespace
+
+VersionDemand::VersionDemand(std::string_view text) : text_(one_line(trim(text))) {
+  constexpr std::string_view kSigns[] = {"", "=", "==", "!=", "<", "<=", ">", ">="};
+  for (const std::string& bound : split(text, ",")) {
+    const std::size_t start = std::min(bound.find_first_not_of("<>=! "), bound.size());
+    const std::string sign(trim(bound.substr(0, start)));
+    const bool is_plain =
+        to_lower(bound).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+~-", start) ==
+        std::string::npos;
+    const auto parts = parts_of_version(bound.substr(start));
+    if (!contains(kSigns, sign) || !is_plain || parts.empty() || contains(parts, "x")) {
+      bounds_.clear();
+      break;
+    }
+    bounds_.push_back({sign, parts});
+  }
+  if (bounds_.empty()) {
+    throw Error("'{}' is no version; write one such as 570.133.20, 580 or \">=580.65\"", text_);
+  }
+  if (std::ranges::count(bounds_, "", &Bound::sign) > 1) {
+    throw Error("no version is all of '{}'; write a choice as a list, such as [a, b]", text_);
+  }
+}
+
+bool VersionDemand::is_met_by(std::string_view version) const {
+  return std::ranges::all_of(bounds_, [&](const Bound& bound) {
+    std::vector<std::string> parts = parts_of_version(version);
+    parts.resize(bound.parts.size());
+    const auto [own, other] = std::ranges::mismatch(parts, bound.parts);
+    if (own == parts.end()) return bound.sign != "<" && bound.sign != ">" && bound.sign != "!=";
+    const bool is_less = std::pair(own->size(), *own) < std::pair(other->size(), *other);
+    return bound.sign == "!=" || bound.sign.starts_with(is_less ? '<' : '>');
+  });
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuinv {
+
+// Such as "570.133.20", "580", ">=580.65" or ">=570, <580". Parts compare as numbers, and only as
+// many as the demand has: 580.65.06 is a 580.
+class VersionDemand {
+ public:
+  explicit VersionDemand(std::string_view text);  // Throws Error.
+
+  bool is_met_by(std::string_view version) const;
+  const std::string& text() const { return text_; }
+
+ private:
+  struct Bound {
+    std::string sign;
+    std::vector<std::string> parts;
+  };
+
+  std::string text_;
+  std::vector<Bound> bounds_;
+};
+
+}  // namespace gpuinv

@@ -1,0 +1,33 @@
+#include "render/profile.h"
+
+#include "cli/command.h"
+#include "health/verdict.h"
+
+namespace gpuinv {
+
+Action declare_profile(CLI::App& command) {
+  struct Flags {
+    OptionalText name;
+    OptionalText nodes;
+  };
+  const auto flags = std::make_shared<Flags>();
+  command.add_option("--name", flags->name, "The profile's name (the GPUs' model and number)")
+      ->type_name("NAME");
+  command
+      .add_option("--nodes", flags->nodes,
+                  "The nodes that it is for, such as gpu[101-132] (this one)")
+      ->type_name("LIST");
+  return [flags](Session& session) {
+    if (flags->nodes) static_cast<void>(Hostlist(*flags->nodes));
+    const Inventory inventory = session.document(need::kAll).inventory;
+    const Verdict verdict = verdict_on(inventory);
+    if (verdict.status == NodeStatus::unknown) throw Error("{}", verdict.summary);
+    if (verdict.status != NodeStatus::ok) {
+      complain("warning: this node may be no good example: " + verdict.summary);
+    }
+    session.print(render_profile(inventory, flags->name, flags->nodes));
+    return 0;
+  };
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace gpuinv {
+
+struct SlurmCheckFlags {
+  std::optional<Path> conf;
+  bool controller = false;
+  OptionalText node;
+  std::string fail_on = "warning";
+};
+
+void declare_slurm_check(CLI::App& command, SlurmCheckFlags& flags);
+int run_slurm_check(Session& session, const SlurmCheckFlags& flags, const SlurmSettings& settings);
+
+// For `check --slurm`: where the node is less than Slurm's files or its controller promise. What
+// cannot be read is warned of, and is no fault of the node.
+std::vector<std::string> slurm_shortfalls(Session& session, const Inventory& inventory);
+
+}  // namespace gpuinv

@@ -1,0 +1,119 @@
+#include "config/profile_settings.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace gpuinv {
+namespace {
+
+// Takes a single value, or a list of them.
+Setting::Reader one_or_more(const std::function<void(const std::string&)>& add) {
+  return [add](const Setting& value) {
+    const auto take = [&](const Setting& item) {
+      if (trim(item.text()).empty()) item.refuse("is empty");
+      item.parsed(add);
+    };
+    if (!value.is_list()) return take(value);
+    if (value.texts().empty()) value.refuse("is an empty list");
+    value.for_each_item(take);
+  };
+}
+
+void add_profile_nodes(Profile& profile, const std::string& text) {
+  if (text.find_first_of("*?") == text.npos) {
+    profile.nodes.emplace_back(to_lower(text));
+  } else if (text.find('[') == text.npos) {
+    std::ranges::move(split(to_lower(text), ", "), std::back_inserter(profile.node_patterns));
+  } else {
+    throw Error("takes ranges or '*' in one entry, not both; make it a list");
+  }
+}
+
+// The whole numbers of a text such as "Gen5 x16", and the rest with '#' in their place.
+struct Figures {
+  explicit Figures(std::string_view text) {
+    constexpr int kLargest = 100'000;
+    bool in_number = false;
+    for (const char letter : to_lower(text)) {
+      if (letter >= '0' && letter <= '9') {
+        if (!in_number) {
+          numbers.push_back(0);
+          shape += '#';
+        }
+        numbers.back() = std::min(numbers.back() * 10 + letter - '0', kLargest);
+      } else if (letter != ' ') {
+        shape += letter;
+      }
+      in_number = letter >= '0' && letter <= '9';
+    }
+  }
+
+  bool is(std::initializer_list<std::string_view> shapes) const {
+    return std::ranges::find(shapes, shape) != shapes.end();
+  }
+
+  std::string shape;
+  std::vector<int> numbers;
+};
+
+void read_pcie_demand(const Setting& value, Profile& profile) {
+  const Figures given(value.text());
+  if (!given.is({"gen#x#", "gen#", "x#"})) value.refuse("must be like Gen5 x16, Gen5 or x16");
+  if (given.shape.starts_with("gen")) profile.pcie_generation = given.numbers.front();
+  if (given.shape.ends_with("x#")) profile.pcie_width = given.numbers.back();
+}
+
+int read_watts(const Setting& value) {
+  const Figures given(value.text());
+  if (!given.is({"#", "#w", "#.#", "#.#w"})) value.refuse("must be in watts, such as 700W");
+  return given.numbers.front();
+}
+
+void read_adapter_demand(const Setting& value, Profile& profile) {
+  const Figures given(value.text());
+  if (!given.is({"#", "#x#", "#x#gb/s", "#x#gbps", "#x#g"})) {
+    value.refuse("must be a number, or one with a rate such as 8 x 400Gb/s");
+  }
+  profile.adapters = given.numbers.front();
+  if (given.numbers.size() > 1) profile.adapter_gbps = given.numbers.back();
+}
+
+Profile read_profile(const Setting& section, std::size_t position) {
+  Profile profile{.name = std::to_string(position + 1)};
+  const auto count = [](auto& field) {
+    return [&](const Setting& value) { field = value.integer(0, UINT16_MAX); };
+  };
+  const auto each = [](auto& list) {
+    return one_or_more([&](const std::string& text) { list.emplace_back(one_line(text)); });
+  };
+  section.read({
+      {"name", [&](auto& value) { profile.name = one_line(value.text()); }},
+      {"nodes", one_or_more([&](const std::string& text) { add_profile_nodes(profile, text); })},
+      {"gpus", count(profile.gpus)},
+      {"model", each(profile.models)},
+      {"gpu_memory", [&](auto& value) { profile.gpu_memory = value.size(); }},
+      {"memory", [&](auto& value) { profile.memory = value.size(); }},
+      {"cpus", count(profile.cpus)},
+      {"driver", each(profile.drivers)},
+      {"vbios", each(profile.vbioses)},
+      {"ecc", [&](auto& value) { profile.ecc = value.boolean(); }},
+      {"mig", [&](auto& value) { profile.mig = value.boolean(); }},
+      {"pcie", [&](auto& value) { read_pcie_demand(value, profile); }},
+      {"nvlinks", count(profile.nvlinks)},
+      {"power_limit", [&](auto& value) { profile.power_limit_watts = read_watts(value); }},
+      {"adapters", [&](auto& value) { read_adapter_demand(value, profile); }},
+  });
+  return profile;
+}
+
+}  // namespace
+
+std::vector<Profile> read_profiles(const Setting& section) {
+  std::vector<Profile> profiles;
+  section.for_each_item(
+      [&](const Setting& item) { profiles.push_back(read_profile(item, profiles.size())); });
+  return profiles;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,90 @@
+#include "render/field_rows.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "render/columns.h"
+
+namespace gpuinv {
+namespace {
+
+std::string text_of_field(const Json& value) {
+  if (value.is_null()) return "";
+  if (value.is_string()) return value;
+  if (!value.is_array()) return value.dump();
+  std::vector<std::string> items;
+  for (const Json& item : value) items.push_back(text_of_field(item));
+  return join(items, ",");
+}
+
+// Quoted only where it must be, so that cut and awk can read most.
+std::string csv_field(const Json& value) {
+  std::string text = one_line(text_of_field(value));
+  if (!value.is_number() && is_formula(text)) text.insert(0, "'");
+  if (text.find_first_of(",\";") == text.npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::vector<FieldRow> field_rows(const Document& document, const std::vector<FieldPath>& fields,
+                                 bool with_cpus) {
+  std::vector<FieldRow> rows;
+  const std::vector<Device>& devices = document.inventory.devices;
+  for (std::size_t position = 0; position < devices.size(); ++position) {
+    if (devices[position].type == DeviceType::cpu && !with_cpus) continue;
+    FieldRow& row = rows.emplace_back();
+    for (const FieldPath& field : fields) row.push_back(field.value(document, position));
+  }
+  return rows;
+}
+
+std::string field_table(const std::vector<FieldPath>& fields, const std::vector<FieldRow>& rows,
+                        bool with_header) {
+  std::vector<Row> lines;
+  if (with_header) {
+    Row& titles = lines.emplace_back();
+    for (const FieldPath& field : fields) {
+      std::string title = field.name();
+      for (char& letter : title)
+        letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+      titles.emplace_back(title);
+    }
+  }
+  for (const FieldRow& row : rows) {
+    Row& line = lines.emplace_back();
+    for (const Json& value : row) {
+      const std::string text = text_of_field(value);
+      line.emplace_back(text.empty() ? "-" : text);
+    }
+  }
+  return align_columns(lines);
+}
+
+std::string field_csv(const std::vector<FieldPath>& fields, const std::vector<FieldRow>& rows,
+                      bool with_header) {
+  std::string text;
+  const auto add = [&](const FieldRow& row) {
+    std::vector<std::string> cells;
+    std::ranges::transform(row, std::back_inserter(cells), csv_field);
+    text += join(cells, ",") + '\n';
+  };
+  FieldRow names;
+  for (const FieldPath& field : fields) names.emplace_back(field.name());
+  if (with_header) add(names);
+  std::ranges::for_each(rows, add);
+  return text;
+}
+
+Json field_objects(const std::vector<FieldPath>& fields, const std::vector<FieldRow>& rows) {
+  Json list = Json::array();
+  for (const FieldRow& row : rows) {
+    Json& object = list.emplace_back(Json::object());
+    for (std::size_t at = 0; at < fields.size(); ++at) object[fields[at].name()] = row[at];
+  }
+  return list;
+}
+
+}  // namespace gpuinv

@@ -1,0 +1,121 @@
+"""What a group of nodes must be."""
+
+import json
+
+import pytest
+
+from support.collector import Collector, cloned
+from support.machine import MACHINES, Machine
+from support.programs import gpuinv
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    lines = "[host]", "memory_kib = 1048576000", "[nvidia]", "version = 580.65.06"
+    return Machine(tmp_path_factory.mktemp("machine"), "h100", lines).save()
+
+
+@pytest.fixture
+def findings(saved, tmp_path):
+    def under(config, *flags, status=None):
+        (tmp_path / "config.yaml").write_text(config)
+        words = "--json", "--from", saved, "--config", tmp_path / "config.yaml"
+        return json.loads(gpuinv("check", *words, *flags, status=status).stdout)["findings"]
+
+    return under
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "gpus: 1, model: h100 80gb, gpu_memory: 79GiB, memory: 1000GiB, cpus: 2",
+        "model: [A100, H100], ecc: true, mig: false, pcie: Gen4 x8, power_limit: 700W",
+        "driver: 580",
+        "driver: 580.65.6",
+        'driver: ["570.133.20", ">=580.9"]',
+        'driver: ">570, <=580"',
+        "nodes: 'gpu[002-009]', gpus: 8",
+        "nodes: gpu01, gpus: 8",
+    ],
+)
+def test_a_node_that_fits_or_is_not_meant(findings, keys):
+    assert findings(f"profiles: [{{{keys}}}]", status=0) == []
+
+
+@pytest.mark.parametrize(
+    "keys, message",
+    [
+        ("model: H10", "the model is NVIDIA H100 80GB HBM3 instead of H10"),
+        ("gpu_memory: 94GiB", "its memory is 79.6 GiB instead of at least 94 GiB"),
+        ("memory: 2000GiB", "memory is 1000 GiB instead of at least 2000 GiB"),
+        ("cpus: 999", "instead of at least 999"),
+        ('driver: [570.133.20, ">=580.105"]', "580.65.06 instead of 570.133.20 or >=580.105"),
+        ("driver: 58", "580.65.06 instead of 58"),
+        ('vbios: ">=FF.00"', "instead of >=FF.00"),
+        ("ecc: false", "ECC is on instead of off"),
+        ("mig: true", "MIG is off instead of on"),
+        ("pcie: Gen6 x32", "is 5 instead of at least 6; the number of PCIe lanes is 16 instead"),
+        ("nvlinks: 19", "instead of at least 19"),
+        ("power_limit: 1000", "is 700 W instead of at least 1000 W"),
+    ],
+)
+def test_a_mismatch_warns_with_both_values(findings, keys, message):
+    (finding,) = findings(f"profiles: [{{name: hgx, nodes: GPU*, {keys}}}]", status=1)
+    assert finding["code"] == "profile_mismatch"
+    assert message in finding["message"] and finding["message"].endswith("(profile hgx)")
+
+
+def test_too_few_gpus_is_critical_by_the_first_profile_that_has_the_node(findings):
+    config = """expect_gpus: 4
+profiles: [{nodes: cpu1, gpus: 0}, {nodes: 'gpu[001-2]', gpus: 2}, {gpus: 1}]"""
+    (finding,) = findings(config, status=2)
+    assert finding["message"] == "found 1 GPU, but expected 2 (profile 2)"
+    assert findings(config, "--expect-gpus", "1", status=0) == []
+
+
+def test_a_live_check_asks_for_what_the_profile_needs(machine, tmp_path):
+    (tmp_path / "config.yaml").write_text("profiles: [{power_limit: 800W, pcie: Gen6}]")
+    text = (
+        machine("h100")
+        .run("check", "--quick", "--config", tmp_path / "config.yaml", status=1)
+        .stdout
+    )
+    assert "power limit is 700 W" in text and "generation is 5" in text
+
+
+@pytest.mark.parametrize("name", sorted(file.stem for file in MACHINES.glob("*.ini")))
+def test_a_node_meets_its_own_profile(machine, tmp_path, name):
+    node = machine(name)
+    node.run("profile", "-o", tmp_path / "config.yaml")
+    inventory = node.inventory("--config", tmp_path / "config.yaml")
+    assert not {"profile_mismatch", "too_few_gpus"} & {f["code"] for f in inventory["findings"]}
+
+
+def test_the_profile_of_a_good_node_catches_a_lesser_one(machine, tmp_path):
+    config = tmp_path / "config.yaml"
+    machine("h100x8").run("profile", "--nodes", "gpu[001-032]", "-o", config)
+    lesser = machine("h100x8", "[gpu7]", "present = no", "[gpus]", "nvlinks = switch*12")
+    text = " ".join(lesser.run("check", "--config", config, status=2).stdout.split())
+    assert "expected 8 (profile h100x8)" in text and "NVLinks is 12 instead of at least 18" in text
+
+
+def test_the_collector_shows_what_is_left_of_a_driver_upgrade(saved, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("profiles: [{nodes: 'n[1-2]', driver: '>=580.105'}]")
+    collector = Collector(tmp_path, "--config", config).start()
+    try:
+        old = json.loads(saved.read_text())
+        new = json.loads(saved.read_text().replace("580.65.06", "580.105.08"))
+        for name in "n1", "n2", "other":
+            collector.post(cloned(old, name))
+        assert collector.hostnames(finding="profile_mismatch") == ["n1", "n2"]
+        assert collector.hostnames(state="warning") == ["n1", "n2"]
+        collector.post(cloned(new, "n1"))
+        assert collector.hostnames(finding="profile_mismatch") == ["n2"]
+
+        config.write_text("profiles: [{driver: 580}]")
+        collector.reload()
+        collector.post(cloned(old, "n2"))
+        assert collector.hostnames(finding="profile_mismatch") == []
+    finally:
+        collector.stop()
