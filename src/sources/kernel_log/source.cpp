@@ -10,7 +10,7 @@ namespace {
 
 // The log is a ring, so what the agent has read in this boot may no longer be in it.
 KernelLogReport where_the_agent_left_off(const ProbeContext& context) {
-  const KernelLogReport start{LogPosition{read_boot_id(context.sysroot)}};
+  KernelLogReport start{LogPosition{read_boot_id(context.sysroot)}};
   try {
     Memory memory = load_memory(context.state_dir, context.run_dir).content;
     if (!memory.log.boot_id || memory.log.boot_id != start.position->boot_id) return start;

@@ -120,8 +120,9 @@ void find_owner(const Path& sysroot, GpuProcess& process,
   for (const std::string& line : read_lines(folder / "cgroup")) {
     if (!process.job) read_job(line, process);
   }
-  if (!process.job && (process.job = job_of_step_daemon(sysroot, process.pid))) {
-    process.scheduler = Scheduler::slurm;
+  if (!process.job) {
+    process.job = job_of_step_daemon(sysroot, process.pid);
+    if (process.job) process.scheduler = Scheduler::slurm;
   }
   if (const auto uid = first_number(status, "Uid:")) process.user = user_name(sysroot, *uid);
 }
