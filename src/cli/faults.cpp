@@ -38,6 +38,7 @@ Subject subject_named(const Inventory& inventory, const std::string& word) {
     return {device.id, device.pci ? std::optional(device.pci->address) : std::nullopt};
   } catch (const Error&) {
     std::vector<Subject> others;
+    others.reserve(inventory.vanished_devices.size() + inventory.faults.size());
     for (const CardIdentity& card : inventory.vanished_devices)
       others.push_back({card.id, card.pci_address});
     for (const Fault& fault : inventory.faults) others.push_back({fault.device, fault.pci_address});
