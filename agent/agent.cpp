@@ -33,6 +33,7 @@ bool Agent::scan_and_publish() {
   log_news(document->inventory);
   // First, so that whatever a file has shown is also on its way to the collectors.
   outbox_.enqueue(*document);
+  on_scan_(*document);
   last_inventory_->write(*document, config_);  // No failure: without it, --max-age just scans.
   files_behind_ = 0;
   for (Output& output : outputs_) files_behind_ += output.write(*document, config_) ? 0 : 1;

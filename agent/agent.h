@@ -14,8 +14,11 @@ std::vector<Output> outputs_of(const AgentSettings& settings);
 // One round of work: scan, queue the report, write the files, run their commands.
 class Agent {
  public:
-  // All that it does is cut short once `cancel` is readable.
-  Agent(Path sysroot, int cancel) : cancel_(cancel), scanner_(std::move(sysroot), cancel) {}
+  using OnScan = std::function<void(const Document&)>;
+
+  // All that it does is cut short once `cancel` is readable. `on_scan` must not wait for anything.
+  Agent(Path sysroot, int cancel, OnScan on_scan)
+      : cancel_(cancel), on_scan_(std::move(on_scan)), scanner_(std::move(sysroot), cancel) {}
 
   // Throws Error, and then keeps the configuration that it had.
   void configure(Config config);
@@ -45,6 +48,7 @@ class Agent {
   void log_news(const Inventory& inventory);
 
   int cancel_;
+  OnScan on_scan_;
   Config config_;
   Policy policy_;
   FrugalScanner scanner_;

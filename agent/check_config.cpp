@@ -41,6 +41,10 @@ void check_named_files(const Config& config, ConfigFaults& faults) {
 Config load_agent_config(const AgentOptions& options) {
   Config config = load_node_config(options.config, ConfigUser::agent);
   for (const std::string& warning : config.warnings) spdlog::warn("{}", warning);
+  if (!options.node_name.empty()) config.node_name = options.node_name;
+  if (options.kubernetes && !config.node_name) {
+    throw Error("--kubernetes needs the Node's name: give --node-name, or set GPUINV_NODE_NAME");
+  }
   return config;
 }
 

@@ -9,11 +9,14 @@
 
 #include "agent/agent.h"
 #include "agent/fault_watch.h"
+#include "agent/kubernetes/publisher.h"
+#include "agent/metrics_server.h"
 #include "agent/modes.h"
 #include "agent/service_manager.h"
 #include "agent/signals.h"
 #include "base/ids.h"
 #include "base/text.h"
+#include "render/metrics.h"
 
 namespace gpuinv {
 namespace {
@@ -45,7 +48,12 @@ int unmap_read_only_pages(dl_phdr_info* object, std::size_t, void*) {
 class Daemon {
  public:
   explicit Daemon(AgentOptions options)
-      : options_(std::move(options)), agent_(options_.sysroot, signals_.stop_descriptor()) {}
+      : options_(std::move(options)),
+        agent_(options_.sysroot, signals_.stop_descriptor(),
+               [this](const Document& document) { pass_on(document); }) {
+    if (options_.kubernetes) publisher_.emplace(options_, signals_.stop_descriptor());
+    if (!options_.listen.empty()) server_.emplace(options_.listen);
+  }
 
   void run() {
     configure();
@@ -55,13 +63,16 @@ class Daemon {
     dl_iterate_phdr(unmap_read_only_pages, nullptr);
     const Bell& deliveries = agent_.outbox().progress();
     while (!signals_.stopping()) {
+      vouch_for_a_round_from(Steady::now());
       if (std::exchange(scan_now_, false) || Steady::now() >= next_scan_) scan();
+      vouch_for_a_round_from(std::max(Steady::now(), next_scan_));
       deliveries.silence();
       manager_.show_status(agent_.status());
       malloc_trim(0);  // A scan frees much more than the agent needs while it sleeps.
       wait_for_any({signals_.stop_descriptor(), signals_.descriptor(), deliveries.descriptor(),
                     watch_.log_descriptor(), watch_.files_descriptor()},
                    std::min({next_scan_, manager_.feed_watchdog(), watch_.rest_ends()}));
+      vouch_for_a_round_from(Steady::now());
       while (const auto signal = signals_.take()) obey(*signal);
       heed(watch_.take());
     }
@@ -85,6 +96,15 @@ class Daemon {
     const Duration interval = agent_.config().agent.interval;
     const auto late = Steady::now() - next_scan_;
     if (late.count() >= 0) next_scan_ += (late / interval + 1) * interval;
+  }
+
+  void vouch_for_a_round_from(Steady::time_point start) {
+    if (server_) server_->vouch_until(start + 2 * agent_.longest_round());
+  }
+
+  void pass_on(const Document& document) {
+    if (server_) server_->show(print_metrics(document.inventory));
+    if (publisher_) publisher_->post(kubernetes::news_of(document, agent_.config()));
   }
 
   void heed(FaultWatch::News news) {
@@ -115,6 +135,8 @@ class Daemon {
   AgentOptions options_;
   Signals signals_{EXIT_SUCCESS};
   ServiceManager manager_;
+  std::optional<kubernetes::Publisher> publisher_;
+  std::optional<MetricsServer> server_;
   Agent agent_;
   FaultWatch watch_;
   bool scan_now_ = false;

@@ -5,7 +5,6 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "agent/waiting.h"
 #include "base/find.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -19,7 +18,6 @@ constexpr std::size_t kLongestReply = 64 * kKiB;
 constexpr std::size_t kLongestQuote = 300;
 
 struct Transfer {
-  int cancel;
   std::string body;
   Duration retry_after{};
   bool has_offer = false;
@@ -39,10 +37,6 @@ std::size_t on_header(char* data, std::size_t, std::size_t size, Transfer* trans
 std::size_t on_body(char* data, std::size_t, std::size_t size, Transfer* transfer) {
   transfer->body.append(data, size);
   return transfer->body.size() > kLongestReply ? 0 : size;
-}
-
-int on_progress(Transfer* transfer, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return is_readable(transfer->cancel) ? 1 : 0;
 }
 
 // A server may quote the request back, and libcurl quotes a proxy's address.
@@ -79,8 +73,11 @@ CURLSH* share_of(TlsSessions& sessions) {
 }
 
 bool is_setup_fault(CURLcode code) {
-  return contains(std::array{CURLE_URL_MALFORMAT, CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CERTPROBLEM,
-                             CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE},
+  constexpr int kWrongHostName = 51;  // Before 7.62, which joined it with the next.
+  constexpr int kUnknownAuthority = 60;
+  return code == kWrongHostName || code == kUnknownAuthority ||
+         contains(std::array{CURLE_URL_MALFORMAT, CURLE_SSL_CONNECT_ERROR, CURLE_SSL_CERTPROBLEM,
+                             CURLE_SSL_CACERT_BADFILE},
                   code);
 }
 
@@ -111,7 +108,7 @@ Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsS
   for (const std::string& header : own_headers) curl_slist_append(headers.get(), header.c_str());
 
   CURL* curl = handle.get();
-  Transfer transfer{cancel};
+  Transfer transfer;
   std::array<char, CURL_ERROR_SIZE> cause{};
   set_route(curl, collector);
   curl_easy_setopt(curl, CURLOPT_SHARE, share_of(sessions));
@@ -123,9 +120,7 @@ Reply post_report(const CollectorSettings& collector, const Parcel& parcel, TlsS
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &transfer);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  set_cancel(curl, cancel);
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
   const CURLcode code = curl_easy_perform(curl);

@@ -4,6 +4,7 @@
 #include "base/help.h"
 #include "base/process.h"
 #include "scan/child.h"
+#include "scan/driver_root.h"
 #include "sources/registry.h"
 
 namespace gpuinv {
@@ -18,10 +19,18 @@ std::string why_not_a_duration(const std::string& text) {
   }
 }
 
+std::string why_not_a_node_name(const std::string& name) {
+  constexpr std::size_t kLongest = 255;
+  return name.size() > kLongest || one_line(name) != name
+             ? "must be one line of up to 255 characters"
+             : "";
+}
+
 int run(int argc, char** argv) {
   AgentOptions options;
   std::string config;
   std::string wait;
+  std::string driver_root;
   bool verbose = false;
   CLI::App app("Keeps this node's GPU inventory current, in files and at collectors.",
                "gpuinv-agent");
@@ -31,9 +40,9 @@ int run(int argc, char** argv) {
           ->type_name("FILE");
   auto* once = app.add_flag("--once")->description(
       "Scan, write and deliver once; exit 1 unless all of that succeeded");
-  const auto* files_only = app.add_flag("--files-only")
-                               ->description("With --once: leave the collectors out")
-                               ->needs(once);
+  auto* files_only = app.add_flag("--files-only")
+                         ->description("With --once: leave the collectors out")
+                         ->needs(once);
   auto* check = app.add_flag("--check-config")
                     ->description("Check the configuration and exit")
                     ->excludes(once);
@@ -41,7 +50,7 @@ int run(int argc, char** argv) {
       app.add_flag("--skip-files")
           ->description("With --check-config: do not look for the files and programs that it names")
           ->needs(check);
-  const auto* waits =
+  auto* waits =
       app.add_option("--wait-for-driver", wait,
                      "Wait this long at most for the GPUs to answer, and exit; as root, that "
                      "also makes their device nodes")
@@ -51,10 +60,32 @@ int run(int argc, char** argv) {
   app.add_option("--sysroot", options.sysroot, "Read /sys, /proc and /dev under this folder")
       ->type_name("DIR")
       ->check(CLI::ExistingDirectory.description(""));
+  app.add_option("--driver-root", driver_root,
+                 "Look for NVIDIA's libraries under these roots first, with colons between")
+      ->type_name("DIRS");
+  app.add_option("--node-name", options.node_name, "Call this node so, whatever its host name")
+      ->type_name("NAME")
+      ->envname("GPUINV_NODE_NAME")
+      ->check(why_not_a_node_name);
+  app.add_option("--listen", options.listen, "Serve /metrics and /healthz at this address")
+      ->type_name("HOST:PORT")
+      ->excludes(once, waits);
+  auto* kubernetes = app.add_flag("--kubernetes", options.kubernetes,
+                                  "Keep labels, a condition and Events on this pod's Node")
+                         ->excludes(files_only);
+  app.add_flag("--taint", options.taint,
+               "With --kubernetes: taint the Node while its verdict is critical")
+      ->needs(kubernetes);
+  app.add_option("--service-account", options.service_account,
+                 "With --kubernetes: the folder of token and ca.crt, if not a pod's usual one")
+      ->type_name("DIR")
+      ->needs(kubernetes);
   app.add_flag("--verbose", verbose, "Also log each scan and delivery");
   app.footer("SIGHUP reloads the configuration, SIGUSR1 scans now, and SIGTERM stops.");
   if (const auto status = parse_or_explain(app, argc, argv)) return *status;
   if (*named) options.config = config;
+
+  if (!driver_root.empty()) setenv(kDriverRootVariable, driver_root.c_str(), 1);
 
   start_logging(verbose);
   if (*check) return check_config(options, !*skip_files);

@@ -12,6 +12,11 @@ namespace gpuinv {
 struct AgentOptions {
   std::optional<Path> config;
   Path sysroot = "/";
+  std::string node_name;  // Unless empty, it overrides the configuration's.
+  std::string listen;     // For /metrics and /healthz, unless empty.
+  bool kubernetes = false;
+  bool taint = false;
+  Path service_account = "/var/run/secrets/kubernetes.io/serviceaccount";
 };
 
 // Logs the faults that concern only other programs.

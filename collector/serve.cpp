@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "client/client.h"
 #include "collector/api/routes.h"
-#include "collector/http/listener.h"
 #include "collector/log.h"
 #include "collector/notify/notifier.h"
 #include "collector/store/nodes.h"
 #include "collector/upkeep.h"
+#include "listen/listener.h"
 
 namespace gpuinv::collector {
 namespace {

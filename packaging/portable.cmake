@@ -14,7 +14,7 @@ set(CMAKE_EXE_LINKER_FLAGS "-specs=${CMAKE_BINARY_DIR}/specs -static-libstdc++ -
 # folder of their own, since /usr/include also holds the headers of a newer glibc.
 set(portable_headers ${CMAKE_BINARY_DIR}/headers)
 file(MAKE_DIRECTORY ${portable_headers})
-foreach(name CL CLI fmt nlohmann spdlog systemd xxhash.h)
+foreach(name CL CLI fmt microhttpd.h nlohmann spdlog systemd xxhash.h)
   file(CREATE_LINK /usr/include/${name} ${portable_headers}/${name} SYMBOLIC)
 endforeach()
 set(CMAKE_INCLUDE_PATH ${portable_headers})

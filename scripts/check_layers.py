@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 USES: dict[str, list[str]] = {
     "base": [],
     "gzip": ["base"],
+    "listen": ["base"],
     "inventory": ["base"],
     "config": ["inventory"],
     "client": ["config"],
@@ -24,8 +25,8 @@ USES: dict[str, list[str]] = {
     "proof": ["sources", "render"],
     "slurm_check": ["render"],
     "cli": ["survey", "proof", "slurm_check"],
-    "agent": ["survey", "render", "gzip", "client"],
-    "collector": ["render", "gzip", "client", "sources"],
+    "agent": ["survey", "render", "gzip", "listen", "client"],
+    "collector": ["render", "gzip", "listen", "client", "sources"],
     "fleet": ["render", "client"],
 }
 

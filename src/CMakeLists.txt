@@ -6,6 +6,8 @@ target_include_directories(gpuinv_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 find_package(ZLIB REQUIRED)
 gpuinv_library(gzip gzip gpuinv_base ZLIB::ZLIB)
 
+gpuinv_library(listen listen gpuinv_base)
+
 gpuinv_library(inventory inventory gpuinv_base)
 target_compile_definitions(gpuinv_inventory PUBLIC CL_TARGET_OPENCL_VERSION=300)
 target_include_directories(gpuinv_inventory SYSTEM

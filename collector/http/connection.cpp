@@ -1,8 +1,8 @@
 #include "collector/http/connection.h"
 
 #include "base/text.h"
-#include "collector/http/listener.h"
 #include "collector/http/tls.h"
+#include "listen/listener.h"
 
 namespace gpuinv::collector {
 namespace {

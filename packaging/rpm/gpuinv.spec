@@ -20,6 +20,7 @@ and Prometheus need. It uses whatever drivers the node has, and needs none.
 Summary: Service that keeps a node's GPU inventory current
 Requires: gpuinv = %{version}-%{release}
 Requires(post,preun,postun): systemd
+Recommends: libmicrohttpd
 
 %description agent
 Scans the node every few minutes, keeps scheduler files up to date, and

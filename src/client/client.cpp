@@ -1,6 +1,7 @@
 #include "client/client.h"
 
 #include <curl/curl.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <memory>
@@ -41,6 +42,11 @@ std::string address_of(const std::string& url) {
   return address.substr(0, address.find_first_of("?#"));
 }
 
+int heed_cancel(const int* cancel, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  pollfd watched{*cancel, POLLIN, 0};
+  return poll(&watched, 1, 0) > 0 ? 1 : 0;
+}
+
 }  // namespace
 
 void start_http() {
@@ -56,8 +62,10 @@ std::optional<std::string> read_token(const CollectorSettings& endpoint) {
   if (endpoint.token_credential) {
     const char* folder = std::getenv("CREDENTIALS_DIRECTORY");
     if (folder == nullptr) {
-      throw Error("systemd passed no credentials; the unit needs LoadCredential={}:FILE",
-                  *endpoint.token_credential);
+      throw Error(
+          "systemd passed no credentials; the unit needs LoadCredential={}:FILE, or token_file "
+          "where systemd is older than 247",
+          *endpoint.token_credential);
     }
     file = Path(folder) / *endpoint.token_credential;
   }
@@ -85,6 +93,12 @@ void set_route(void* curl, const CollectorSettings& endpoint) {
   if (endpoint.cert_file) curl_easy_setopt(curl, CURLOPT_SSLCERT, endpoint.cert_file->c_str());
   if (endpoint.key_file) curl_easy_setopt(curl, CURLOPT_SSLKEY, endpoint.key_file->c_str());
   curl_easy_setopt(curl, CURLOPT_KEYPASSWD, "");  // Or OpenSSL would ask the terminal.
+}
+
+void set_cancel(void* curl, const int& cancel) {
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, heed_cancel);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &cancel);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 }
 
 Duration parse_retry_after(const std::string& value) {
@@ -123,11 +137,12 @@ HttpAnswer ask(const CollectorSettings& endpoint, const HttpRequest& query) {
     curl_slist_append(headers.get(), ("Authorization: Bearer " + *token).c_str());
   }
   if (query.json) {
-    curl_slist_append(headers.get(), "Content-Type: application/json");
+    curl_slist_append(headers.get(), ("Content-Type: " + query.type).c_str());
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, query.json->c_str());
   }
   Download download{query.longest_answer};
   set_route(curl, endpoint);
+  set_cancel(curl, query.cancel);
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, query.method.c_str());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "gpuinv/" GPUINV_VERSION);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());

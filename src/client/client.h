@@ -26,10 +26,15 @@ std::string label_of(const CollectorSettings& endpoint);
 // Sets the address, the time limit, the proxy and TLS on a libcurl handle.
 void set_route(void* curl, const CollectorSettings& endpoint);
 
+// Ends the handle's transfer within a second of `cancel` being readable, which must outlive it.
+void set_cancel(void* curl, const int& cancel);
+
 struct HttpRequest {
   std::string method = "GET";
   std::optional<std::string> json;
   Bytes longest_answer = 64 * kKiB;
+  std::string type = "application/json";
+  int cancel = -1;
 };
 
 struct HttpAnswer {

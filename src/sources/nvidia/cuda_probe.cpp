@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
 #include "scan/asker.h"
+#include "scan/driver_root.h"
 #include "scan/vendor_values.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/cuda_error.h"
@@ -62,7 +63,7 @@ CudaGpu query_cuda_device(const Library& library, int ordinal, int handle) {
 void probe_cuda(Progress<CudaReport>& progress, const ProbeContext&) {
   CudaReport& report = progress.report;
   report.runtime_version = installed_runtime_version();
-  const Library library("libcuda.so.1");
+  const Library library(in_driver_root("libcuda.so.1"));
   progress.probe.library = library.path();
   report.driver_version = cuda_version_from(library, cuda::kDriverGetVersion);
   progress.publish();

@@ -1,6 +1,7 @@
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "scan/asker.h"
+#include "scan/driver_root.h"
 #include "scan/sysfs.h"
 #include "sources/nvidia/nvml_device.h"
 #include "sources/nvidia/nvml_processes.h"
@@ -94,7 +95,7 @@ void place_failed_gpus(const Library& library, const Path& sysroot,
 
 void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& context) {
   NvmlReport& report = progress.report;
-  const Library library("libnvidia-ml.so.1");
+  const Library library(in_driver_root("libnvidia-ml.so.1"));
   progress.probe.library = library.path();
   progress.publish();
   require_nvml(library, nvml::kInit.name, library.call(nvml::kInit));

@@ -1,4 +1,4 @@
-#include "collector/http/listener.h"
+#include "listen/listener.h"
 
 #include <netdb.h>
 
@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace gpuinv::collector {
+namespace gpuinv {
 namespace {
 
 const sockaddr* address_of(const Endpoint& endpoint) {
@@ -59,7 +59,8 @@ std::string to_string(const Endpoint& endpoint) {
 }
 
 Descriptor listen_on(Endpoint& endpoint) {
-  Descriptor listener(socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK, 0));
+  Descriptor listener(
+      socket(endpoint.address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   const int on = 1;
   if (!listener || setsockopt(listener.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) != 0 ||
       bind(listener.get(), address_of(endpoint), endpoint.size) != 0 ||
@@ -71,4 +72,4 @@ Descriptor listen_on(Endpoint& endpoint) {
   return listener;
 }
 
-}  // namespace gpuinv::collector
+}  // namespace gpuinv

@@ -6,7 +6,7 @@
 
 #include "base/descriptor.h"
 
-namespace gpuinv::collector {
+namespace gpuinv {
 
 struct Endpoint {
   sockaddr_storage address{};
@@ -22,4 +22,4 @@ std::string host_of(const sockaddr* address);
 // Also fills in the port, where it was 0. Throws Error.
 Descriptor listen_on(Endpoint& endpoint);
 
-}  // namespace gpuinv::collector
+}  // namespace gpuinv

@@ -1,0 +1,70 @@
+#include "agent/kubernetes/api.h"
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace gpuinv::kubernetes {
+namespace {
+
+std::string pod_variable(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') {
+    throw Error("--kubernetes needs {}, which every pod is given", name);
+  }
+  return value;
+}
+
+// A proxy in between may answer with anything.
+std::string cause_in(const HttpAnswer& answer) try {
+  constexpr std::size_t kLongest = 400;
+  return one_line(parse_json(answer.body).at("message").get<std::string>().substr(0, kLongest));
+} catch (const std::exception&) {
+  return "no cause given";
+}
+
+}  // namespace
+
+Api::Api(const Path& service_account, int cancel) : cancel_(cancel) {
+  std::string host = pod_variable("KUBERNETES_SERVICE_HOST");
+  if (host.find(':') != std::string::npos) host = '[' + host + ']';
+  server_ = {.url = fmt::format("https://{}:{}", host, pod_variable("KUBERNETES_SERVICE_PORT")),
+             .token_file = service_account / "token",
+             .ca_file = service_account / "ca.crt",
+             .proxy = "",
+             .timeout = std::chrono::seconds(15)};
+}
+
+Json Api::get(const std::string& path) const { return send(path, {}); }
+
+Json Api::apply(const std::string& path, const Json& object) const {
+  return send(fmt::format("{}?fieldManager={}&force=true", path, kFieldManager),
+              {.method = "PATCH", .json = object.dump(), .type = "application/apply-patch+yaml"});
+}
+
+Json Api::merge(const std::string& path, const Json& patch) const {
+  return send(path,
+              {.method = "PATCH", .json = patch.dump(), .type = "application/merge-patch+json"});
+}
+
+Json Api::send(const std::string& path, HttpRequest request) const {
+  CollectorSettings endpoint = server_;
+  endpoint.url += path;
+  request.longest_answer = kMaxJsonBytes;
+  request.cancel = cancel_;
+  HttpAnswer answer;
+  try {
+    answer = ask(endpoint, request);
+    if (answer.status / 100 == 2) return parse_json(answer.body);
+  } catch (const Error& error) {
+    throw ApiError({.kind = error.what(), .text = error.what()});
+  }
+  const std::string kind = fmt::format("HTTP {}", answer.status);
+  throw ApiError({.status = answer.status,
+                  .retry_after = answer.retry_after,
+                  .kind = kind,
+                  .text = fmt::format("{} ({})", kind, cause_in(answer))});
+}
+
+}  // namespace gpuinv::kubernetes

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "agent/http.h"
+#include "base/json.h"
+
+namespace gpuinv::kubernetes {
+
+// A request that failed. The status is 0 where no answer came.
+class ApiError : public Error {
+ public:
+  explicit ApiError(Reply answer) : Error("{}", answer.text), reply(std::move(answer)) {}
+
+  Reply reply;
+};
+
+// The API server, as a pod finds it. The token and the CA are read anew for each request.
+// Each request gives the object as it now is, or throws ApiError.
+class Api {
+ public:
+  // Throws Error outside a pod. Requests end once `cancel` is readable.
+  Api(const Path& service_account, int cancel);
+
+  Json get(const std::string& path) const;
+
+  // Server-side apply: what gpuinv applied earlier and now omits goes, and all else stays.
+  Json apply(const std::string& path, const Json& object) const;
+
+  Json merge(const std::string& path, const Json& patch) const;
+
+ private:
+  Json send(const std::string& path, HttpRequest request) const;
+
+  CollectorSettings server_;
+  int cancel_;
+};
+
+inline constexpr std::string_view kFieldManager = "gpuinv";
+
+}  // namespace gpuinv::kubernetes

@@ -1,0 +1,48 @@
+{{/* Each takes a list of the chart's context and "agent" or "collector". */}}
+
+{{- define "gpuinv.selector" -}}
+app.kubernetes.io/name: gpuinv-{{ index . 1 }}
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+{{- end }}
+
+{{- define "gpuinv.image" -}}
+{{- $image := (first .).Values.image -}}
+image: {{ printf "%s/gpuinv-%s:%s" $image.registry (index . 1) (toString ($image.tag | default (first .).Chart.AppVersion)) | quote }}
+imagePullPolicy: {{ $image.pullPolicy }}
+{{- end }}
+
+{{/* Each takes the chart's context. */}}
+
+{{- define "gpuinv.clusterName" -}}
+{{ .Release.Name }}-agent-{{ .Release.Namespace }}
+{{- end }}
+
+{{- define "gpuinv.tokens" -}}
+{{ .Values.collector.secret | default (printf "%s-tokens" .Release.Name) }}
+{{- end }}
+
+{{- define "gpuinv.agentConfig" -}}
+{{- $config := deepCopy .Values.agent.config }}
+{{- /* Not the default, which `gpuinv --sysroot /host` would look for under /host. */}}
+{{- $_ := set $config "state_dir" "/var/lib/gpuinv-kubernetes" }}
+{{- if .Values.collector.enabled }}
+  {{- $tls := .Values.collector.tlsSecret }}
+  {{- $url := printf "%s://%s-collector.%s.svc:8790/api/v1/inventories" (ternary "http" "https" (empty $tls)) .Release.Name .Release.Namespace }}
+  {{- $own := dict "url" $url "token_file" "/etc/gpuinv-collector/write-token" "proxy" "" }}
+  {{- if $tls }}{{ $_ := set $own "ca_file" "/etc/gpuinv-collector/ca.crt" }}{{ end }}
+  {{- $_ := set $config "collectors" (append ($config.collectors | default list) $own) }}
+{{- end }}
+{{- toYaml $config }}
+{{- end }}
+
+{{- define "gpuinv.collectorConfig" -}}
+{{- $server := dict "listen" ":8790" "db" "/var/lib/gpuinv-collector/gpuinv.db" }}
+{{- range list "write" "read" "admin" }}
+  {{- $_ := set $server (printf "%s_token_file" .) (printf "/etc/gpuinv-secrets/%s-token" .) }}
+{{- end }}
+{{- if .Values.collector.tlsSecret }}
+  {{- $_ := set $server "cert_file" "/etc/gpuinv-secrets/tls.crt" }}
+  {{- $_ := set $server "key_file" "/etc/gpuinv-secrets/tls.key" }}
+{{- end }}
+{{- toYaml (merge (deepCopy .Values.collector.config) (dict "server" $server)) }}
+{{- end }}

@@ -1,0 +1,230 @@
+"""The chart, the images and the agent on a real control plane, which the tests share in order."""
+
+import base64
+import json
+import os
+import re
+import shutil
+import ssl
+import urllib.request
+
+import pytest
+
+from support import kernel
+from support.certificates import issue
+from support.machine import Machine
+from support.programs import ROOT, run
+
+OURS = "gpuinv.feature.node.kubernetes.io/"
+TAINT = {"key": OURS + "unhealthy", "effect": "NoSchedule"}
+FOREIGN_TAINT = {"key": "example.org/spot", "effect": "PreferNoSchedule"}
+LOST = ["[gpu2]", "nvml.fault = 15"]
+
+
+class OperatorMachine(Machine):
+    """Its driver is where the GPU Operator puts it."""
+
+    def change(self, *lines):
+        super().change(*lines)
+        folder = self.sysroot / "run/nvidia/driver/usr/lib64"
+        folder.mkdir(parents=True)
+        for link in self.folder.glob("lib/*.so.1"):
+            shutil.copy(link, folder / link.resolve().name)
+            (folder / link.name).symlink_to(link.resolve().name)
+
+
+@pytest.fixture
+def machine(tmp_path_factory):
+    return lambda name, *changes: OperatorMachine(tmp_path_factory.mktemp("node"), name, changes)
+
+
+def labels(cluster, name="big"):
+    return cluster.get("node", name)["metadata"]["labels"]
+
+
+def taints(cluster):
+    return cluster.get("node", "big")["spec"].get("taints", [])
+
+
+def condition(cluster, kind="GpuHealthy"):
+    conditions = cluster.get("node", "big")["status"]["conditions"]
+    return {one["type"]: one for one in conditions}.get(kind, {})
+
+
+def events(cluster, reason):
+    selector = f"--field-selector=involvedObject.name=big,reason={reason}"
+    return cluster.get("events", "-n", "default", selector)["items"]
+
+
+def await_health(cluster, health, name="big"):
+    cluster.until(lambda: labels(cluster, name).get(OURS + "health") == health)
+
+
+def submit(cluster, name):
+    """A pod that needs more than 40,000 MiB of GPU memory."""
+    wish = {"key": OURS + "memory-mib", "operator": "Gt", "values": ["40000"]}
+    terms = {"nodeSelectorTerms": [{"matchExpressions": [wish]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}
+    overrides = json.dumps({"spec": {"affinity": affinity}})
+    cluster.kubectl("run", name, "--image=localhost/job", f"--overrides={overrides}")
+    return lambda: cluster.get("pod", name)
+
+
+def test_the_default_values_label_the_node_and_never_taint_it(cluster, start, machine):
+    cluster.install()
+    node = machine("h100x8")
+    agent = start("agent", "big", node)
+    await_health(cluster, "ok")
+    printed = dict(line.split("=") for line in node.run("labels").stdout.splitlines())
+    others = {"kubernetes.io/hostname": "big", "kubernetes.io/os": "linux"}
+    assert printed[OURS + "count"] == "8" and printed.items() <= labels(cluster).items()
+    assert others.items() <= labels(cluster).items()
+    assert condition(cluster)["status"] == condition(cluster, "Ready")["status"] == "True"
+    assert b"gpuinv_gpu_info" in urllib.request.urlopen("http://127.0.0.1:8791/metrics").read()
+
+    node.change(*LOST)
+    agent.scan()
+    await_health(cluster, "critical")
+    assert taints(cluster) == []
+    assert "kubernetes: cannot" not in agent.log.read_text()
+
+
+def test_a_failed_gpu_keeps_the_next_pod_off_until_it_is_mended(cluster, start, machine):
+    cluster.install({"agent": {"taint": True}})
+    cluster.kubectl("taint", "node", "big", "example.org/spot:PreferNoSchedule")
+    cluster.kubectl("label", "node", "big", "example.org/rack=b12")
+    small = start("agent", "small", machine("mixed"))
+    await_health(cluster, "ok", "small")
+    small.stop()  # The two share a network here, and so a port.
+    node = machine("h100x8")
+    agent = start("agent", "big", node)
+    await_health(cluster, "ok")
+    first = submit(cluster, "first")
+    assert cluster.until(lambda: first()["spec"].get("nodeName")) == "big"
+
+    node.change(*LOST)
+    agent.scan()
+    await_health(cluster, "critical")
+    assert taints(cluster) == [FOREIGN_TAINT, TAINT]
+    sick = condition(cluster)
+    assert (sick["status"], sick["reason"]) == ("False", "DeviceLost")
+    assert labels(cluster)[OURS + "finding.device_lost"] == "critical"
+    second = submit(cluster, "second")
+    (why,) = cluster.until(lambda: second()["status"].get("conditions"))
+    assert "untolerated taint" in why["message"] and "nodeName" not in second()["spec"]
+
+    agent.stop()
+    agent.start()
+    cluster.until(lambda: condition(cluster)["lastHeartbeatTime"] != sick["lastHeartbeatTime"])
+    assert condition(cluster)["lastTransitionTime"] == sick["lastTransitionTime"]
+
+    agent.gpuinv("pause")
+    agent.scan()
+    await_health(cluster, "unknown")
+    assert condition(cluster)["status"] == "Unknown" and TAINT in taints(cluster)
+
+    node.change("[gpu2]", "nvml.fault = -")
+    agent.gpuinv("resume")
+    agent.scan()
+    await_health(cluster, "ok")
+    assert cluster.until(lambda: second()["spec"].get("nodeName")) == "big"
+    assert taints(cluster) == [FOREIGN_TAINT]
+    assert OURS + "finding.device_lost" not in labels(cluster)
+    assert labels(cluster)["example.org/rack"] == "b12"
+    assert cluster.until(lambda: len(events(cluster, "GpusAreHealthy")) == 2)
+    assert len(events(cluster, "DeviceLost")) == 2  # One is of the test before.
+    assert "kubernetes: cannot" not in agent.log.read_text()
+
+
+def test_a_fault_is_one_event_through_a_rotated_token_and_a_restart(cluster, start, machine):
+    node = machine("h100x8")
+    agent = start("agent", "big", node)
+    agent.wait_for_log("scanned")
+    agent.set_token("expired")
+    kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT))
+    agent.wait_for_log("HTTP 401")
+    agent.set_token(cluster.token(agent.pod))
+    agent.wait_for_log("the Node is current again")
+    assert TAINT in taints(cluster)
+    agent.stop()
+    kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT), at=86001)
+    agent.start()
+    cluster.until(lambda: [event["count"] for event in events(cluster, "Xid48")] == [2])
+    assert "0000:3a:00.0: Xid 48" in cluster.kubectl("describe", "node", "big").stdout
+    agent.gpuinv("clear", "--all")
+    cluster.until(lambda: TAINT not in taints(cluster))
+
+
+@pytest.mark.parametrize(
+    "node, part, patch, refusal",
+    [
+        ("big", "status", {"metadata": {"labels": {OURS + "extra": None}}}, None),
+        ("small", "status", {"metadata": {"labels": {OURS + "health": "x"}}}, "its own pod"),
+        ("small", "", {"spec": {"taints": [TAINT]}}, "its own pod"),
+        ("big", "status", {"metadata": {"labels": {"example.org/rack": None}}}, "own labels"),
+        ("big", "", {"metadata": {"labels": {"example.org/new": "x"}}}, "own labels"),
+        ("big", "", {"spec": {"taints": []}}, "own taint"),
+        ("big", "", {"spec": {"unschedulable": True}}, "own taint"),
+        ("big", "status", {"status": {"conditions": []}}, "own condition"),
+    ],
+)
+def test_the_policy_keeps_a_pod_to_its_own(cluster, node, part, patch, refusal):
+    url = "https://{KUBERNETES_SERVICE_HOST}/api/v1/nodes/".format(**os.environ)
+    answer = run(
+        *("curl", "-sS", "--cacert", os.environ["WITH_KUBERNETES_DIR"] + "/ca.crt", "-X", "PATCH"),
+        *("-H", f"Authorization: Bearer {cluster.token(cluster.pod('agent', 'big')).strip()}"),
+        *("-H", "Content-Type: application/merge-patch+json", "-d", json.dumps(patch)),
+        f"{url}{node}/{part}".rstrip("/"),
+    )
+    answer = json.loads(answer.stdout)
+    assert refusal in answer["message"] if refusal else answer["kind"] == "Node"
+
+
+def test_gfd_labels_leave_those_of_others_and_outlast_a_blind_scan(cluster, start, machine):
+    cluster.install({"agent": {"taint": True, "config": {"kubernetes": {"gfd": True}}}})
+    cluster.kubectl("label", "node", "big", "nvidia.com/gpu.product=theirs")
+    agent = start("agent", "big", machine("h100x8"))
+    agent.wait_for_log("scanned")
+    cluster.until(lambda: agent.scan() or labels(cluster).get("nvidia.com/gpu.count") == "8")
+    before = labels(cluster)
+    assert before["nvidia.com/gpu.product"] == "theirs" and OURS + "count" not in before
+    agent.gpuinv("pause")
+    agent.scan()
+    cluster.until(lambda: condition(cluster)["status"] == "Unknown")
+    assert labels(cluster) == before
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_the_agents_report_to_the_charts_collector(cluster, start, machine, tmp_path, tls):
+    values = {"agent": {"config": {"kubernetes": {"gfd": True}}}, "collector": {"enabled": True}}
+    trust = None
+    if tls:
+        certificate, key = issue(tmp_path, "gpuinv-collector.gpuinv.svc")
+        files = {"tls.crt": certificate, "tls.key": key, "ca.crt": certificate}
+        sources = [f"--from-file={name}={file}" for name, file in files.items()]
+        cluster.kubectl("create", "secret", "generic", "web", *sources)
+        values["collector"]["tlsSecret"] = "web"
+        trust = ssl.create_default_context(cafile=certificate)
+        trust.check_hostname = False
+    cluster.install(values)
+    tokens = cluster.get("secret", "gpuinv-tokens")["data"]
+    cluster.install(values)
+    assert cluster.get("secret", "gpuinv-tokens")["data"] == tokens
+    start("collector").wait_for_log("listening")
+    agent = start("agent", "big", machine("h100x8"))
+    assert not list(agent.root.glob("etc/*/read-token")) + list(agent.root.glob("etc/*/tls.key"))
+    request = urllib.request.Request(
+        f"http{'s' * tls}://127.0.0.1:8790/api/v1/nodes.csv",
+        headers={"Authorization": b"Bearer " + base64.b64decode(tokens["read-token"])},
+    )
+    cluster.until(lambda: b'"big"' in urllib.request.urlopen(request, context=trust).read())
+
+
+def test_the_manuals_way_to_uninstall_leaves_nothing_of_ours(cluster):
+    cluster.kubectl("taint", "node", "big", f"{TAINT['key']}:NoSchedule", "--overwrite")
+    manual = (ROOT / "docs/kubernetes.md").read_text()
+    run("bash", "-ec", re.search(r"```sh\n(helm uninstall.*?)```", manual, re.S)[1])
+    assert not [name for name in labels(cluster, "small") if name.startswith(OURS)]
+    assert [name for name in labels(cluster) if "nvidia" in name] == ["nvidia.com/gpu.product"]
+    assert taints(cluster) == [FOREIGN_TAINT]
+    assert not condition(cluster) and condition(cluster, "Ready")
