@@ -57,7 +57,7 @@ def pristine_debian(dist):
         (folder / ".complete").touch()
     shutil.rmtree(folder / "dist", ignore_errors=True)
     shutil.copytree(dist, folder / "dist")
-    script = f"apt-get update -qq && {INSTALL} --download-only /dist/*.deb dbus rpm"
+    script = f"apt-get update -qq && {INSTALL} --download-only /dist/*.deb ansible-core dbus rpm"
     run("chroot", folder, "sh", "-c", script, timeout=1200)
     return folder
 

@@ -1,14 +1,12 @@
 """The packaged units under a real systemd, which enforces their sandbox, on a fake node."""
 
 import json
-import subprocess
 import time
 
 import pytest
 
-from support.agent import children_of, wait_for
-from support.machine import Machine
-from support.programs import run
+from support.agent import wait_for
+from support.booted import add_fake_node, booting
 
 CONFIG = """\
 interval: 30d
@@ -27,60 +25,12 @@ WantedBy=multi-user.target
 """
 
 
-class Booted:
-    def __init__(self, init):
-        self.enter = ["nsenter", "--all", "--target", init, "--root", "--wd"]
-
-    def sh(self, script, **options):
-        return run(*self.enter, "sh", "-ec", script, timeout=180, **options).stdout.strip()
-
-    def show(self, name, unit="gpuinv-agent"):
-        return self.sh(f"systemctl show --value -p {name} {unit}", status=None)
-
-    def wait_for(self, name, value, unit="gpuinv-agent"):
-        wait_for(lambda: self.show(name, unit) == value, pause=0.2)
-
-    def wait_for_log(self, text, priority="info"):
-        command = f"journalctl -u gpuinv-agent -p {priority}..{priority}"
-        wait_for(lambda: text in self.sh(command), pause=0.2)
-
-    def inventory(self):
-        return json.loads(self.sh("cat /run/gpuinv/inventory.json"))
-
-
-def add_fake_node(root):
-    """At /srv/node. The units differ from the packaged ones only in where they look, and how soon
-    the watchdog bites."""
-    folder = root / "srv/node"
-    folder.mkdir()
-    node = Machine(folder, "h100x8")
-    for icd in folder.glob("vendors/*.icd"):
-        icd.write_text(icd.read_text().removeprefix(str(root.path)))
-    for link in [path for path in folder.rglob("*") if path.is_symlink()]:
-        target = str(link.readlink()).removeprefix(str(root.path))
-        link.unlink()
-        link.symlink_to(target)
-    variables = ["LD_LIBRARY_PATH=/srv/node/lib"]
-    for name in "OCL_ICD_VENDORS", "GPUINV_FAKE_SCRIPT":
-        variables += [f"{name}={node.env[name].removeprefix(str(root.path))}"]
-    extras = {"gpuinv-boot": [], "gpuinv-agent": ["WatchdogSec=4s", "RestartSec=100ms"]}
-    extras["gpuinv-agent"] += ["LoadCredential=token:/etc/gpuinv/token"]
-    for name, extra in extras.items():
-        unit = (root / f"lib/systemd/system/{name}.service").read_text().splitlines()
-        lines = ["[Service]", f"Environment={' '.join(variables)}", "ExecStart=", *extra]
-        lines += [f"{line} --sysroot /srv/node/root" for line in unit if "ExecStart=" in line]
-        (root / f"etc/systemd/system/{name}.service.d").mkdir()
-        (root / f"etc/systemd/system/{name}.service.d/test.conf").write_text("\n".join(lines))
-
-
-def init_below(pid):
-    return next((child for child, name in children_of(pid).items() if name == "systemd"), None)
-
-
 @pytest.fixture
 def booted(debian):
     debian.install("/dist/*.deb dbus")
-    add_fake_node(debian)
+    add_fake_node(
+        debian, "WatchdogSec=4s", "RestartSec=100ms", "LoadCredential=token:/etc/gpuinv/token"
+    )
     debian.add_newer_debs()
     (debian / "etc/gpuinv/config.yaml").write_text(CONFIG)
     (debian / "etc/systemd/system/slurmd.service").write_text(SLURMD)
@@ -89,17 +39,9 @@ def booted(debian):
         install -m 640 -g gpuinv-collector token collector-token
         systemctl enable gpuinv-boot gpuinv-agent slurmd"""
     )
-    quiet = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-    with subprocess.Popen([*debian.enter, "--boot"], **quiet) as container:
-        try:
-            system = Booted(wait_for(lambda: init_below(container.pid), pause=0.2))
-            system.wait_for("StatusText", "8 devices, 0 findings; 1 report waiting")
-            yield system
-        finally:
-            container.terminate()
-            container.wait()
-            journal = ["journalctl", "--directory", debian / "var/log/journal"]
-            print(run(*journal, status=None).stdout)  # Shown if the test failed.
+    with booting(debian) as system:
+        system.wait_for("StatusText", "8 devices, 0 findings; 1 report waiting")
+        yield system
 
 
 def test_boot_delivery_and_pause(booted):
