@@ -743,7 +743,8 @@ components:
       description: Later releases may add kinds.
       enum: [node_first_seen, node_removed, device_added, device_removed, device_replaced, device_moved,
              driver_changed, vbios_changed, partitions_changed, ecc_changed, memory_changed, state_changed,
-             links_changed, memory_repaired,
+             links_changed, memory_repaired, adapter_added, adapter_removed, adapter_replaced, adapter_moved,
+             firmware_changed,
              finding_raised, finding_cleared, finding_closed, node_renamed, node_silent, node_returned,
              kernel_changed, bios_changed, cpu_changed, host_memory_changed, fault_logged, acknowledged,
              acknowledgement_ended]

@@ -15,6 +15,7 @@ bool is_nameless(const Card& card) {
 
 bool is_other_card(const Card& before, const Card& after) {
   return (before.has_uuid && after.has_uuid && differs(before.id, after.id)) ||
+         (!before.has_uuid && !after.has_uuid && differs(before.serial, after.serial)) ||
          differs(before.pci_device_id, after.pci_device_id);
 }
 
@@ -67,17 +68,28 @@ Card recall(const KnownCard& known, Card card) {
   return card;
 }
 
+ChangeKind for_an_adapter(ChangeKind kind) {
+  using enum ChangeKind;
+  if (kind == device_added) return adapter_added;
+  if (kind == device_removed) return adapter_removed;
+  if (kind == device_replaced) return adapter_replaced;
+  return kind == device_moved ? adapter_moved : kind;
+}
+
 class CardFold {
  public:
-  CardFold(Step& step, const Observation& seen) : step_(step), seen_(seen) {}
+  CardFold(Step& step, const Observation& seen, bool of_adapters)
+      : step_(step), seen_(seen), of_adapters_(of_adapters) {}
 
   bool run() {
-    std::vector<KnownCard> left = std::exchange(step_.memory.cards, {});
-    auto matches = take_matches(left, seen_.cards);
+    std::vector<KnownCard>& remembered = of_adapters_ ? step_.memory.adapters : step_.memory.cards;
+    const std::vector<Card>& reported = of_adapters_ ? seen_.adapters : seen_.cards;
+    std::vector<KnownCard> left = std::exchange(remembered, {});
+    auto matches = take_matches(left, reported);
     std::vector<KnownCard> cards;
     std::vector<DeviceType> newcomers;
     for (std::size_t index = 0; index < matches.size(); ++index) {
-      const Card& card = seen_.cards[index];
+      const Card& card = reported[index];
       if (std::optional<KnownCard>& known = matches[index]) {
         cards.push_back(is_other_card(known->card, card) ? replace(*known, card)
                                                          : follow(std::move(*known), card));
@@ -93,7 +105,7 @@ class CardFold {
       }
     }
     tell_states();
-    step_.memory.cards = std::move(cards);
+    remembered = std::move(cards);
     return has_replaced_;
   }
 
@@ -104,7 +116,7 @@ class CardFold {
 
   void tell(ChangeKind kind, const Card& card, OptionalText before, OptionalText after,
             std::string_view what) {
-    step_.tell({.kind = kind,
+    step_.tell({.kind = of_adapters_ ? for_an_adapter(kind) : kind,
                 .device = card.id,
                 .before = std::move(before),
                 .after = std::move(after),
@@ -164,6 +176,7 @@ class CardFold {
     if (known.whereabouts == Whereabouts::gone) {
       tell_added(card, " in place of " + old);
     } else if (known.card.has_uuid && card.has_uuid) {
+      if (of_adapters_) tell_removed(known.card);  // For the old card's own history.
       tell(ChangeKind::device_replaced, card, known.card.id, card.id,
            fmt::format("replaced {} with {}", old, describe(card.nameplate())));
     } else {  // "Replaced" takes two UUIDs, but this is plainly another card.
@@ -244,7 +257,9 @@ class CardFold {
   }
 
   void tell_traits(const Card& before, const Card& after) {
-    for (const Watched& watched : watched_values()) {
+    static constexpr Watched kOfAdapters[] = {{ChangeKind::firmware_changed, "firmware", nullptr}};
+    for (const Watched& watched :
+         of_adapters_ ? std::span<const Watched>(kOfAdapters) : watched_values()) {
       const auto was = before.traits.find(name_of(watched.kind));
       const auto is = after.traits.find(name_of(watched.kind));
       if (was == before.traits.end() || !differs(was->second, is->second)) continue;
@@ -255,6 +270,10 @@ class CardFold {
 
   // False if it is of no more concern to this node.
   bool follow_unlisted(KnownCard& known, std::vector<DeviceType>& newcomers, bool has_room) {
+    if (of_adapters_ && known.whereabouts == Whereabouts::gone && has_room &&
+        is_hidden(known.card, seen_.broken_probes)) {
+      return true;
+    }
     if (known.whereabouts != Whereabouts::gone) {
       if (has_room && (is_hidden(known.card, seen_.broken_probes) ||
                        is_hidden(known.card, seen_.skipped_probes))) {
@@ -280,6 +299,7 @@ class CardFold {
   }
 
   bool is_wanted_back(KnownCard& known) const {
+    if (of_adapters_) return find_by(seen_.findings, &Complaint::device, known.card.id) != nullptr;
     const Machine& was = step_.memory.machine;
     if (!known.card.is_for_jobs || !known.card.address ||
         differs(was.product, seen_.machine.product) || differs(was.serial, seen_.machine.serial)) {
@@ -320,12 +340,16 @@ class CardFold {
 
   Step& step_;
   const Observation& seen_;
+  bool of_adapters_;
   std::map<std::tuple<OptionalText, State, State>, std::vector<Card>> new_states_;
   bool has_replaced_ = false;
 };
 
 }  // namespace
 
-bool follow_cards(Step& step, const Observation& seen) { return CardFold(step, seen).run(); }
+bool follow_cards(Step& step, const Observation& seen) {
+  CardFold(step, seen, true).run();
+  return CardFold(step, seen, false).run();
+}
 
 }  // namespace gpuinv::collector

@@ -4,8 +4,8 @@
 
 namespace gpuinv::collector {
 
-// Which card is which from one report to the next, and what became of each. True if one was
-// replaced.
+// Which card is which from one report to the next, and what became of each. Adapters too. True if a
+// GPU was replaced.
 bool follow_cards(Step& step, const Observation& seen);
 
 }  // namespace gpuinv::collector

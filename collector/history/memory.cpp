@@ -96,9 +96,11 @@ Casualty casualty_of(const Complaint& finding, const Memory& memory, const Cards
 void follow_findings(Step& step, const Observation& seen, bool has_replaced) {
   CardsById reported;
   CardsById cards;
-  for (const KnownCard& known : step.memory.cards) {
-    if (known.whereabouts == Whereabouts::listed) reported[known.reported_id] = &known;
-    cards[known.card.id] = cards[known.in_slot().id] = &known;
+  for (const auto* list : {&step.memory.cards, &step.memory.adapters}) {
+    for (const KnownCard& known : *list) {
+      if (known.whereabouts == Whereabouts::listed) reported[known.reported_id] = &known;
+      cards[known.card.id] = cards[known.in_slot().id] = &known;
+    }
   }
   std::vector<Complaint> findings = seen.findings;
   for (Complaint& finding : findings) {
@@ -191,9 +193,11 @@ void Step::end_incidents_of(const std::string& card, Ending outcome) {
 }
 
 void Step::restate() {
-  for (const KnownCard& known : memory.cards) {
-    if (known.sighting) sightings.push_back(*known.sighting);
-    if (known.stand_in_sighting) sightings.push_back(*known.stand_in_sighting);
+  for (const auto* list : {&memory.cards, &memory.adapters}) {
+    for (const KnownCard& known : *list) {
+      if (known.sighting) sightings.push_back(*known.sighting);
+      if (known.stand_in_sighting) sightings.push_back(*known.stand_in_sighting);
+    }
   }
   for (const OpenIncident& open : memory.incidents) incidents.push_back(open.incident);
 }
@@ -212,9 +216,11 @@ void fold_report(Step& step, const Observation& seen) {
 }
 
 void fold_retirement(Step& step, const std::string& by) {
-  for (KnownCard& known : step.memory.cards) {
-    step.close(known.sighting);
-    step.close(known.stand_in_sighting);
+  for (auto* list : {&step.memory.cards, &step.memory.adapters}) {
+    for (KnownCard& known : *list) {
+      step.close(known.sighting);
+      step.close(known.stand_in_sighting);
+    }
   }
   step.end_incidents(Ending::retired, [](const OpenIncident&) { return true; });
   step.tell({.kind = FleetChange::node_removed,

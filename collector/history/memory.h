@@ -43,6 +43,7 @@ struct Memory {
   bool remembers = false;
   std::vector<std::string> silent_probes;
   std::vector<KnownCard> cards;  // Those of the latest report come first, in its order.
+  std::vector<KnownCard> adapters;
   std::vector<OpenIncident> incidents;
   std::vector<std::string> told_faults;  // Their keys. Those that were listed last come last.
 };

@@ -9,6 +9,7 @@
 #include "collector/history/faults.h"
 #include "health/offer.h"
 #include "health/verdict.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 
@@ -116,10 +117,33 @@ void add_cards(const Inventory& inventory, Observation& seen) {
   }
 }
 
+// No job is given one, and its node says when it is missed.
+void add_adapters(const Inventory& inventory, Observation& seen) {
+  for (const Adapter& adapter : at_most(inventory.adapters, kMostDevices)) {
+    if (find_by(seen.adapters, &Card::id, adapter.id) != nullptr) continue;
+    Card& card = seen.adapters.emplace_back(
+        Card{.id = adapter.id,
+             .has_uuid = has_own_id(adapter),
+             .serial = clip_known(adapter.serial),
+             .part_number = clip_known(adapter.part_number),
+             .model = {.type = DeviceType::accelerator, .name = clip_known(adapter.model)},
+             .sight = saw_adapters(inventory) ? Sight::answers : Sight::unknown,
+             .is_for_jobs = false,
+             .shown_by = {kRdmaProbe.text}});
+    if (adapter.firmware)
+      card.traits.emplace(name_of(ChangeKind::firmware_changed), clip(*adapter.firmware));
+    if (!adapter.pci) continue;
+    card.address = adapter.pci->address;
+    card.slot = clip_known(adapter.pci->slot);
+    card.pci_device_id = clip_known(adapter.pci->device_id);
+  }
+}
+
 void add_findings(const Inventory& inventory, Observation& seen) {
   std::set<std::pair<std::string, OptionalText>> keys;
   for (const Finding& finding : at_most(inventory.findings, kMostFindings)) {
-    Complaint complaint{clip(finding.code.text), finding.severity, clip_known(finding.device),
+    Complaint complaint{clip(finding.code.text), finding.severity,
+                        clip_known(finding.device ? finding.device : finding.adapter),
                         clip(finding.message, kLongestMessage)};
     if (!keys.emplace(complaint.code, complaint.device).second) continue;
     if (finding.advice) complaint.advice = clip(*finding.advice, kLongestMessage);
@@ -166,7 +190,10 @@ Observation observe(const Inventory& inventory) {
     if (probe.status == ProbeStatus::skipped)
       seen.skipped_probes.push_back(clip(probe.name.text, 64));
   }
+  // An agent of release 0.1.0 does not look for adapters.
+  if (find_probe(inventory, kRdmaProbe) == nullptr) seen.skipped_probes.push_back(kRdmaProbe.text);
   add_cards(inventory, seen);
+  add_adapters(inventory, seen);
   add_findings(inventory, seen);
   return seen;
 }

@@ -98,6 +98,7 @@ struct Observation {
   std::vector<std::string> broken_probes;
   std::vector<std::string> skipped_probes;
   std::vector<Card> cards;
+  std::vector<Card> adapters;
   std::vector<std::string> extensions;
   std::vector<Complaint> findings;  // Each code once for each device.
   std::vector<ReportedFault> faults;

@@ -140,7 +140,8 @@ class Intake {
             .boot_id = dateline_.boot_id,
             .first = moment_,
             .last = moment_,
-            .weight = 1 + std::ssize(seen.cards) + std::ssize(seen.findings),
+            .weight =
+                1 + std::ssize(seen.cards) + std::ssize(seen.adapters) + std::ssize(seen.findings),
             .arrived = transaction_.now(),
             .has_body = true,
             .is_inherited = heirloom_ != nullptr};

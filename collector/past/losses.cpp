@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/find.h"
+#include "inventory/fabric.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -12,7 +13,14 @@ using OffenderKey = std::pair<OptionalText, NodeId>;
 
 OffenderKey offender_of(const Incident& incident) {
   const OptionalText& device = incident.finding.device;
-  return {device, device && !device->starts_with("pci-") ? 0 : incident.node_id};
+  const bool travels =
+      device && !device->starts_with("pci-") && !device->starts_with(adapter_id_at(""));
+  return {device, travels ? 0 : incident.node_id};
+}
+
+// An adapter's failure counts, but takes no GPU.
+bool is_on_a_gpu(const Incident& incident) {
+  return incident.finding.device && !incident.finding.device->starts_with(kAdapterIdStart);
 }
 
 struct Outage {
@@ -85,7 +93,7 @@ class Reckoning {
     ++offender.loss.failures;
     ++losses_.total.failures;
     ++losses_.steps.at((time - period_.from) / losses_.step).failures;
-    if (offender.latest.finding.device) ++models_[offender.latest.casualty.model].failures;
+    if (is_on_a_gpu(offender.latest)) ++models_[offender.latest.casualty.model].failures;
   }
 
   void count_time(Offender& offender, Period time, int gpus) {
@@ -104,6 +112,7 @@ class Reckoning {
   void reckon_card(Case& card) {
     for (const Outage& outage : card.outages) {
       count_failure(card.offender, outage.time.from);
+      if (!is_on_a_gpu(card.offender.latest)) continue;
       count_time(card.offender, outage.time, 1);
       outages_of_cards_.emplace(outage.node, outage.time);
     }

@@ -114,6 +114,7 @@ void fields(Is<Observation> auto& seen, auto&& field) {
   field("broken_probes", seen.broken_probes);
   field("skipped_probes", seen.skipped_probes);
   field("cards", seen.cards);
+  field("adapters", seen.adapters);
   field("extensions", seen.extensions);
   field("findings", seen.findings);
   field("faults", seen.faults);
@@ -183,6 +184,7 @@ void fields(Is<Memory> auto& memory, auto&& field) {
   field("remembers", memory.remembers);
   field("silent_probes", memory.silent_probes);
   field("cards", memory.cards);
+  field("adapters", memory.adapters);
   field("incidents", memory.incidents);
   field("told_faults", memory.told_faults);
 }

@@ -43,7 +43,7 @@ export async function deviceHistory(name, query) {
   const title = latest.name ?? latest.device;
   const state = present
     ? [badge(present.state), present.stale && badge("stale")]
-    : badge("info", "in no node");
+    : badge("info", !latest.until && latest.device.startsWith("adapter-") ? `in ${latest.node}` : "in no node");
   const content = [
     heading(
       [title, state],

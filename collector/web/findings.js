@@ -16,7 +16,7 @@ function troublesOf(node, findings, incidents) {
   const unmatched = new Set(incidents);
   const reported = findings.map((finding) => {
     const device = node.devices.find((one) => one.reported_id === finding.device);
-    const id = device?.id ?? finding.device ?? null;
+    const id = device?.id ?? finding.device ?? finding.adapter ?? null;
     const incident = incidents.find((one) => one.code === finding.code && one.device === id);
     if (incident) unmatched.delete(incident);
     return { finding, incident, part: device ?? incident };
@@ -34,7 +34,7 @@ export function findingsCard(node, findings, incidents) {
     const isCollectors = finding === incident && finding.code === "device_missing";
     return h(
       "li",
-      { "data-key": `${finding.code} ${finding.device}` },
+      { "data-key": `${finding.code} ${finding.device ?? finding.adapter}` },
       badge(finding.severity),
       h(
         "div",

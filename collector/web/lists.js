@@ -15,6 +15,7 @@ const EVENT_KINDS = `node_first_seen node_removed node_renamed node_silent node_
   device_added device_removed device_replaced device_moved driver_changed vbios_changed
   partitions_changed ecc_changed memory_changed state_changed kernel_changed bios_changed
   cpu_changed host_memory_changed finding_raised finding_cleared finding_closed fault_logged
+  adapter_added adapter_removed adapter_replaced adapter_moved firmware_changed
   links_changed memory_repaired acknowledged acknowledgement_ended`.split(/\s+/);
 const TRAITS = { gpu_count: "GPU count", gpu_model: "GPU model", driver: "Driver", vbios: "VBIOS" };
 const ONLY_GPUS = { type: "gpu,accelerator" };

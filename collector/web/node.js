@@ -2,6 +2,7 @@
 
 import { download, get, isRefusal, literal } from "./api.js";
 import { button, h } from "./dom.js";
+import { fabricCards } from "./fabric.js";
 import { faultsCard } from "./faults.js";
 import { acknowledgementsCard, findingsCard } from "./findings.js";
 import { countOf, duration, moment, size } from "./format.js";
@@ -127,6 +128,7 @@ function hardware(node, inventory, isPresent) {
       matrix && card("Links", matrix),
       inventory && card("System", system(node, inventory)),
     ),
+    inventory && fabricCards(inventory),
   ];
 }
 

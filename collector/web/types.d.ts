@@ -223,6 +223,7 @@ interface Device {
 }
 
 interface Finding {
+  adapter?: Maybe<string>;
   code: string;
   severity: string;
   device?: Maybe<string>;

@@ -8,7 +8,7 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
+          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with or $labels.gpu $labels.adapter }} on {{ . }}{{ end }}'
           description: Run gpuinv check on the node for what was seen and what to do.
 
       - alert: GpuWarning
@@ -17,7 +17,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with $labels.gpu }} on {{ . }}{{ end }}'
+          summary: '{{ $labels.instance }}: {{ $labels.code }}{{ with or $labels.gpu $labels.adapter }} on {{ . }}{{ end }}'
           description: Run gpuinv check on the node for what was seen and what to do.
 
       - alert: GpuMemoryWearing

@@ -24,6 +24,7 @@ Action declare_diff(CLI::App& command) {
     for (const Change& change : changes) {
       list.push_back({{"kind", name_of(change.kind)},
                       {"device", or_null(change.device)},
+                      {"adapter", or_null(change.adapter)},
                       {"pci_address", change.address ? Json(to_string(*change.address)) : Json()},
                       {"before", or_null(change.before)},
                       {"after", or_null(change.after)},

@@ -9,6 +9,7 @@
 #include "cli/global_flags.h"
 #include "health/verdict.h"
 #include "inventory/device_choice.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "render/columns.h"
 #include "sources/history/marks.h"
@@ -137,11 +138,31 @@ int tell_faults(Session& session, const FaultQuery& query) {
   return 0;
 }
 
+Subject subject_to_clear(const Inventory& inventory, const std::string& word) {
+  for (const Adapter& adapter : all_adapters(inventory)) {
+    if (is_named_by(adapter, word)) return {.device = adapter.id};
+  }
+  return subject_named(inventory, word);
+}
+
+// Those that the node's memory has a part in.
+std::string adapters_cleared(const Inventory& before, const Inventory& after) {
+  std::string text;
+  for (const Finding& finding : before.findings) {
+    const bool stays = std::ranges::any_of(after.findings, [&](const Finding& other) {
+      return other.code == finding.code && other.adapter == finding.adapter;
+    });
+    if (finding.adapter && !stays) text += one_line(finding.message) + '\n';
+  }
+  return text;
+}
+
 int clear_faults(Session& session, const OptionalText& word) {
+  constexpr Needs kNeeds = need::kOffer | need::kAdapters;
   if (!session.is_live()) throw UsageError("clear works on this node, and not on a file");
   session.hurry();
-  const Inventory inventory = session.fresh_document(need::kOffer).inventory;
-  const Subject subject = word ? subject_named(inventory, *word) : Subject{};
+  const Inventory inventory = session.fresh_document(kNeeds).inventory;
+  const Subject subject = word ? subject_to_clear(inventory, *word) : Subject{};
   try {
     record_clear(session.state_dir(), session.capture(need::kOffer), inventory, subject);
   } catch (const FileError& error) {
@@ -156,6 +177,8 @@ int clear_faults(Session& session, const OptionalText& word) {
   for (const CardIdentity& card : inventory.vanished_devices) {
     if (subject.covers(card.id, card.pci_address)) text += one_line(describe(card)) + '\n';
   }
+  if (std::ranges::any_of(inventory.findings, [](auto& one) { return one.adapter.has_value(); }))
+    text += adapters_cleared(inventory, session.rescan(kNeeds, session.config().timeout));
   session.print(text.empty()
                     ? "Nothing to clear. What the driver itself reports stays until it is mended.\n"
                     : "Cleared:\n" + text);

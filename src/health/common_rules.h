@@ -15,11 +15,13 @@ extern const HealthRule kPcieRule;
 extern const HealthRule kPcieErrorsRule;
 extern const HealthRule kHeatRule;
 extern const HealthRule kSiblingsRule;
+extern const HealthRule kAdaptersRule;
 extern const HealthRule kPurposeRule;
 
 inline HealthRules common_rules() {
-  return {&kPresenceRule, &kMemoryRule,     &kExpectationsRule, &kProbesRule,   &kIdleRule,
-          &kPcieRule,     &kPcieErrorsRule, &kHeatRule,         &kSiblingsRule, &kPurposeRule};
+  return {&kPresenceRule, &kMemoryRule,   &kExpectationsRule, &kProbesRule,
+          &kIdleRule,     &kPcieRule,     &kPcieErrorsRule,   &kHeatRule,
+          &kSiblingsRule, &kAdaptersRule, &kPurposeRule};
 }
 
 }  // namespace gpuinv

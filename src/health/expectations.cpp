@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "health/adapters.h"
 #include "health/common_rules.h"
 #include "health/profiles.h"
 #include "health/purpose.h"
@@ -122,9 +123,10 @@ void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   };
   std::erase_if(inventory.findings, is_outdated);
   std::erase_if(inventory.ignored_findings, is_outdated);
-  Findings findings;
+  Findings findings{std::move(inventory.findings)};
   check_expectations(inventory, policy, findings);
-  inventory.findings.insert(inventory.findings.end(), findings.list.begin(), findings.list.end());
+  if (policy.expected) check_expected_adapters(inventory, *policy.expected, findings);
+  inventory.findings = std::move(findings.list);
 }
 
 bool tells_of_missing_gpu(const Finding& finding) {

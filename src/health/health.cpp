@@ -8,6 +8,7 @@
 #include "health/purpose.h"
 #include "health/state.h"
 #include "inventory/device_choice.h"
+#include "inventory/fabric.h"
 
 namespace gpuinv {
 namespace {
@@ -34,6 +35,11 @@ bool is_accepted_by(const Inventory& inventory, const Finding& finding, const st
   const auto at = entry.find('@');
   if (finding.code.text != entry.substr(0, at)) return false;
   if (at == std::string::npos) return true;
+  if (finding.adapter) {
+    return std::ranges::any_of(all_adapters(inventory), [&](const Adapter& adapter) {
+      return adapter.id == finding.adapter && is_named_by(adapter, entry.substr(at + 1));
+    });
+  }
   const Device* device = finding.device ? find_device(inventory, *finding.device) : nullptr;
   return device != nullptr && is_meant_by(*device, entry.substr(at + 1));
 }

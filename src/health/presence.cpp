@@ -33,7 +33,7 @@ void check_presence(const Inventory& inventory, Findings& findings) {
       if (device.presence == presence)
         findings.add(*kind, &device, device.presence_detail.value_or(""));
     }
-    if (!device.pci || !is_not_a_compute_driver(device.pci->driver.value_or(""))) continue;
+    if (!has_other_driver(device)) continue;
     Finding& finding = findings.add(kOtherDriver, &device, "it is bound to " + *device.pci->driver);
     // OpenCL computes through some of those drivers.
     if (device.presence == Presence::other_driver) finding.effect = Effect::sets_aside;

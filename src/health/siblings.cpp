@@ -54,22 +54,31 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
 
 }  // namespace
 
-void check_alike(const Device& device, const std::vector<const Device*>& siblings,
-                 const Likeness& likeness, Findings& findings) {
-  const OptionalText own = likeness.read(device);
-  if (!own) return;
+std::optional<std::pair<std::string, int>> commoner_than(const OptionalText& own,
+                                                         const std::vector<OptionalText>& all) {
+  if (!own) return std::nullopt;
   std::map<std::string, int> others;
   int same = 0;
-  for (const Device* sibling : siblings) {
-    if (const OptionalText value = likeness.read(*sibling))
-      ++(to_lower(*value) == to_lower(*own) ? same : others[*value]);
+  for (const OptionalText& value : all) {
+    if (value) ++(to_lower(*value) == to_lower(*own) ? same : others[*value]);
   }
   const auto commonest =
       std::ranges::max_element(others, {}, [](const auto& entry) { return entry.second; });
-  if (commonest == others.end() || commonest->second < same) return;
-  findings.add(likeness.kind, &device,
-               fmt::format("its {} is {}, but {} on {} of the same model", likeness.label, *own,
-                           commonest->first, count_of(commonest->second, "GPU")));
+  if (commonest == others.end() || commonest->second < same) return std::nullopt;
+  return *commonest;
+}
+
+void check_alike(const Device& device, const std::vector<const Device*>& siblings,
+                 const Likeness& likeness, Findings& findings) {
+  const OptionalText own = likeness.read(device);
+  std::vector<OptionalText> all;
+  all.reserve(siblings.size());
+  for (const Device* sibling : siblings) all.push_back(likeness.read(*sibling));
+  if (const auto usual = commoner_than(own, all)) {
+    findings.add(likeness.kind, &device,
+                 fmt::format("its {} is {}, but {} on {} of the same model", likeness.label, *own,
+                             usual->first, count_of(usual->second, "GPU")));
+  }
 }
 
 const HealthRule kSiblingsRule{check_siblings, {&kVbiosDiffers, &kEccDiffers, &kMemoryDiffers}};

@@ -50,7 +50,10 @@ std::vector<FindingGroup> faults_among(const Inventory& inventory,
 // "OK" must not claim more than was looked at.
 std::string all_is_well(const Inventory& inventory) {
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
-  std::string text = gpus == 0 ? "OK: no GPU" : "OK: " + count_of(gpus, "GPU");
+  const auto others = std::ranges::count(inventory.devices, DeviceType::accelerator, &Device::type);
+  std::string text = "OK: no GPU";
+  if (gpus + others > 0)
+    text = "OK: " + (gpus > 0 ? count_of(gpus, "GPU") : count_of(others, "accelerator"));
   std::vector<std::string> ignored;
   for (const FindingGroup& group : faults_among(inventory, inventory.ignored_findings)) {
     ignored.push_back(subject_of(group));

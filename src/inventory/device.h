@@ -53,6 +53,19 @@ struct PcieLink {
   std::optional<int> slot_max_generation;
 };
 
+struct PciBridge {
+  PciAddress address;
+  std::optional<int> width;
+  std::optional<int> max_width;
+  std::optional<bool> redirects;
+};
+
+struct NarrowestLink {
+  PciAddress address;
+  int width = 0;
+  std::optional<int> generation;
+};
+
 struct Pci {
   PciAddress address;
   OptionalText vendor_id;
@@ -66,6 +79,9 @@ struct Pci {
   std::optional<int> numa_node;
   OptionalText local_cpus;
   PcieLink link;
+  OptionalText root;
+  std::vector<PciBridge> path;
+  std::optional<NarrowestLink> narrowest_link;
 };
 
 // A setting that a change only reaches after a reset or reboot.

@@ -16,6 +16,21 @@ void fields(Is<PcieLink> auto& link, auto&& field) {
   field("slot_max_generation", link.slot_max_generation, "The port's highest PCIe generation.");
 }
 
+void fields(Is<PciBridge> auto& bridge, auto&& field) {
+  field("address", bridge.address, "Its PCI address.");
+  field("width", bridge.width, "For the upstream port of a switch outside the card: lanes in use.");
+  field("max_width", bridge.max_width, "The most lanes that both ends of that link allow.");
+  field("redirects", bridge.redirects,
+        "For a downstream port: whether ACS sends traffic between peers up to the root. Only root "
+        "can read that.");
+}
+
+void fields(Is<NarrowestLink> auto& link, auto&& field) {
+  field("address", link.address, "Its lower end: the card, or a switch's upstream port.");
+  field("width", link.width, "Lanes in use.");
+  field("generation", link.generation, "The highest PCIe generation that both ends allow.");
+}
+
 void fields(Is<Pci> auto& pci, auto&& field) {
   field("address", pci.address, "Domain, bus, device and function, as the kernel writes them.");
   field("vendor_id", pci.vendor_id, "Four lower-case hex digits, such as 10de.");
@@ -29,6 +44,10 @@ void fields(Is<Pci> auto& pci, auto&& field) {
   field("numa_node", pci.numa_node, "The NUMA node that it hangs on.");
   field("local_cpus", pci.local_cpus, "The CPUs near it (0-15,32-47); null without a NUMA node.");
   field("link", pci.link, "The link between the card and its slot, not one inside the card.");
+  field("root", pci.root, "Its host bridge, as DOMAIN:BUS.");
+  field("path", pci.path,
+        "The bridges above it: the root port, then each switch's upstream and downstream port.");
+  field("narrowest_link", pci.narrowest_link, "The link on that path that can carry the least.");
 }
 
 void fields(Is<Mode> auto& mode, auto&& field) {

@@ -121,6 +121,7 @@ bool differs(const OptionalText& before, const OptionalText& after) {
 
 bool is_another_card(const Device& before, const Device& after) {
   return differs(before.uuid, after.uuid) ||
+         (!before.uuid && !after.uuid && differs(before.serial, after.serial)) ||
          (before.pci && after.pci && differs(before.pci->device_id, after.pci->device_id));
 }
 
@@ -180,6 +181,7 @@ std::vector<Change> diff(const Inventory& before, const Inventory& after) {
           change_of(ChangeKind::device_removed, *was, was->id, {}, "removed " + identity_of(*was)));
     }
   }
+  std::ranges::move(diff_adapters(before, after), std::back_inserter(changes));
   return changes;
 }
 

@@ -19,11 +19,20 @@ enum class ChangeKind {
   state_changed,
   links_changed,
   memory_repaired,
+  adapter_added,
+  adapter_removed,
+  adapter_replaced,
+  adapter_moved,
+  adapter_renamed,
+  firmware_changed,
+  port_changed,
 };
 constexpr auto names_of(ChangeKind) {
   return enum_names("device_added", "device_removed", "device_replaced", "device_moved",
                     "driver_changed", "vbios_changed", "partitions_changed", "ecc_changed",
-                    "memory_changed", "state_changed", "links_changed", "memory_repaired");
+                    "memory_changed", "state_changed", "links_changed", "memory_repaired",
+                    "adapter_added", "adapter_removed", "adapter_replaced", "adapter_moved",
+                    "adapter_renamed", "firmware_changed", "port_changed");
 }
 
 struct Change {
@@ -33,6 +42,7 @@ struct Change {
   OptionalText before;
   OptionalText after;
   std::string message;
+  OptionalText adapter;  // Its id, in place of a device's.
 };
 
 // A value of a device whose change an admin cares about.
@@ -53,7 +63,7 @@ struct DevicePair {
   const Device* after;
 };
 
-// Whether their UUIDs, or their PCI device ids, are both known and differ.
+// Whether their UUIDs (else serials), or their PCI device ids, are both known and differ.
 bool is_another_card(const Device& before, const Device& after);
 
 // By UUID, then by PCI address, then by id.
@@ -62,5 +72,8 @@ std::vector<DevicePair> pair_devices(const Inventory& before, const Inventory& a
 // What an admin cares about. A value that one side does not know has not changed, and a device that
 // one side's probes could not have seen is neither added nor removed.
 std::vector<Change> diff(const Inventory& before, const Inventory& after);
+
+// The part of that which concerns adapters. Nothing, unless both sides saw them.
+std::vector<Change> diff_adapters(const Inventory& before, const Inventory& after);
 
 }  // namespace gpuinv

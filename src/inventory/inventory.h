@@ -2,6 +2,7 @@
 
 // The record of one node. inventory_fields.h says what each field means.
 
+#include "inventory/adapter.h"
 #include "inventory/device.h"
 #include "inventory/fault.h"
 #include "inventory/probe_names.h"
@@ -72,6 +73,7 @@ struct Software {
   OptionalText cuda_runtime;
   OptionalText amdgpu_driver;
   OptionalText rocm;
+  std::optional<bool> peer_memory;
 };
 
 enum class ProbeStatus { ok, absent, failed, crashed, timeout, skipped, unfinished, unrecognised };
@@ -114,6 +116,13 @@ struct OtherPciDevice {
   OptionalText driver;
 };
 
+struct UnmatchedChip {
+  std::string vendor;
+  std::string device_file;
+  OptionalText serial;
+  std::optional<std::int64_t> uncorrected_errors;
+};
+
 // What a finding does to its device.
 enum class Effect {
   none,
@@ -135,6 +144,7 @@ struct Finding {
   OptionalText advice;
   std::optional<Effect> effect;
   std::optional<Blame> blame;
+  OptionalText adapter;
 };
 
 struct Inventory {
@@ -149,6 +159,9 @@ struct Inventory {
   std::vector<OpenClPlatform> opencl_platforms;
   std::vector<Device> devices;
   std::vector<OpenClView> unmatched_opencl_views;
+  std::vector<UnmatchedChip> unmatched_chips;
+  std::vector<Adapter> adapters;
+  std::vector<MissingAdapter> missing_adapters;
   std::vector<OtherPciDevice> other_pci_devices;
   std::vector<Finding> findings;
   std::vector<Finding> ignored_findings;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inventory/adapter_fields.h"
 #include "inventory/device_fields.h"
 #include "inventory/fault_fields.h"
 #include "inventory/inventory.h"
@@ -69,11 +70,13 @@ void fields(Is<Software> auto& software, auto&& field) {
   field("cuda_runtime", software.cuda_runtime, "The version of libcudart, where one is installed.");
   field("amdgpu_driver", software.amdgpu_driver, "amdgpu's version; the kernel's own has none.");
   field("rocm", software.rocm, "The version of ROCm under /opt/rocm.");
+  field("peer_memory", software.peer_memory,
+        "Whether a peer-memory module for GPUDirect is loaded; null without adapters.");
 }
 
 void fields(Is<Probe> auto& probe, auto&& field) {
   field("name", probe.name,
-        "host, pci, kfd, nvml, cuda, opencl, kernel_log or history; also cuda:by-uuid and "
+        "host, pci, rdma, kfd, nvml, cuda, opencl, kernel_log or history; also cuda:by-uuid and "
         "opencl:ICD_FILE.");
   field("status", probe.status,
         "ok, absent, failed, crashed, timeout, skipped, or unfinished: gpuinv was short of time, "
@@ -107,11 +110,18 @@ void fields(Is<OpenClPlatform> auto& platform, auto&& field) {
 
 void fields(Is<OtherPciDevice> auto& other, auto&& field) {
   field("address", other.address, "Its PCI address.");
-  field("role", other.role, "bmc_video, emulated_video, nvswitch or wsl_adapter.");
+  field("role", other.role, "bmc_video, emulated_video, nvswitch, nvswitch_bridge or wsl_adapter.");
   field("name", other.name, "Its name in pci.ids.");
   field("vendor_id", other.vendor_id, "Four lower-case hex digits.");
   field("device_id", other.device_id, "Four lower-case hex digits.");
   field("driver", other.driver, "The kernel driver that is bound to it.");
+}
+
+void fields(Is<UnmatchedChip> auto& chip, auto&& field) {
+  field("vendor", chip.vendor, "Its maker, as in devices.");
+  field("device_file", chip.device_file, "Its file under /dev.");
+  field("serial", chip.serial, "Its serial number.", kSerialNumber);
+  field("uncorrected_errors", chip.uncorrected_errors, "Its uncorrected memory errors.", kMoves);
 }
 
 void fields(Is<Finding> auto& finding, auto&& field) {
@@ -124,6 +134,7 @@ void fields(Is<Finding> auto& finding, auto&& field) {
         "What it does to its device: none, degrades, withholds (from jobs, unless it is ignored), "
         "fails or sets_aside.");
   field("blame", finding.blame, "Whose fault it is, where that is known: hardware or software.");
+  field("adapter", finding.adapter, "The id of the adapter that it concerns; device is then null.");
 }
 
 void fields(Is<Inventory> auto& inventory, auto&& field) {
@@ -146,8 +157,13 @@ void fields(Is<Inventory> auto& inventory, auto&& field) {
         kRequired);
   field("unmatched_opencl_views", inventory.unmatched_opencl_views,
         "OpenCL devices that are one of several in devices, with nothing to tell which.");
+  field("unmatched_chips", inventory.unmatched_chips,
+        "What a driver says of accelerators in devices, without telling which is which.");
+  field("adapters", inventory.adapters, "RDMA network adapters, by PCI address.");
+  field("missing_adapters", inventory.missing_adapters,
+        "Adapters that the node remembers in use, or that lack the driver which like cards have.");
   field("other_pci_devices", inventory.other_pci_devices,
-        "What on the bus looks like a GPU and is none.");
+        "What on the bus looks like a GPU or an adapter and is none.");
   field("findings", inventory.findings, "What needs attention, the most severe first.", kRequired);
   field("ignored_findings", inventory.ignored_findings, "Findings that the site has accepted.");
   field("faults", inventory.faults,

@@ -23,12 +23,13 @@ inline constexpr Needs kRuntime{1 << 5};   // The vendor's compute API: CUDA.
 inline constexpr Needs kOpenCl{1 << 6};
 inline constexpr Needs kFaults{1 << 7};  // Of kHealth, only the kernel log and the node's memory.
 inline constexpr Needs kProcesses{1 << 8};  // Who is on the GPUs. It is not in kAll.
+inline constexpr Needs kAdapters{1 << 9};   // Apart, so that a hung one delays no scheduler's file.
 inline constexpr Needs kIdentity{1 << 12};  // Of kLayout, only names, UUIDs and addresses.
 
 // What --quick leaves out, and the agent's routine scans reuse.
 inline constexpr Needs kCostly = kAudit | kRuntime | kOpenCl;
 inline constexpr Needs kOffer = kLayout | kHealth;
-inline constexpr Needs kVerdict = kOffer | kCostly;
+inline constexpr Needs kVerdict = kOffer | kAdapters | kCostly;
 inline constexpr Needs kAll = kVerdict | kReadings | kDetails;
 
 }  // namespace need

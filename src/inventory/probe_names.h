@@ -16,6 +16,7 @@ inline const ProbeName kOpenClProbe{"opencl"};
 inline const ProbeName kKernelLogProbe{"kernel_log"};
 inline const ProbeName kHistoryProbe{"history"};
 inline const ProbeName kProcessesProbe{"processes"};
+inline const ProbeName kRdmaProbe{"rdma"};
 
 inline ProbeName source_of(const ProbeName& probe) {
   return {probe.text.substr(0, probe.text.find(':'))};

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 namespace {
@@ -49,24 +50,77 @@ std::vector<Vendor> vendor_table() {
       {.name = "intel",
        .ids = {"8086"},
        .accelerator_classes = {"1200"},  // Its co-processors are crypto engines.
+       .products = {{"0bd5", "Intel Data Center GPU Max 1550"},
+                    {"0bd6", "Intel Data Center GPU Max 1550"},
+                    {"0bd9", "Intel Data Center GPU Max 1100"},
+                    {"0bda", "Intel Data Center GPU Max 1100"},
+                    {"0bdb", "Intel Data Center GPU Max 1100"},
+                    {"56c0", "Intel Data Center GPU Flex 170"},
+                    {"56c1", "Intel Data Center GPU Flex 140"}},
        .drivers = {"i915", "xe"},
        .icd_words = {"igdrcl", "beignet", "mesa", "rusticl"},
        .visibility_variables = {"ZE_AFFINITY_MASK"},
        .job_variables = {"ONEAPI_DEVICE_SELECTOR", "SYCL_DEVICE_FILTER"},
        .slurm_flag = "intel_gpu_env"},
       {.name = "altera", .ids = {"1172"}},
-      {.name = "amazon", .ids = {"1d0f"}},
+      {.name = "amazon",
+       .ids = {"1d0f"},
+       .products = {{"7064", "AWS Inferentia"},
+                    {"7065", "AWS Inferentia"},
+                    {"7066", "AWS Inferentia"},
+                    {"7067", "AWS Inferentia"},
+                    {"7264", "AWS Inferentia2"},
+                    {"7164", "AWS Trainium"},
+                    {"7364", "AWS Trainium2"},
+                    {"7564", "AWS Trainium3"},
+                    {"7565", "AWS Trainium3"}},
+       .drivers = {"neuron-driver", "neuron"},
+       .device_file = "/dev/neuron",
+       .slurm_flag = "no_gpu_env"},
       {.name = "amd", .ids = {"1022"}},  // Its processors' side.
       {.name = "apple", .ids = {"106b"}},
       {.name = "arm", .ids = {"13b5"}},
-      {.name = "google", .ids = {"1ae0"}},
+      {.name = "google",
+       .ids = {"1ae0"},
+       .products = {{"0027", "Google TPU v2", "004e"},
+                    {"0027", "Google TPU v3", "004f"},
+                    {"005e", "Google TPU v4"},
+                    {"0063", "Google TPU v5e"},
+                    {"0062", "Google TPU v5p"},
+                    {"006f", "Google TPU v6e"},
+                    {"0076", "Google TPU7x"}},
+       .device_file = "",
+       .slurm_flag = "no_gpu_env",
+       .computes_through_vfio = true},
       {.name = "graphcore", .ids = {"1d95"}},
-      {.name = "habana", .ids = {"1da3"}, .drivers = {"habanalabs"}},
+      {.name = "habana",
+       .ids = {"1da3"},
+       .products = {{"1000", "Intel Gaudi"},
+                    {"1010", "Intel Gaudi"},
+                    {"1020", "Intel Gaudi2"},
+                    {"1060", "Intel Gaudi3"},
+                    {"1063", "Intel Gaudi3"}},
+       .drivers = {"habanalabs"},
+       .device_file = "/dev/accel/accel",
+       .slurm_flag = "no_gpu_env"},
       {.name = "hailo", .ids = {"1e60"}},
-      {.name = "huawei", .ids = {"19e5"}},
+      {.name = "huawei",
+       .ids = {"19e5"},
+       .products = {{"d500", "Huawei Ascend 310P"},
+                    {"d801", "Huawei Ascend 910"},
+                    {"d802", "Huawei Ascend 910B"}},
+       .device_file = "/dev/davinci",
+       .slurm_flag = "no_gpu_env"},
       {.name = "nec", .ids = {"1bcf"}},
       {.name = "qualcomm", .ids = {"17cb", "5143"}},
-      {.name = "tenstorrent", .ids = {"1e52"}},
+      {.name = "tenstorrent",
+       .ids = {"1e52"},
+       .products = {{"faca", "Tenstorrent Grayskull"},
+                    {"401e", "Tenstorrent Wormhole"},
+                    {"b140", "Tenstorrent Blackhole"}},
+       .drivers = {"tenstorrent"},
+       .device_file = "/dev/tenstorrent/",
+       .slurm_flag = "no_gpu_env"},
       {.name = "xilinx", .ids = {"10ee"}},
   };
 }
@@ -116,6 +170,21 @@ bool is_among(const IdRanges& ranges, const Device& device) {
 OptionalText vendor_name(const OptionalText& vendor_id) {
   const std::string_view name = vendor_with_id(vendor_id).name;
   return name.empty() ? std::nullopt : OptionalText(name);
+}
+
+const Product* product_of(const Pci& pci) {
+  for (const Product& product : vendor_with_id(pci.vendor_id).products) {
+    if (pci.device_id == product.device_id &&
+        (product.subsystem_id.empty() || pci.subsystem_device_id == product.subsystem_id)) {
+      return &product;
+    }
+  }
+  return nullptr;
+}
+
+bool has_other_driver(const Device& device) {
+  return device.pci && is_not_a_compute_driver(device.pci->driver.value_or("")) &&
+         !(vendor_of(device).computes_through_vfio && product_of(*device.pci) != nullptr);
 }
 
 const Vendor& driving_vendor(const Device& device) {

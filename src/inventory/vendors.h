@@ -20,18 +20,26 @@ struct Manager {
   std::optional<int> not_loaded_code;  // Its error where the kernel driver is missing.
 };
 
+// A chip that is known by its PCI id, whatever its class.
+struct Product {
+  std::string_view device_id;
+  std::string_view name;
+  std::string_view subsystem_id;  // Where that tells two apart.
+};
+
 // All that code outside src/sources knows of a maker.
 struct Vendor {
   std::string_view name;
   VendorWords ids;          // PCI and Khronos vendor ids.
   VendorWords gpu_classes;  // PCI classes, besides the displays', in which its devices are GPUs.
   VendorWords accelerator_classes{"1200", "0b40"};
+  std::vector<Product> products;
   VendorWords drivers;  // The kernel drivers through which its devices compute.
   std::optional<Manager> manager;
   std::optional<ProbeName> runtime;       // The source that asks its compute API.
   std::string_view platform = "unknown";  // What that API is called.
   OptionalText Software::*driver_version = nullptr;
-  std::string_view device_file = "/dev/dri/renderD";  // The start of the one that a job is given.
+  std::string_view device_file = "/dev/dri/renderD";  // Before the number. Empty: all its files.
   VendorWords icd_words{
       "mesa", "rusticl"};  // In the names of the OpenCL ICDs that open its GPUs. Its own first.
   VendorWords visibility_variables;  // By which a job is kept to some of its devices.
@@ -45,6 +53,7 @@ struct Vendor {
   IdRanges integrated_ids;                // The parts of its processors.
   VendorWords display_models;             // Cards that are only there for a screen.
   IdRanges legacy_ids;                    // Those that its current drivers do not compute on.
+  bool computes_through_vfio = false;
 };
 
 std::span<const Vendor> vendors();
@@ -58,6 +67,12 @@ bool is_among(const IdRanges& ranges, const Device& device);
 
 // The inventory's name for a PCI or Khronos vendor id in lower-case hex, if it has one.
 OptionalText vendor_name(const OptionalText& vendor_id);
+
+// Null for one that is in no vendor's row.
+const Product* product_of(const Pci& pci);
+
+// Whether it is bound to a driver that holds it for a guest, or drives only its display.
+bool has_other_driver(const Device& device);
 
 // The vendor whose kernel driver the device is bound to.
 const Vendor& driving_vendor(const Device& device);

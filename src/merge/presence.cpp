@@ -29,10 +29,12 @@ Standing presence_of(const Inventory& inventory, const Record& record) {
   }
   const OptionalText& driver = device.pci->driver;
   const bool computes = record.in_runtime || !device.opencl.empty();
-  if (!computes && driver && is_not_a_compute_driver(*driver)) {
+  if (!computes && has_other_driver(device)) {
     return {Presence::other_driver, "it is bound to " + *driver};
   }
-  if (!computes && !driver && !vendor_of(device).drivers.empty()) {
+  const bool needs_driver =
+      !vendor_of(device).drivers.empty() || product_of(*device.pci) != nullptr;
+  if (!computes && !driver && needs_driver) {
     return {Presence::unclaimed, "it is on the bus, but no driver has claimed it"};
   }
   if (record.asleep && driver) return {Presence::asleep, "it is runtime-suspended"};

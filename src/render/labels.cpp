@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "health/offer.h"
 #include "health/verdict.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 #include "render/gfd.h"
@@ -69,6 +70,20 @@ void label_usable_gpus(LabelSet& labels, const LabelledDevices& gpus) {
   }
 }
 
+// Of the compute adapters, since a job that spans nodes wants those.
+void label_adapters(LabelSet& labels, const Inventory& inventory) {
+  if (!saw_adapters(inventory) || inventory.adapters.empty()) return;
+  labels["adapter.installed"] = std::to_string(inventory.adapters.size());
+  Adapters active = Fabric(inventory).compute_adapters();
+  std::erase_if(active, [](const Adapter* adapter) { return !has_active_port(*adapter); });
+  labels["adapter.count"] = std::to_string(active.size());
+  if (active.empty()) return;
+  if (const auto kind = active.front()->kind) labels["adapter.kind"] = name_of(*kind);
+  double slowest = active_gbps(*active.front());
+  for (const Adapter* adapter : active) slowest = std::min(slowest, active_gbps(*adapter));
+  if (slowest > 0) labels["adapter.gbps"] = fmt::format("{:.0f}", slowest);
+}
+
 void label_health(LabelSet& labels, const Inventory& inventory) {
   labels["health"] = name_of(verdict_on(inventory).status);
   for (const Finding& finding : inventory.findings) {
@@ -99,6 +114,7 @@ LabelSet own_labels(const Inventory& inventory) {
     labels["installed"] = std::to_string(installed.size());
   }
   if (is_complete) labels["count"] = std::to_string(usable.size());
+  label_adapters(labels, inventory);
   label_health(labels, inventory);
   for (const SoftwarePart& part : software_parts()) {
     std::string name(part.key);

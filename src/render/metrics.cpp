@@ -1,9 +1,12 @@
 #include "render/metrics.h"
 
+#include "base/find.h"
 #include "health/offer.h"
 #include "health/verdict.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
+#include "render/adapter_metrics.h"
 #include "render/fault_metrics.h"
 #include "render/metrics_text.h"
 
@@ -191,12 +194,16 @@ void add_finding_metrics(MetricsText& out, const Inventory& inventory) {
     out.sample({{"severity", std::string(name_of(severity))}}, static_cast<double>(count));
   }
   out.gauge("gpuinv_finding", "1 for each finding; gpuinv check tells more.");
+  const std::vector<Adapter> adapters = all_adapters(inventory);
   for (const Finding& finding : inventory.findings) {
+    const Adapter* adapter = find_by(adapters, &Adapter::id, finding.adapter);
     const Device* gpu = finding.device ? find_device(inventory, *finding.device) : nullptr;
-    out.sample({{"code", finding.code.text},
-                {"severity", std::string(name_of(finding.severity))},
-                {"gpu", gpu != nullptr ? place_of(*gpu) : finding.device.value_or("")}},
-               1);
+    out.sample(
+        {{"code", finding.code.text},
+         {"severity", std::string(name_of(finding.severity))},
+         {"gpu", gpu != nullptr ? place_of(*gpu) : finding.device.value_or("")},
+         {"adapter", adapter != nullptr ? place_of(*adapter) : finding.adapter.value_or("")}},
+        1);
   }
 }
 
@@ -213,6 +220,7 @@ std::string print_metrics(const Inventory& inventory) {
   add_device_metrics(out, inventory.software, gpus);
   add_slowdown_metrics(out, gpus);
   add_partition_metrics(out, gpus);
+  add_adapter_metrics(out, inventory);
   add_finding_metrics(out, inventory);
   add_fault_metrics(out, inventory);
   return out.text();

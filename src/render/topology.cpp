@@ -2,53 +2,166 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/error.h"
 #include "base/find.h"
+#include "base/text.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "render/columns.h"
 
 namespace gpuinv {
 namespace {
 
-std::string link_cell(const Device& from, const Device& to) {
-  if (&from == &to) return "X";
-  if (const Link* link = find_by(from.links, &Link::peer, to.id)) {
-    const std::string count = link->count ? std::to_string(*link->count) : "";
-    if (link->kind == LinkKind::nvlink) return (link->through_switch == true ? "NS" : "NV") + count;
-    return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
+// A row of the matrix, and its column.
+struct Endpoint {
+  std::string heading;
+  std::string place;
+  const std::optional<Pci>* pci;
+  const Device* device = nullptr;
+};
+
+std::vector<Endpoint> endpoints_of(const Inventory& inventory) {
+  constexpr std::size_t kMostEndpoints = 256;
+  std::vector<Endpoint> endpoints;
+  for (const Device& device : inventory.devices) {
+    if (device.type == DeviceType::cpu) continue;
+    endpoints.push_back({std::to_string(&device - inventory.devices.data()), place_of(device),
+                         &device.pci, &device});
   }
-  const auto is_known = [](const Device& device) {
-    return device.presence == Presence::answering || device.presence == Presence::bus_only;
-  };
-  return is_known(from) && is_known(to) ? "-" : "?";
+  for (const Adapter& adapter : inventory.adapters)
+    endpoints.push_back({adapter.name, adapter.pci ? place_of(adapter) : "?", &adapter.pci});
+  if (endpoints.size() > kMostEndpoints)
+    throw Error("a matrix holds at most {} devices and adapters", kMostEndpoints);
+  return endpoints;
 }
+
+OptionalText link_between(const Endpoint& from, const Endpoint& to) {
+  if (from.device == nullptr || to.device == nullptr) return std::nullopt;
+  const Link* link = find_by(from.device->links, &Link::peer, to.device->id);
+  if (link == nullptr) return std::nullopt;
+  const std::string count = link->count ? std::to_string(*link->count) : "";
+  if (link->kind == LinkKind::nvlink) return (link->through_switch == true ? "NS" : "NV") + count;
+  return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
+}
+
+bool has_told_its_links(const Device& device) {
+  return device.presence == Presence::answering || device.presence == Presence::bus_only;
+}
+
+std::string matrix_cell(const Fabric& fabric, const Endpoint& from, const Endpoint& to) {
+  if (&from == &to) return "X";
+  if (const OptionalText link = link_between(from, to)) return *link;
+  const auto distance = fabric.distance(*from.pci, *to.pci);
+  const bool may_be_linked = from.device != nullptr && to.device != nullptr &&
+                             !(has_told_its_links(*from.device) && has_told_its_links(*to.device));
+  if (!distance) return may_be_linked ? "?" : "-";
+  return std::string(name_of(*distance)) + (may_be_linked ? "?" : "");
+}
+
+std::vector<std::string> nearest_names(const Fabric& fabric, const Device& gpu) {
+  std::vector<std::string> names;
+  for (const Adapter* adapter : fabric.nearest_adapters(gpu)) names.push_back(adapter->name);
+  return names;
+}
+
+// EFA and Slingshot are reached through libfabric instead. The value may be read by a shell.
+std::vector<std::string> verbs_ports(const Inventory& inventory, const Device* gpu) {
+  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyz0123456789_.-";
+  const Fabric fabric(inventory);
+  std::vector<std::string> ports;
+  for (const Adapter* adapter :
+       gpu != nullptr ? fabric.nearest_adapters(*gpu, true) : fabric.compute_adapters()) {
+    if (adapter->kind == AdapterKind::efa || adapter->kind == AdapterKind::slingshot ||
+        to_lower(adapter->name).find_first_not_of(kLegal) != std::string::npos) {
+      continue;
+    }
+    for (const AdapterPort& port : adapter->ports) {
+      if (port.is_active()) ports.push_back(fmt::format("{}:{}", adapter->name, port.port));
+    }
+  }
+  return ports;
+}
+
+constexpr std::string_view kTopologyLegend = R"(
+NVn: n NVLinks, direct. NSn: n NVLinks, through NVSwitch. XGMI: AMD's Infinity Fabric.
+By PCIe, through PIX: one switch. PXB: several. PHB: a host bridge. NODE: two. SYS: two NUMA nodes.
+-: no link but PCIe, and its tree is not known. ?: no driver told whether there is a link.
+)";
 
 }  // namespace
 
 std::string render_topology(const Inventory& inventory) {
-  constexpr std::size_t kMostDevices = 256;
-  std::map<std::size_t, const Device*> devices;  // By position in the list.
-  for (const Device& device : inventory.devices) {
-    if (device.type != DeviceType::cpu) devices[&device - inventory.devices.data()] = &device;
-  }
-  if (devices.empty()) return "No GPU found.\n";
-  if (devices.size() > kMostDevices) throw Error("a matrix holds at most {} devices", kMostDevices);
-
+  const std::vector<Endpoint> endpoints = endpoints_of(inventory);
+  if (endpoints.empty()) return "No GPU found.\n";
+  const Fabric fabric(inventory);
+  const bool has_adapters = !inventory.adapters.empty();
   std::vector<Row> rows{{"#", "PCI ADDRESS"}};
-  for (const auto& [position, device] : devices) {
-    rows.front().emplace_back(std::to_string(position));
-    Row row{std::to_string(position), place_of(*device)};
-    for (const auto& other : devices) row.emplace_back(link_cell(*device, *other.second));
-    const Pci pci = device->pci.value_or(Pci{});
+  for (const Endpoint& from : endpoints) {
+    rows.front().emplace_back(from.heading);
+    Row row{from.heading, from.place};
+    for (const Endpoint& to : endpoints) row.emplace_back(matrix_cell(fabric, from, to));
+    const Pci pci = from.pci->value_or(Pci{});
     row.emplace_back(pci.numa_node ? std::to_string(*pci.numa_node) : "?");
     row.emplace_back(pci.local_cpus.value_or("?"));
+    if (has_adapters && from.device != nullptr) {
+      const auto names = nearest_names(fabric, *from.device);
+      row.emplace_back(names.empty() ? "?" : join(names, ","));
+    }
     rows.push_back(std::move(row));
   }
   rows.front().insert(rows.front().end(), {"NUMA", "CPUS"});
-  return align_columns(rows) +
-         "\nNVn: n NVLinks, direct. NSn: n NVLinks, through NVSwitch. XGMI: AMD's Infinity "
-         "Fabric.\n"
-         "-: no link but PCIe. ?: unknown.\n";
+  if (has_adapters) rows.front().emplace_back("NEAREST");
+  std::string text = align_columns(rows) + std::string(kTopologyLegend);
+  if (const OptionalText ports = ucx_net_devices(inventory)) {
+    if (const OptionalText hca = nccl_ib_hca(inventory)) text += "\nNCCL_IB_HCA=" + *hca;
+    text += "\nUCX_NET_DEVICES=" + *ports + '\n';
+  }
+  return text;
+}
+
+Json topology_as_data(const Inventory& inventory) {
+  const auto or_null = [](const OptionalText& text) { return text ? Json(*text) : Json(); };
+  std::vector<Endpoint> endpoints = endpoints_of(inventory);
+  std::erase_if(endpoints, [](const Endpoint& endpoint) { return !*endpoint.pci; });
+  const Fabric fabric(inventory);
+  Json pairs = Json::array();
+  Json nearest = Json::object();
+  Json adapters = Json::object();
+  for (auto from = endpoints.begin(); from != endpoints.end(); ++from) {
+    if (from->device != nullptr) {
+      nearest[from->place] = nearest_names(fabric, *from->device);
+    } else {
+      adapters[from->heading] = from->place;
+    }
+    for (auto to = from + 1; to != endpoints.end(); ++to) {
+      const auto distance = fabric.distance(*from->pci, *to->pci);
+      pairs.push_back({{"a", from->place},
+                       {"b", to->place},
+                       {"pcie", distance ? Json(name_of(*distance)) : Json()},
+                       {"link", or_null(link_between(*from, *to))}});
+    }
+  }
+  return {{"pairs", std::move(pairs)},
+          {"nearest_adapters", std::move(nearest)},
+          {"adapters", std::move(adapters)},
+          {"environment",
+           {{"NCCL_IB_HCA", or_null(nccl_ib_hca(inventory))},
+            {"UCX_NET_DEVICES", or_null(ucx_net_devices(inventory))}}}};
+}
+
+// Without the equals sign, mlx5_1 would also take mlx5_10.
+OptionalText nccl_ib_hca(const Inventory& inventory, const Device* gpu) {
+  constexpr std::size_t kMostForNccl = 32;
+  const auto ports = verbs_ports(inventory, gpu);
+  if (ports.empty() || ports.size() > kMostForNccl) return std::nullopt;
+  return '=' + join(ports, ",");
+}
+
+OptionalText ucx_net_devices(const Inventory& inventory, const Device* gpu) {
+  const auto ports = verbs_ports(inventory, gpu);
+  return ports.empty() ? std::nullopt : OptionalText(join(ports, ","));
 }
 
 }  // namespace gpuinv

@@ -44,6 +44,9 @@ std::uint64_t Anonymizer::hide_chip(std::uint64_t id) {
 
 void Anonymizer::hide(std::string& text, const std::string& replacement) {
   secrets_[to_lower(text)] = replacement;
+  // udev writes a GUID into a name without its colons.
+  std::erase(text, ':');
+  secrets_[to_lower(text)] = replacement;
   text = replacement;
 }
 

@@ -152,7 +152,8 @@ class OwnLines {
     const bool is_of_mig = is_numbered(files.back(), "/dev/nvidia-caps/nvidia-cap");
     for (const Device& device : node_.inventory.devices) {
       if (is_of_mig || !has_any(files, device.device_files)) continue;
-      if (is_at_hand(device)) return std::nullopt;  // All of a GPU that has partitions.
+      if (is_at_hand(node_.inventory, device))
+        return std::nullopt;  // All of a GPU that has partitions.
       return fmt::format("is the file of {}, which jobs cannot get: {}", place_of(device),
                          why_not_offered(node_.inventory, device).value_or("no driver has it"));
     }

@@ -9,6 +9,7 @@
 #include "sources/opencl/source.h"
 #include "sources/pci/source.h"
 #include "sources/processes/source.h"
+#include "sources/rdma/source.h"
 
 namespace gpuinv {
 
@@ -21,6 +22,7 @@ Sources all_sources() {
       nvml_source(),
       cuda_source(),
       opencl_source(),
+      rdma_source(),
       kernel_log_source(),
       history_source(),
       processes_source(),

@@ -14,6 +14,9 @@ bool has_lapsed(const Fault& fault, const std::string& now) {
 
 void apply_fault_settings(const FaultSettings& settings, Inventory& inventory) {
   if (!settings.remember_cards) inventory.vanished_devices.clear();
+  if (!settings.remember_cards)
+    std::erase_if(inventory.missing_adapters,
+                  [](auto& missing) { return missing.name.has_value(); });
   for (Fault& fault : inventory.faults) {
     fault.severity = settings.severity_of(fault);
     if (has_lapsed(fault, inventory.collected_at)) fault.active = false;

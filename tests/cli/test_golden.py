@@ -55,7 +55,7 @@ def test_reports_from_the_node_and_from_its_file(name, node, saved, report):
     assert gpuinv(*REPORTS[report], "--from", saved, status=status).stdout == text
     if report != "show" or name in (*WITH_ALL_PROPERTIES, "mig", "mi210x4"):
         assert_golden(f"{name}/{report}.txt", text.replace(str(node.folder), ""))
-    if report != "show":
+    if report != "show" and (report, name) != ("topology", "rails"):  # A matrix grows as it must.
         assert max(map(len, text.splitlines())) <= 100
 
 

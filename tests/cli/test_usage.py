@@ -57,7 +57,7 @@ def test_version():
         ("--timeout 0", "longer than 0"),
         ("--sysroot /no/such", "/no/such"),
         ("best --by price", "price"),
-        ("topology --json", "neither JSON nor YAML"),
+        ("labels --json", "neither JSON nor YAML"),
         ("diff only.json", "NEW"),
         ("show --from a.json b.json", "several"),
         ("validate", "needs a file"),

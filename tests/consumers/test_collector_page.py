@@ -464,3 +464,14 @@ def test_a_nodes_faults(page, fresh, machine):
     page.shows(".timeline", "Fault logged")
     emulate(page.browser, 375, 700)
     assert page.value("document.documentElement.scrollWidth") <= 375
+
+
+def test_a_nodes_tree_and_adapters_with_their_faults(page, fresh, machine):
+    faults = ["[adapter1]", "state = down", "[bridges]", "0000:9a:00.0.current_link_width = 8"]
+    fresh.start().post(machine("rails", *faults, "0000:17:00.0.acs = 1d").inventory())
+    page.open(fresh, "nodes/gpu001")
+    assert (len(page.texts(".pcie .switch")), len(page.texts(".pcie .adapter"))) == (5, 6)
+    marks = "ACS acs_redirects adapter_port_down x8 of x16 pcie_link_narrow pcie_link_narrow"
+    assert " ".join(page.texts(".pcie .badge")) == marks
+    page.click("mlx5_1")
+    page.shows("h1", "in gpu001")

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from support.accelerators import chips
 from support.hostile import HOSTILE_TEXTS, with_text_everywhere
 from support.programs import ROOT
 from support.slurm import as_large_as_this_host, on_slurm, require_slurm
@@ -127,3 +128,9 @@ def test_hostile_names(slurm, node, tmp_path):
 
 def test_the_rig_refuses_a_node_that_claims_too_much(machine):
     assert on_slurm(machine("h100", "[host]", "memory_kib = 99000111222"), "echo", status=120) == []
+
+
+@pytest.mark.parametrize("kind, gres", [("trainium", "trainium2"), ("gaudi", "gaudi3")])
+def test_accelerators_register_and_get_no_gpus_variable(slurm, node, kind, gres):
+    script = f"srun --gres=gpu:{gres}:2 env | grep -E '^(\\w+_VISIBLE_DEV|SLURM_GPUS_ON_NODE)'"
+    assert slurm(node("no-gpu", *chips(kind)), script) == ["SLURM_GPUS_ON_NODE=2"]

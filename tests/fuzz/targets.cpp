@@ -33,6 +33,8 @@
 #include "sources/opencl/source.h"
 #include "sources/opencl/values.h"
 #include "sources/pci/source.h"
+#include "sources/rdma/details.h"
+#include "sources/rdma/source.h"
 #include "sources/registry.h"
 #include "survey/survey.h"
 
@@ -95,13 +97,16 @@ Answer answer_of(const ProbeName& name, void (*probe)(Progress<Report>&, const P
 }
 
 void sysfs(std::string_view input) {
+  for (const auto& field : parse_vpd(input))
+    require(field.second == one_line(field.second), "a text of the VPD is one line");
   const Path& root = sysroot().holding(input);
   require_valid(survey_soundly(
       {.report_id = "1",
        .collected_at = "1",
        .hostname = "a",
        .answers = {answer_of(kHostProbe, probe_host, root), answer_of(kPciProbe, probe_pci, root),
-                   answer_of(kKfdProbe, probe_kfd, root)}}));
+                   answer_of(kKfdProbe, probe_kfd, root),
+                   answer_of(kRdmaProbe, probe_rdma, root)}}));
 }
 
 void kernel_log(std::string_view input) {

@@ -71,7 +71,10 @@ def write_pci(host, device, number, root):
     subsystem = device.get("subsystem", device["ids"]).split(":")
     width, speed = device.get("width", "16"), device.get("speed", "16.0 GT/s PCIe")
     folder = root / f"sys/devices/pci{domain}:00"
-    if device.get("slot_width") != "none":
+    if "path" in device:
+        path = device["path"].split()
+        folder = root.joinpath(f"sys/devices/pci{[*path, address][0][:-5]}", *path)
+    elif device.get("slot_width") != "none":
         folder /= f"{domain}:00:{0x10 + number // 8:02x}.{number % 8}"
         write_function(
             root,
@@ -109,8 +112,11 @@ def write_pci(host, device, number, root):
     write_function(root, folder, files | prefixed(device, "sysfs."))
     if "driver" in device:
         link(folder / "driver", root / "sys/bus/pci/drivers" / device["driver"])
+    if "iommu_group" in device:
+        link(folder / "iommu_group", root / "sys/kernel/iommu_groups" / device["iommu_group"])
     if "physfn" in device:
         link(folder / "physfn", folder.parent / device["physfn"])
+    return folder
 
 
 def write_nvidia(description, root):

@@ -147,6 +147,13 @@ FAULTS = {
     "narrow before the card's bridge": Case(
         "mi210x4", "[gpu2] | width = 8", ["warning pcie_link_narrow 2"], "oodo"
     ),
+    "narrow above a chipset, which is no part of the card": Case(
+        "mi210x4",
+        "[gpu0] | inner_ids = 1022:43f4 | width = 4",
+        ["warning pcie_link_narrow 0"],
+        "dooo",
+        "above its switch",
+    ),
     "narrow in a guest": Case(
         "mixed",
         "[host] | virtual = yes | [gpu2] | width = 8",
@@ -442,7 +449,6 @@ FINE = {
         "[gpu0] | serial = 1 | [gpu2] | serial = 1 | vbios = 80.21.1F.00.02",
     ),
     "an idle radeon": ("mi210x4", "[gpu0] | class = 030000 | width = 1 | speed = 2.5 GT/s PCIe"),
-    "a chipset is no part of the card": ("mi210x4", "[gpu0] | inner_ids = 1022:43f4 | width = 4"),
     "retired pages": ("mi210x4", "[gpu0] | " + BAD_PAGES + "R"),
     "a file that reading clears": ("mi210x4", "[gpus] | sysfs.xgmi_error = hang"),
     "idle link speed": (

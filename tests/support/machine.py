@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 
-from support import fake_drivers, fake_sysfs
+from support import fake_drivers, fake_fabric, fake_sysfs
 from support.programs import BUILD, ROOT, gpuinv
 
 MACHINES = ROOT / "tests/machines"
@@ -52,6 +52,11 @@ class Description:
                 defaults["serial"] = str(1650000000000 + identity.int % 10**9)
             self.devices.append(without_removed(defaults | with_model(shared | own)))
         self.devices = [device for device in self.devices if device.get("present") != "no"]
+        self.adapters = [
+            without_removed(with_model(self.sections.get("adapters", {}) | own | {"section": name}))
+            for name, own in self.sections.items()
+            if name.rstrip("0123456789") == "adapter" and own.get("present") != "no"
+        ]
 
     def section(self, name):
         return without_removed(with_model(self.sections.get(name, {})))
@@ -83,6 +88,7 @@ class Machine:
         new = self.folder / f"state{self.generation}"
         description = Description(self.lines)
         fake_sysfs.write(description, new / "root")
+        fake_fabric.write(description, new / "root")
         if "dev/kmsg" not in description.section("files"):
             fake_sysfs.link(new / "root/dev/kmsg", self.kmsg)
         fake_drivers.write(description, new, BUILD / "fakes", self.folder / "lib")

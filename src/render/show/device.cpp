@@ -5,26 +5,6 @@
 namespace gpuinv {
 namespace {
 
-void show_pci(const Pci& pci, Sheet& sheet) {
-  const auto ids = [](const OptionalText& vendor, const OptionalText& device) {
-    return vendor && device ? OptionalText(*vendor + ":" + *device) : std::nullopt;
-  };
-  sheet.section("PCI");
-  sheet.row("Address", to_string(pci.address));
-  sheet.optional_row("Slot", pci.slot);
-  sheet.row("Vendor and device", ids(pci.vendor_id, pci.device_id));
-  sheet.optional_row("Subsystem", ids(pci.subsystem_vendor_id, pci.subsystem_device_id));
-  sheet.optional_row("Revision", pci.revision);
-  sheet.optional_row("Class", pci.class_code);
-  sheet.row("Kernel driver", pci.driver.value_or(pci.class_code ? "none" : "unknown"));
-  sheet.row("NUMA node", pci.numa_node);
-  sheet.optional_row("Local CPUs", pci.local_cpus);
-  sheet.optional_row("Lanes in use", pci.link.width);
-  sheet.optional_row("Lanes that card and slot allow", pci.link.max_width);
-  sheet.optional_row("Highest generation of the card", pci.link.card_max_generation);
-  sheet.optional_row("Highest generation of the slot", pci.link.slot_max_generation);
-}
-
 void show_readings(const Readings& readings, Sheet& sheet) {
   Sheet rows;
   rows.optional_row("Temperature", readings.temperature_celsius, " C");
@@ -54,6 +34,39 @@ void show_readings(const Readings& readings, Sheet& sheet) {
 }
 
 }  // namespace
+
+void show_pci(const Pci& pci, Sheet& sheet) {
+  const auto ids = [](const OptionalText& vendor, const OptionalText& device) {
+    return vendor && device ? OptionalText(*vendor + ":" + *device) : std::nullopt;
+  };
+  sheet.section("PCI");
+  sheet.row("Address", to_string(pci.address));
+  sheet.optional_row("Slot", pci.slot);
+  sheet.row("Vendor and device", ids(pci.vendor_id, pci.device_id));
+  sheet.optional_row("Subsystem", ids(pci.subsystem_vendor_id, pci.subsystem_device_id));
+  sheet.optional_row("Revision", pci.revision);
+  sheet.optional_row("Class", pci.class_code);
+  sheet.row("Kernel driver", pci.driver.value_or(pci.class_code ? "none" : "unknown"));
+  sheet.row("NUMA node", pci.numa_node);
+  sheet.optional_row("Local CPUs", pci.local_cpus);
+  sheet.optional_row("Lanes in use", pci.link.width);
+  sheet.optional_row("Lanes that card and slot allow", pci.link.max_width);
+  sheet.optional_row("Highest generation of the card", pci.link.card_max_generation);
+  sheet.optional_row("Highest generation of the slot", pci.link.slot_max_generation);
+  sheet.optional_row("Host bridge", pci.root);
+  for (const PciBridge& bridge : pci.path) {
+    sheet.row("Through", to_string(bridge.address) +
+                             (bridge.width ? fmt::format(", x{}", *bridge.width) : "") +
+                             (bridge.redirects == true ? ", which redirects (ACS)" : ""));
+  }
+  if (const auto& link = pci.narrowest_link) {
+    sheet.row(
+        "Narrowest link on that path",
+        fmt::format("x{}{}, above {}", link->width,
+                    link->generation ? fmt::format(" of generation {}", *link->generation) : "",
+                    to_string(link->address)));
+  }
+}
 
 void show_mode(std::string_view label, const Mode& mode, Sheet& sheet) {
   if (!mode.enabled) return;

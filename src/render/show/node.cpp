@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/find.h"
 #include "render/show/sections.h"
 
 namespace gpuinv {
@@ -27,11 +28,14 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
     sheet.row("Not a GPU: " + to_string(other.address),
               other.role + (other.name ? ", " + *other.name : ""));
   }
+  for (const UnmatchedChip& chip : inventory.unmatched_chips)
+    sheet.row("One accelerator is " + chip.device_file, chip.serial);
 
   const Software& software = inventory.software;
   sheet.optional_row("NVIDIA driver", software.nvidia_driver);
   sheet.optional_row("amdgpu driver", software.amdgpu_driver);
   sheet.optional_row("ROCm", software.rocm);
+  sheet.optional_row("Peer memory for GPUDirect", software.peer_memory);
 
   sheet.section("Probes");
   for (const Probe& probe : inventory.probes) {
@@ -41,7 +45,8 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
   }
   Sheet findings;
   for (const Finding& finding : inventory.findings) {
-    if (!finding.device) show_finding(finding, findings);
+    if (!finding.device && find_by(inventory.adapters, &Adapter::id, finding.adapter) == nullptr)
+      show_finding(finding, findings);
   }
   sheet.section_if_any("Findings", findings);
 }

@@ -8,6 +8,8 @@ namespace gpuinv {
 void show_node(const Inventory& inventory, Sheet& sheet);
 void show_finding(const Finding& finding, Sheet& sheet);
 void show_device(const Inventory& inventory, const Device& device, Sheet& sheet);
+void show_pci(const Pci& pci, Sheet& sheet);
+void show_adapter(const Inventory& inventory, const Adapter& adapter, Sheet& sheet);
 void show_mode(std::string_view label, const Mode& mode, Sheet& sheet);
 void show_drivers(const Device& device, Sheet& sheet);
 void show_cuda(const Inventory& inventory, const Device& device, Sheet& sheet);

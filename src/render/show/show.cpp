@@ -24,6 +24,7 @@ std::string render_show(const Inventory& inventory, std::optional<std::size_t> p
   }
   if (position) return sheet.text();
 
+  for (const Adapter& adapter : inventory.adapters) show_adapter(inventory, adapter, sheet);
   for (const OpenClView& view : inventory.unmatched_opencl_views) {
     sheet.title("An OpenCL device that is one of those above");
     show_view(view);
@@ -33,6 +34,12 @@ std::string render_show(const Inventory& inventory, std::optional<std::size_t> p
     sheet.title("An OpenCL platform with no device to show");
     show_opencl_platform(inventory.opencl_platforms[index], sheet);
   }
+  return sheet.text();
+}
+
+std::string render_adapter(const Inventory& inventory, const Adapter& adapter) {
+  Sheet sheet;
+  show_adapter(inventory, adapter, sheet);
   return sheet.text();
 }
 

@@ -10,4 +10,6 @@ std::string render_show(const Inventory& inventory, std::optional<std::size_t> p
 // The same devices in some 15 lines each.
 std::string render_summary(const Inventory& inventory, std::optional<std::size_t> position);
 
+std::string render_adapter(const Inventory& inventory, const Adapter& adapter);
+
 }  // namespace gpuinv

@@ -17,6 +17,8 @@ bool is_regular(const Cpu& cpu) {
 
 OptionalText slurm_cores(const Cpu& cpu, const Device& device) {
   if (!device.pci || !device.pci->local_cpus || !is_regular(cpu)) return std::nullopt;
+  // Its line may then name another chip's file.
+  if (device.device_files.empty() && device.partitions.empty()) return std::nullopt;
   if (std::ssize(cpu.packages) != *cpu.sockets) return std::nullopt;
 
   const std::set<int> local = parse_cpu_list(*device.pci->local_cpus);

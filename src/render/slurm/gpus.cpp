@@ -22,8 +22,11 @@ std::vector<std::string> files_for_slurm(const Device& device, std::vector<std::
   if (!std::ranges::all_of(files, is_plain_device_file)) return {};
   if (has_mig_enabled(device)) return files.size() > 1 ? files : std::vector<std::string>();
   const std::string_view wanted = vendor_of(device).device_file;
-  std::erase_if(files, [&](const std::string& file) { return !file.starts_with(wanted); });
-  if (files.size() > 1) files.resize(1);
+  std::erase_if(files, [&](const std::string& file) {
+    return !wanted.empty() &&
+           !(file.starts_with(wanted) && parse_number<unsigned>(file.substr(wanted.size())));
+  });
+  if (files.size() > 1 && !wanted.empty()) files.resize(1);
   return files;
 }
 
@@ -45,11 +48,37 @@ SlurmType type_for(const Device& device, const Partition* partition,
   return type;
 }
 
-std::vector<SlurmGpu> slurm_gpus_of(const Device& device, const SlurmSettings& settings) {
+// Where the driver does not say which file is which chip's, any pairing gives the same lines, as
+// long as all are offered.
+std::vector<std::string> files_of_whole(const Inventory& inventory, const Device& device) {
+  std::vector<std::string> files;
+  for (const UnmatchedChip& chip : inventory.unmatched_chips) {
+    if (device.vendor == chip.vendor) files.push_back(chip.device_file);
+  }
+  if (files.empty() || !device.device_files.empty()) return device.device_files;
+  std::vector<const Device*> alike;
+  for (const Device& other : inventory.devices) {
+    if (other.vendor == device.vendor && is_offered(inventory, other)) alike.push_back(&other);
+  }
+  if (alike.size() != files.size()) return {};
+  return {files[std::ranges::find(alike, &device) - alike.begin()]};
+}
+
+// As with Slurm's own AutoDetect, a node's accelerators are its gres/gpu, unless it has real ones.
+bool stands_for_a_gpu(const Inventory& inventory, const Device& device) {
+  return device.pci && product_of(*device.pci) != nullptr &&
+         std::ranges::none_of(inventory.devices, [&](const Device& other) {
+           return other.type == DeviceType::gpu && other.pci && other.integrated != true &&
+                  !why_passed_over(inventory, other);
+         });
+}
+
+std::vector<SlurmGpu> slurm_gpus_of(const Inventory& inventory, const Device& device,
+                                    const SlurmSettings& settings) {
   std::vector<SlurmGpu> gpus;
   for (const Unit& unit : units_of(device)) {
     const Partition* part = unit.partition;
-    const auto& files = part != nullptr ? part->device_files : device.device_files;
+    const auto files = part != nullptr ? part->device_files : files_of_whole(inventory, device);
     gpus.push_back(
         {&device, part, type_for(device, part, settings), files_for_slurm(device, files)});
   }
@@ -85,18 +114,19 @@ void warn_of_gaps(const Inventory& inventory, SlurmGpus& gpus) {
 
 }  // namespace
 
-bool is_at_hand(const Device& device) {
+bool is_at_hand(const Inventory& inventory, const Device& device) {
   constexpr Presence kAbsent[] = {Presence::other_driver, Presence::unclaimed, Presence::unlisted,
                                   Presence::lost, Presence::not_responding};
-  return (device.type == DeviceType::gpu || device.amd) && !contains(kAbsent, device.presence);
+  return (device.type == DeviceType::gpu || device.amd || stands_for_a_gpu(inventory, device)) &&
+         !contains(kAbsent, device.presence);
 }
 
 std::vector<SlurmGpu> slurm_gpus_at_hand(const Inventory& inventory,
                                          const SlurmSettings& settings) {
   std::vector<SlurmGpu> gpus;
   for (const Device& device : inventory.devices) {
-    if (!is_at_hand(device)) continue;
-    std::ranges::move(slurm_gpus_of(device, settings), std::back_inserter(gpus));
+    if (!is_at_hand(inventory, device)) continue;
+    std::ranges::move(slurm_gpus_of(inventory, device, settings), std::back_inserter(gpus));
   }
   follow_rocm_order(gpus);
   return gpus;
@@ -132,16 +162,17 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
     if (!device.pci && !device.nvidia) {
       // No comment: the file is the same whether or not the compute APIs were asked.
       gpus.warnings.push_back(one_line(device.id + " is left out: only a compute API shows it"));
-    } else if (device.type != DeviceType::gpu && !device.amd) {
+    } else if (device.type != DeviceType::gpu && !device.amd &&
+               !stands_for_a_gpu(inventory, device)) {
       leave_out("it is no GPU");
     } else if (const OptionalText cause = why_passed_over(inventory, device)) {
       leave_out(*cause);
     } else if (const OptionalText fault = why_not_offered(inventory, device)) {
       fail(*fault);
-    } else if (const auto own = slurm_gpus_of(device, settings);
+    } else if (const auto own = slurm_gpus_of(inventory, device, settings);
                std::ranges::none_of(own, [](auto& gpu) { return gpu.files.empty(); })) {
       gpus.offered.insert(gpus.offered.end(), own.begin(), own.end());
-    } else if (has_runtime && device.pci) {
+    } else if (device.pci && (has_runtime || device.type != DeviceType::gpu)) {
       fail("its device file is not known");
     } else {
       leave_out("it has no device file");

@@ -19,7 +19,7 @@ struct SlurmGpus {
 };
 
 // Whether it is a GPU that its driver has, be it offered to jobs or not.
-bool is_at_hand(const Device& device);
+bool is_at_hand(const Inventory& inventory, const Device& device);
 
 // All that a site's files could name, in the order in which their runtime numbers them.
 std::vector<SlurmGpu> slurm_gpus_at_hand(const Inventory& inventory, const SlurmSettings& settings);

@@ -179,6 +179,11 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
                     "slurm.constrained_devices)",
                     has_mig ? "static MIG lines" : "GPUs of several vendors"));
   }
+  if (!settings.constrained_devices && contains(flags_of(gpus), "no_gpu_env")) {
+    node.warnings.emplace_back(
+        "Slurm sets no variable for these accelerators, so jobs keep to their own only under "
+        "ConstrainDevices=yes (then set slurm.constrained_devices)");
+  }
 
   const bool positions_matter = !settings.constrained_devices && !has_mig && has_one_vendor;
   warn_of_models(gpus, positions_matter, node);

@@ -8,9 +8,9 @@ namespace {
 
 constexpr std::size_t kLongestSlurmWord = 64;
 
-constexpr std::string_view kBrandWords[] = {"nvidia", "tesla",  "geforce", "quadro",  "grid",
-                                            "amd",    "radeon", "intel",   "instinct"};
-constexpr std::string_view kSeriesWords[] = {"rtx", "gtx", "gt", "rx", "pro", "max", "flex"};
+constexpr std::string_view kBrandWords[] = {"nvidia", "tesla",  "geforce", "quadro",   "grid",
+                                            "amd",    "radeon", "intel",   "instinct", "aws"};
+constexpr std::string_view kSeriesWords[] = {"rtx", "gtx", "gt", "rx", "pro", "max", "flex", "tpu"};
 constexpr std::string_view kVariantWords[] = {"ti", "super", "xt", "xtx", "gre", "ada", "sff"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }

@@ -38,10 +38,49 @@ void fields(Is<Card> auto& card, auto&& field) {
   field("latest", card.latest, nullptr, kMoves);
 }
 
+struct KnownPort {
+  int port = 1;
+  bool was_active = false;
+  std::optional<double> best_gbps;
+  std::vector<Sample> samples;
+};
+
+void fields(Is<KnownPort> auto& port, auto&& field) {
+  field("port", port.port);
+  field("was_active", port.was_active);
+  field("best_gbps", port.best_gbps);
+  field("samples", port.samples, nullptr, kMoves);
+}
+
+struct KnownAdapter {
+  std::string id;
+  OptionalText own_id;  // What its id is made of, for --anonymize.
+  std::string name;
+  PciAddress pci_address;
+  OptionalText device_id;
+  OptionalText boot_id;
+  bool may_leave = false;
+  bool is_gone = false;
+  std::vector<KnownPort> ports;
+};
+
+void fields(Is<KnownAdapter> auto& adapter, auto&& field) {
+  field("id", adapter.id, nullptr, Rule{.secret = Secret::prose});
+  field("own_id", adapter.own_id, nullptr, kSerialNumber);
+  field("name", adapter.name, nullptr, Rule{.secret = Secret::prose});
+  field("pci_address", adapter.pci_address);
+  field("device_id", adapter.device_id);
+  field("boot_id", adapter.boot_id);
+  field("may_leave", adapter.may_leave);
+  field("is_gone", adapter.is_gone);
+  field("ports", adapter.ports);
+}
+
 // Only the agent writes it.
 struct Memory {
   Machine machine;
   std::vector<Card> cards;
+  std::vector<KnownAdapter> adapters;
   LogPosition log;
   LoggedFaults faults;  // From the log.
   LoggedFaults tests;
@@ -51,6 +90,7 @@ struct Memory {
 void fields(Is<Memory> auto& memory, auto&& field) {
   field("machine", memory.machine);
   field("cards", memory.cards);
+  field("adapters", memory.adapters);
   field("log", memory.log);
   field("faults", memory.faults);
   field("tests", memory.tests);

@@ -20,13 +20,29 @@ constexpr ErrorCounter kErrorCounters[] = {
     {"link_errors", &Readings::link_errors, 1, "NVLink errors", kCheckLinks},
 };
 
+}  // namespace
+
+std::span<const ErrorCounter> error_counters() { return kErrorCounters; }
+
 double minutes_since(const Sample& sample, std::int64_t clock_ms) {
   return (static_cast<double>(clock_ms) - static_cast<double>(sample.clock_ms)) / 60e3;
 }
 
-}  // namespace
-
-std::span<const ErrorCounter> error_counters() { return kErrorCounters; }
+void add_sample(std::vector<Sample>& samples, Sample now, const Sampling& sampling) {
+  if (now.counts.empty()) return;
+  // A reset, or a driver that was loaded anew, starts the counters again.
+  std::erase_if(samples, [&](const Sample& sample) {
+    return sample.clock_ms > now.clock_ms ||
+           std::ranges::any_of(sample.counts, [&](const auto& then) {
+             const auto count = now.counts.find(then.first);
+             return count != now.counts.end() && count->second < then.second;
+           });
+  });
+  if (!samples.empty() && minutes_since(samples.back(), now.clock_ms) < sampling.minutes_apart)
+    return;
+  if (std::ssize(samples) >= sampling.most) samples.erase(samples.begin());
+  samples.push_back(std::move(now));
+}
 
 void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
   Sample now{clock_ms};
@@ -35,16 +51,7 @@ void take_sample(const Device& device, std::int64_t clock_ms, Card& card) {
   }
   if (now.counts.empty()) return;
   card.latest = now;
-  // A reset, or a driver that was loaded anew, starts the counters again.
-  std::erase_if(card.samples, [&](const Sample& sample) {
-    return sample.clock_ms > clock_ms || std::ranges::any_of(sample.counts, [&](const auto& then) {
-             const auto count = now.counts.find(then.first);
-             return count != now.counts.end() && count->second < then.second;
-           });
-  });
-  if (!card.samples.empty() && minutes_since(card.samples.back(), clock_ms) < kMinutesApart) return;
-  if (card.samples.size() > 1) card.samples.erase(card.samples.begin());
-  card.samples.push_back(std::move(now));
+  add_sample(card.samples, std::move(now), {kMinutesApart, 2});
 }
 
 void fill_rates(const Card& card, std::int64_t clock_ms, Device& device) {

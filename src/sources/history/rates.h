@@ -18,6 +18,16 @@ struct ErrorCounter {
 
 std::span<const ErrorCounter> error_counters();
 
+struct Sampling {
+  double minutes_apart;
+  int most;
+};
+
+// Adds it once the last is old enough, and drops those from before the counters started again.
+void add_sample(std::vector<Sample>& samples, Sample now, const Sampling& sampling);
+
+double minutes_since(const Sample& sample, std::int64_t clock_ms);
+
 // Keeps a sample that is 10 to 20 minutes old, once there is one.
 void take_sample(const Device& device, std::int64_t clock_ms, Card& card);
 

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "inventory/queries.h"
+#include "sources/history/adapters.h"
 #include "sources/history/cards.h"
 #include "sources/history/marks.h"
 #include "sources/history/rates.h"
@@ -90,6 +91,8 @@ void apply_mark(const Mark& mark, Memory& memory) {
     return bound(memory.tests);
   }
   clear_logged_faults(mark, memory);
+  std::erase_if(memory.adapters,
+                [&](auto& adapter) { return subject.covers(adapter.id, adapter.pci_address); });
   std::erase_if(memory.cards, [&](const Card& card) {
     return card.is_gone && contains(mark.gone_cards, card.identity.id);
   });
@@ -157,6 +160,7 @@ Memory recall(const Capture& capture, const Inventory& inventory) {
   memory.applied_marks = ids_of(history.marks);
   put_faults_on_cards(memory);
   note_recoveries(inventory, memory);
+  update_adapters(capture, inventory, memory);
   return memory;
 }
 

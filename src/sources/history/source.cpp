@@ -3,6 +3,7 @@
 #include "base/find.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"
+#include "sources/history/adapters.h"
 #include "sources/history/cards.h"
 #include "sources/history/files.h"
 #include "sources/history/rates.h"
@@ -71,6 +72,7 @@ void finish_history(const Capture& capture, Inventory& inventory) {
       fill_rates(card, clock_of(capture), device);
     }
   }
+  fill_adapters(capture, memory, inventory);
   LoggedFaults all = memory.faults;
   all.insert(all.end(), memory.tests.begin(), memory.tests.end());
   for (LoggedFault& logged : all)

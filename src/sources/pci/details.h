@@ -11,8 +11,7 @@ namespace gpuinv {
 void read_pcie_errors(const Path& folder, Device& device);
 void read_amdgpu_identity(const Path& folder, Device& device);
 
-// These three can wake a sleeping device, or block on a hung one.
-void read_pcie_link(const Path& folder, Device& device);
+// These two can wake a sleeping device, or block on a hung one.
 void read_amdgpu_state(const Path& folder, Device& device);
 void read_nvidia_procfs(const Path& sysroot, Device& device);
 

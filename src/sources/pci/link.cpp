@@ -1,6 +1,6 @@
 #include "base/find.h"
 #include "scan/sysfs.h"
-#include "sources/pci/details.h"
+#include "sources/pci/place.h"
 
 namespace gpuinv {
 namespace {
@@ -47,22 +47,53 @@ Path top_of_card(Path folder, const OptionalText& vendor_id) {
   return folder;
 }
 
-}  // namespace
-
-void read_pcie_link(const Path& folder, Device& device) {
-  std::error_code error;
-  const Path card = top_of_card(std::filesystem::canonical(folder, error), device.pci->vendor_id);
-  if (error) return;
-  PcieLink& link = device.pci->link;
-  link.width = read_width(card / "current_link_width");
-  link.card_max_width = read_width(card / "max_link_width");
-  link.card_max_generation = read_generation(card / "max_link_speed");
-  device.readings.pcie_generation = read_generation(card / "current_link_speed");
-  if (const Path port = card.parent_path(); is_pci_function(port)) {
+// The link above a card, or above a switch's upstream port.
+PcieLink read_link_above(const Path& lower) {
+  PcieLink link{.width = read_width(lower / "current_link_width"),
+                .card_max_width = read_width(lower / "max_link_width"),
+                .card_max_generation = read_generation(lower / "max_link_speed")};
+  if (const Path port = lower.parent_path(); is_pci_function(port)) {
     link.slot_max_width = read_width(port / "max_link_width");
     link.slot_max_generation = read_generation(port / "max_link_speed");
     link.max_width = std::min(link.card_max_width, link.slot_max_width);  // Unknown if either is.
   }
+  return link;
+}
+
+// By the generation that it can reach, since a GPU's drops at idle. Each doubles a lane's rate.
+void note_if_narrowest(const Path& lower, const PcieLink& link, Pci& pci) {
+  if (!link.width) return;
+  const NarrowestLink own{parse_pci_address(lower.filename().string()).value_or(pci.address),
+                          *link.width,
+                          std::min(link.card_max_generation, link.slot_max_generation)};
+  const auto& least = pci.narrowest_link;
+  const bool by_generation = least && least->generation && own.generation;
+  if (!least || (by_generation ? own.width << *own.generation < least->width << *least->generation
+                               : own.width < least->width)) {
+    pci.narrowest_link = own;
+  }
+}
+
+}  // namespace
+
+std::optional<int> read_pcie_links(const Path& folder, Pci& pci) {
+  std::error_code error;
+  const Path card = top_of_card(std::filesystem::canonical(folder, error), pci.vendor_id);
+  if (error) return std::nullopt;
+  pci.link = read_link_above(card);
+  note_if_narrowest(card, pci.link, pci);
+  for (Path upstream = card.parent_path().parent_path();
+       is_pci_function(upstream) && is_pci_function(upstream.parent_path());
+       upstream = upstream.parent_path().parent_path()) {
+    const PcieLink link = read_link_above(upstream);
+    note_if_narrowest(upstream, link, pci);
+    const auto address = parse_pci_address(upstream.filename().string());
+    if (PciBridge* bridge = find_by(pci.path, &PciBridge::address, address)) {
+      bridge->width = link.width;
+      bridge->max_width = link.max_width;
+    }
+  }
+  return read_generation(card / "current_link_speed");
 }
 
 }  // namespace gpuinv

@@ -6,16 +6,13 @@
 #include "inventory/vendors.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"
+#include "sources/accelerators/accelerators.h"
 #include "sources/pci/details.h"
+#include "sources/pci/place.h"
 #include "sources/pci/source.h"
 
 namespace gpuinv {
 namespace {
-
-OptionalText read_hex_id(const Path& file) {
-  const OptionalText text = read_text(file);
-  return text && text->starts_with("0x") ? driver_text(text->substr(2)) : std::nullopt;
-}
 
 // What shares a GPU's class or vendor without being one.
 OptionalText role_of(const Pci& pci) {
@@ -33,22 +30,20 @@ OptionalText role_of(const Pci& pci) {
 
 // From files that the kernel keeps in memory: reading them neither wakes nor asks the device.
 std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
-  Pci pci{.address = address, .class_code = read_hex_id(folder / "class")};
-  const std::string kind = pci.class_code.value_or("").substr(0, 4);
-  if (!kind.starts_with("03") && kind != "1200" && kind != "0680" && kind != "0b40")
-    return std::nullopt;
-  pci.vendor_id = read_hex_id(folder / "vendor");
+  const std::string kind = read_hex_id(folder / "class").value_or("").substr(0, 4);
+  if (kind.empty() || (kind.starts_with("06") && kind != "0680")) return std::nullopt;
+  Pci pci{.address = address, .vendor_id = read_hex_id(folder / "vendor")};
   const Vendor& vendor = vendor_with_id(pci.vendor_id);
   const bool is_gpu = kind.starts_with("03") || contains(vendor.gpu_classes, kind);
   const bool is_nvswitch = kind == "0680" && vendor.name == "nvidia";
-  if (!is_gpu && !is_nvswitch && !contains(vendor.accelerator_classes, kind)) return std::nullopt;
-  pci.device_id = read_hex_id(folder / "device");
-  pci.subsystem_vendor_id = read_hex_id(folder / "subsystem_vendor");
-  pci.subsystem_device_id = read_hex_id(folder / "subsystem_device");
-  pci.revision = read_hex_id(folder / "revision");
-  pci.driver = link_name(folder / "driver");
-  pci.numa_node = read_count<int>(folder / "numa_node");
-  if (pci.numa_node) pci.local_cpus = read_text(folder / "local_cpulist");  // Else it lists all.
+  const bool has_the_class = is_gpu || is_nvswitch || contains(vendor.accelerator_classes, kind);
+  // A Trainium is a "system peripheral", and a TPU has no class at all.
+  if (!has_the_class && (vendor.products.empty() || !find_by(vendor.products, &Product::device_id,
+                                                             read_hex_id(folder / "device")))) {
+    return std::nullopt;
+  }
+  pci = read_pci_identity(folder, address);
+  if (!pci.class_code || is_further_function(pci)) return std::nullopt;
 
   PciFunction function{.role = role_of(pci)};
   function.device.type = is_gpu ? DeviceType::gpu : DeviceType::accelerator;
@@ -57,26 +52,6 @@ std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
   function.asleep = read_text(folder / "power/runtime_status") == "suspended";
   function.physical_function = parse_pci_address(link_name(folder / "physfn").value_or(""));
   return function;
-}
-
-using SlotNames = std::map<OptionalText, std::string>;
-
-SlotNames read_slots(const Path& slots) {
-  SlotNames names;
-  for (const std::string& name : list_folder(slots))
-    names[read_text(slots / name / "address")] = name;
-  return names;
-}
-
-// Firmware gives a slot the address of what is in it, less the function: the card's first bridge.
-OptionalText find_slot(const SlotNames& names, const Path& folder) {
-  std::error_code error;
-  for (Path step = std::filesystem::canonical(folder, error);
-       parse_pci_address(step.filename().string()); step = step.parent_path()) {
-    const auto found = names.find(step.stem().string());
-    if (found != names.end()) return driver_text(found->second);
-  }
-  return std::nullopt;
 }
 
 void find_device_files(const Path& sysroot, const Path& folder, PciFunction& function) {
@@ -123,7 +98,8 @@ void examine(const Path& sysroot, const Path& folder, PciFunction& function) {
   Device& device = function.device;
   if (!function.asleep) {
     function.responding = is_responding(folder, function);
-    if (function.responding != false) read_pcie_link(folder, device);
+    if (function.responding != false)
+      device.readings.pcie_generation = read_pcie_links(folder, *device.pci);
     if (is_bound_to(device, "nvidia")) read_nvidia_procfs(sysroot, device);
   }
   find_device_files(sysroot, folder, function);
@@ -132,19 +108,21 @@ void examine(const Path& sysroot, const Path& folder, PciFunction& function) {
   if (function.asleep || function.responding == false) return;
   if (device.amd) read_amdgpu_state(folder, device);
   if (device.vendor == "intel") device.max_clock_mhz = intel_top_clock(folder);
+  if (product_of(*device.pci) != nullptr && device.pci->driver && !has_other_driver(device))
+    examine_accelerator(folder, function);
 }
 
 void name_from_database(const Path& sysroot, std::vector<PciFunction>& functions) {
-  std::optional<std::string>
-      database;  // Over a megabyte, so read only for a device without a name.
+  PciNames names(sysroot);
   for (PciFunction& function : functions) {
     const Pci& pci = *function.device.pci;
-    if (function.device.name || !pci.vendor_id || !pci.device_id) continue;
-    for (const char* file : {"usr/share/misc/pci.ids", "usr/share/hwdata/pci.ids"}) {
-      if (!database) database = read_bytes(sysroot / file);
-    }
-    if (!database) return;
-    function.database_name = find_in_pci_ids(*database, *pci.vendor_id, *pci.device_id);
+    if (function.device.name) continue;
+    // pci.ids calls all that Amazon makes a NeuronDevice, and often lacks the newest chips.
+    const Product* product = product_of(pci);
+    const bool is_by_id_alone =
+        !pci.class_code->starts_with("03") && !pci.class_code->starts_with("12");
+    if (product == nullptr || !is_by_id_alone) function.database_name = names.name_of(pci);
+    if (product != nullptr) fill(function.database_name, product->name);
   }
 }
 
@@ -171,16 +149,23 @@ void probe_pci(Progress<PciReport>& progress, const ProbeContext& context) {
   report.nvidia_control = access_to(sysroot / "dev/nvidiactl");
   progress.publish();
   announce("reading the PCI slots");
-  const SlotNames slots = read_slots(sysroot / "sys/bus/pci/slots");
+  const PciSlots slots(sysroot);
   for (std::size_t index = 0; index < report.functions.size(); ++index) {
     PciFunction& function = report.functions[index];
     if (function.role) continue;
     const std::string address = to_string(function.device.pci->address);
     announce("reading the files of " + address);
-    function.device.pci->slot = find_slot(slots, bus / address);
+    Pci& pci = *function.device.pci;
+    read_pci_path(bus / address, pci);
+    pci.slot = slots.slot_of(pci);
     examine(sysroot, bus / address, function);
+    if (!function.asleep && context.needs.includes(need::kAdapters) &&
+        context.needs.includes(need::kHealth))
+      read_redirections(bus / address, pci);
     progress.publish(fmt::format("/functions/{}", index), function);
   }
+  announce("reading the accelerators' own files");
+  find_unmatched_chips(sysroot, report);
   announce("reading pci.ids");
   name_from_database(sysroot, report.functions);
   if (!is_there(bus)) throw ProbeStop(ProbeStatus::absent, "there is no /sys/bus/pci");

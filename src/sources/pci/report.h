@@ -14,6 +14,8 @@ struct PciFunction {
   std::optional<bool> responding;
   Access access = Access::unknown;
   std::optional<PciAddress> physical_function;  // Set for an SR-IOV virtual function.
+  std::optional<Presence> presence;             // Where its driver says so in sysfs.
+  OptionalText presence_detail;
 };
 
 void fields(Is<PciFunction> auto& function, auto&& field) {
@@ -24,10 +26,13 @@ void fields(Is<PciFunction> auto& function, auto&& field) {
   field("responding", function.responding);
   field("access", function.access);
   field("physical_function", function.physical_function);
+  field("presence", function.presence);
+  field("presence_detail", function.presence_detail);
 }
 
 struct PciReport {
   std::vector<PciFunction> functions;
+  std::vector<UnmatchedChip> unmatched_chips;
   OptionalText nvidia_driver;
   OptionalText amdgpu_driver;
   Access nvidia_control = Access::unknown;
@@ -35,6 +40,7 @@ struct PciReport {
 
 void fields(Is<PciReport> auto& report, auto&& field) {
   field("functions", report.functions);
+  field("unmatched_chips", report.unmatched_chips);
   field("nvidia_driver", report.nvidia_driver);
   field("amdgpu_driver", report.amdgpu_driver);
   field("nvidia_control", report.nvidia_control);

@@ -4,6 +4,7 @@
 #include "inventory/queries.h"
 #include "merge/draft.h"
 #include "scan/asker.h"
+#include "sources/accelerators/accelerators.h"
 
 namespace gpuinv {
 namespace {
@@ -25,6 +26,7 @@ Record record_of(const PciFunction& function, const Node& node) {
                 .kept_from_us = node.container == true && function.access != Access::granted,
                 .database_name = function.database_name};
   Device& device = record.device;
+  if (function.presence) record.standing = {*function.presence, function.presence_detail};
   if (function.physical_function) device.virtualization = "virtual_function";
   if (is_part_of_processor(device)) device.integrated = device.memory_shared_with_host = true;
   return record;
@@ -36,6 +38,7 @@ void merge_pci(const Capture& capture, Draft& draft) {
   auto& [inventory, records] = draft;
   inventory.software.nvidia_driver = report->nvidia_driver;
   inventory.software.amdgpu_driver = report->amdgpu_driver;
+  inventory.unmatched_chips = report->unmatched_chips;
   // The kernel lists a physical function before its virtual ones.
   for (const PciFunction& function : report->functions) {
     if (!function.device.pci) throw Error("not a valid capture: a PCI function has no address");
@@ -60,6 +63,7 @@ Source pci_source() {
           .answers_early = true,
           .ask = asked_by(probe_pci),
           .merge = merge_pci,
+          .rules = {&kUnmatchedChipsRule},
           .circumstances = steady_part_of<PciReport>};
 }
 

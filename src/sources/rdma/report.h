@@ -1,0 +1,30 @@
+#pragma once
+
+#include "inventory/field.h"
+#include "inventory/inventory.h"
+
+namespace gpuinv {
+
+struct RdmaFunction {
+  Adapter adapter;  // Without its id, which is made once --anonymize has had its turn.
+  bool manages_nvswitch = false;  // Then it is no adapter.
+};
+
+void fields(Is<RdmaFunction> auto& function, auto&& field) {
+  field("adapter", function.adapter);
+  field("manages_nvswitch", function.manages_nvswitch);
+}
+
+struct RdmaReport {
+  std::vector<RdmaFunction> functions;
+  std::vector<Pci> other_network_functions;  // Those on the bus that have no RDMA device.
+  std::optional<bool> peer_memory;
+};
+
+void fields(Is<RdmaReport> auto& report, auto&& field) {
+  field("functions", report.functions);
+  field("other_network_functions", report.other_network_functions);
+  field("peer_memory", report.peer_memory);
+}
+
+}  // namespace gpuinv
