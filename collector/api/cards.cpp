@@ -30,7 +30,7 @@ CardHistory require_history(const Call& call, Database& database) {
 Json return_view(const Call& call) {
   return call.service.read([&](Database& database) {
     const CardHistory history = require_history(call, database);
-    const Dossier dossier = dossier_of(database, history.stays, [&](const Entry& entry) {
+    const Dossier dossier = dossier_of(database, history, [&](const Entry& entry) {
       return call.service.inventory_of(database, entry);
     });
     const Card& card = dossier.card;

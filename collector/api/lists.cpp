@@ -34,11 +34,11 @@ class HostPage {
     const OptionalText cursor = parameters.text("cursor");
     if (!cursor) return;
     const std::vector<std::string> pieces = split(*cursor, ".");
-    const auto urgency = pieces.size() > 1 ? parse_number<int>(pieces[0]) : std::nullopt;
+    const auto urgency = pieces.size() == 3 ? parse_number<int>(pieces[0]) : std::nullopt;
     if (!urgency) refuse_cursor();
     urgency_ = *urgency;
     host_ = text_of_hex(pieces[1]);
-    if (pieces.size() > 2) within_ = text_of_hex(pieces[2]);
+    within_ = text_of_hex(pieces[2].substr(1));
   }
 
   // `views` gives the JSON of a span of rows.
@@ -51,7 +51,7 @@ class HostPage {
     OptionalText next;
     if (end != rows.end()) {
       const Position at = position_of(end[-1]);
-      next = fmt::format("{}.{}.{}", at.urgency, hex_of(at.host), hex_of(at.within));
+      next = fmt::format("{}.{}.x{}", at.urgency, hex_of(at.host), hex_of(at.within));
     }
     return list_response(views(std::span(first, end)), std::ssize(rows), next);
   }
@@ -90,7 +90,8 @@ Position position_of_device(const DeviceRow& row) {
 }  // namespace
 
 Snapshot fleet_at(Service& service, const std::optional<Timestamp>& at) {
-  return at && *at < now_stamp() ? service.snapshot_at(*at) : service.snapshot();
+  return at && *at < now_stamp() ? service.past.snapshot(*at, service.stale_after())
+                                 : service.snapshot();
 }
 
 std::vector<Timestamp> first_seen_of(Service& service, std::span<const DeviceRow> rows) {

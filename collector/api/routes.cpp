@@ -10,7 +10,8 @@ namespace {
 template <Response (*kQuery)(const Call&)>
 Action for_anyone(const Call& call) {
   return [call](Body&, const Reply& reply) {
-    call.service.queries.post([call, reply] {
+    const bool looks_back = call.request.query.contains("at");
+    (looks_back ? call.service.historian : call.service.queries).post([call, reply] {
       try {
         reply(kQuery(call));
       } catch (const std::exception&) {

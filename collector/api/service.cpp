@@ -58,10 +58,6 @@ OptionalText Service::inventory_of(Database& database, const Entry& entry) const
   return inventory.dump();
 }
 
-Snapshot Service::snapshot_at(Timestamp time) {
-  return past.snapshot(time, stale_after(), [this](const auto& query) { read(query); });
-}
-
 void Service::rebuild(const std::vector<NodeId>& nodes) {
   constexpr std::size_t kAtOnce = 64;
   for (std::size_t first = 0; first < nodes.size(); first += kAtOnce) {

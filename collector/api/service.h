@@ -44,9 +44,6 @@ class Service {
 
   Snapshot snapshot() const { return fleet.snapshot(stale_after()); }
 
-  // The fleet as it was then.
-  Snapshot snapshot_at(Timestamp time);
-
   // Calls `query` with a database that shows all that has been committed.
   auto read(const auto& query) {
     const std::lock_guard lock(reader_mutex_);
@@ -67,7 +64,7 @@ class Service {
   const Location location;
   Fleet fleet;
   UnsavedPulses pulses;
-  PastFleet past{fleet};
+  PastFleet past{fleet, location.connect()};
   ReportCounts counts;
   std::array<std::atomic<std::int64_t>, names_of(Delivery{}).size()> deliveries{};
 
@@ -80,7 +77,8 @@ class Service {
  public:
   Writer writer;
   Workers parsers;
-  Workers queries;  // Apart, so that no page waits behind a fleet's reports.
+  Workers queries;       // Apart, so that no page waits behind a fleet's reports.
+  Workers historian{1};  // And none behind a question about the past.
 };
 
 }  // namespace gpuinv::collector

@@ -68,6 +68,32 @@ void add_report(Dossier& dossier, const Json& report) {
   }
 }
 
+// Serious faults outlive the reports as events. Each that a report has told stands for the newest.
+void add_logged_faults(Dossier& dossier, const std::vector<Event>& events) {
+  std::vector<std::string> told;
+  for (const Fault& fault : dossier.faults) {
+    if (fault.severity != Severity::info) told.push_back(describe(fault));
+  }
+  for (const Event& event : events) {
+    if (event.kind != EventKind(FleetChange::fault_logged) || event.device != dossier.card.id)
+      continue;
+    const auto same = std::ranges::find_if(told, [&](const std::string& text) {
+      return event.message.find(text) != std::string::npos;
+    });
+    if (same != told.end()) {
+      told.erase(same);
+      continue;
+    }
+    // Without the job, which is at its end.
+    const auto end = event.message.ends_with(')') ? event.message.rfind(" (") : std::string::npos;
+    dossier.faults.push_back(
+        {.time = format_stamp(event.occurred_at),
+         .kind = event.after == name_of(FaultKind::test) ? FaultKind::test : FaultKind::driver,
+         .severity = event.severity.value_or(Severity::warning),
+         .message = event.message.substr(0, end)});
+  }
+}
+
 // Takes what is not known yet, since a dead card tells little of itself.
 void add_memory(Dossier& dossier, const Memory& memory, bool is_last_stay) {
   Card& card = dossier.card;
@@ -116,8 +142,9 @@ CardHistory history_of_card(Database& database, const std::string& name, std::op
   return history;
 }
 
-Dossier dossier_of(Database& database, const std::vector<Stay>& stays,
+Dossier dossier_of(Database& database, const CardHistory& history,
                    const std::function<OptionalText(const Entry&)>& inventory_of) {
+  const std::vector<Stay>& stays = history.stays;
   const Nameplate& plate = stays.front().sighting.card;
   Dossier dossier{{.id = plate.id,
                    .serial = plate.serial,
@@ -134,6 +161,7 @@ Dossier dossier_of(Database& database, const std::vector<Stay>& stays,
       if (const OptionalText report = inventory_of(entry)) add_report(dossier, parse_json(*report));
     }
   }
+  add_logged_faults(dossier, history.events);
   std::ranges::stable_sort(dossier.faults, std::greater(), &Fault::time);
   return dossier;
 }

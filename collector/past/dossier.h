@@ -35,9 +35,9 @@ struct Dossier {
   std::vector<Fault> faults;  // The newest first.
 };
 
-// The stays are one card's, and at least one. Faults and counts are those of the reports that are
-// kept.
-Dossier dossier_of(Database& database, const std::vector<Stay>& stays,
+// Of the card of its last stay. Counts, and faults that made no event, are from the reports that
+// are kept.
+Dossier dossier_of(Database& database, const CardHistory& history,
                    const std::function<OptionalText(const Entry&)>& inventory_of);
 
 }  // namespace gpuinv::collector

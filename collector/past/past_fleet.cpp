@@ -7,7 +7,7 @@
 
 namespace gpuinv::collector {
 
-Snapshot PastFleet::snapshot(Timestamp time, Duration stale_after, const Reader& read) {
+Snapshot PastFleet::snapshot(Timestamp time, Duration stale_after) {
   const std::lock_guard lock(mutex_);
   used_ = std::chrono::steady_clock::now();
   // Where the database fails on the way, nothing is kept.
@@ -19,7 +19,7 @@ Snapshot PastFleet::snapshot(Timestamp time, Duration stale_after, const Reader&
   };
   if (kept && kept->now == time && kept->stale_before == past.stale_before) {
     past = std::move(*kept);
-    read([&](Database& database) { add(nodes_saved_since(database, revision_)); });
+    add(nodes_saved_since(*database_, revision_));
   } else {
     // What memory has yet to take in counts as changed.
     revision_ = present_.revision();
@@ -28,29 +28,25 @@ Snapshot PastFleet::snapshot(Timestamp time, Duration stale_after, const Reader&
     for (const auto& node : now.nodes) {
       if (now.is_stale(*node)) changed.insert(node->id);  // Others may have its cards by now.
     }
-    read([&](Database& database) {
-      add(nodes_saved_since(database, revision_));
-      add(nodes_changed_after(database, time));
-      add(nodes_with_event_after(database, time));
-    });
+    add(nodes_saved_since(*database_, revision_));
+    add(nodes_changed_after(*database_, time));
+    add(nodes_with_event_after(*database_, time));
   }
-  read_again(past, changed, read);
+  read_again(past, changed);
   kept_ = past;
   return past;
 }
 
-void PastFleet::read_again(Snapshot& past, const std::set<NodeId>& nodes, const Reader& read) {
+void PastFleet::read_again(Snapshot& past, const std::set<NodeId>& nodes) {
   if (nodes.empty()) return;
   std::erase_if(past.nodes, [&](const auto& node) { return nodes.contains(node->id); });
   const auto unchanged = std::ssize(past.nodes);
   for (const NodeId id : nodes) {
-    read([&](Database& database) {
-      const auto entry = entry_at(database, id, past.now);
-      auto node = entry ? node_after(database, *entry, past, present_.find(id)) : nullptr;
-      if (!node) return;
-      node->models = models_.share(node->models);
-      past.nodes.push_back(std::move(node));
-    });
+    const auto entry = entry_at(*database_, id, past.now);
+    auto node = entry ? node_after(*database_, *entry, past, present_.find(id)) : nullptr;
+    if (!node) continue;
+    node->models = models_.share(node->models);
+    past.nodes.push_back(std::move(node));
   }
   const auto by_name = [](const auto& one, const auto& other) {
     return HostOrder()(one->hostname, other->hostname);

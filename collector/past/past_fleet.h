@@ -10,19 +10,19 @@ namespace gpuinv::collector {
 // its last answer, since a page asks about one time in many ways. Thread-safe.
 class PastFleet {
  public:
-  // Lends the database for one query, so that others get their turn between.
-  using Reader = std::function<void(const std::function<void(Database&)>&)>;
+  // With a connection of its own, since it can take long.
+  PastFleet(const Fleet& present, std::unique_ptr<Database> database)
+      : present_(present), database_(std::move(database)) {}
 
-  explicit PastFleet(const Fleet& present) : present_(present) {}
-
-  Snapshot snapshot(Timestamp time, Duration stale_after, const Reader& read);
+  Snapshot snapshot(Timestamp time, Duration stale_after);
   void forget_if_idle();
 
  private:
-  void read_again(Snapshot& past, const std::set<NodeId>& nodes, const Reader& read);
+  void read_again(Snapshot& past, const std::set<NodeId>& nodes);
 
   const Fleet& present_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // Guards the rest.
+  std::unique_ptr<Database> database_;
   Pool<std::vector<Model>> models_;
   std::optional<Snapshot> kept_;
   std::int64_t revision_ = 0;  // Of the nodes, up to which that is right.

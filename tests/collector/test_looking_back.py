@@ -9,7 +9,7 @@ import pytest
 
 from support import kernel
 from support.clock import START, stamp
-from support.collector import reissued
+from support.collector import eventually, reissued
 from support.inventories import column
 from support.model_node import Card, Node
 
@@ -206,6 +206,20 @@ def test_the_return_report_of_a_card_that_has_left(collector, machine):
     ]:
         assert part in text
     assert "secret-model" not in text + json.dumps(report)
+
+
+def test_the_return_report_keeps_serious_faults_once_the_inventories_have_expired(start, machine):
+    collector = start("--keep-inventories", "1s")
+    node = machine("h100x8", *kernel.job(4411, 81234))
+    kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT, pid=4411))
+    failed = node.inventory("--quick")
+    collector.post(failed)
+    kernel.reboot(node, "[gpu2]", "present = no")
+    collector.post(node.inventory("--quick"))
+    eventually(lambda: collector.get("nodes", "gpu001", "inventories")["total"] == 1)
+    text = collector.fetch("devices", failed["devices"][2]["serial"], "rma.txt").text
+    assert "Xid 48" in text.split("Faults")[1].split("Tests")[0]
+    assert failed["devices"][2]["part_number"] in text and "81234" not in text
 
 
 @pytest.mark.parametrize("text", ["ab12", "XAB12CD", "gpu-00000001", "00000001"])

@@ -13,6 +13,7 @@ from support.certificates import issue
 from support.clock import stamp
 from support.collector import Collector, cloned, eventually, reissued
 from support.kernel import job, log, xid
+from support.model_node import Card, Node
 from support.programs import require_tool
 from support.receiver import new_node, set_dead
 from support.servers import free_port, serving
@@ -405,7 +406,6 @@ def test_an_admin_acknowledges_withdraws_and_retires(page, fresh, tmp_path):
     fresh.flags += ["--admin-token-file", tmp_path / "admins"]
     node = new_node(1)
     set_dead(fresh.start(), node, True)
-    fresh.post(reissued(node.report(), boot_id="twin", uptime_ms=10**9, dmi={}))
     page.open(fresh, "nodes/gpu001").click("Acknowledge", ".heading")
     eventually(lambda: page.texts("dialog input"))
     page.find("[name=note]").send_keys("ticket 7")
@@ -424,6 +424,21 @@ def test_an_admin_acknowledges_withdraws_and_retires(page, fresh, tmp_path):
     page.shows(".timeline", "removed from the fleet by ada")
     page.press("/" + node.slots[1].id.lower() + ENTER)
     page.shows("td", "left on ")
+
+
+def test_the_collectors_own_findings_show_and_a_missed_card_can_be_let_go(page, fresh, clock):
+    fresh.prefix = clock.prefix
+    node, twin = (Node("gpu001", [Card(n), Card(n + 1)], clock) for n in (1, 3))
+    fresh.start().post(node.report())
+    node.slots[1] = None
+    for one in (node, twin, node, twin):
+        clock.advance(60)
+        fresh.post(one.report())
+    page.open(fresh, "nodes/gpu001").shows(".findings", "2 machines report as gpu001")
+    page.shows(".findings", f"Slot 2, serial {Card(2).serial}")
+    page.click("Meant to be gone")
+    page.click("Let it go", "dialog")
+    eventually(lambda: page.texts("h1") == ["gpu001warning"])
 
 
 def test_looking_back(page, fleet, tmp_path):
