@@ -15,6 +15,8 @@
 namespace gpuinv::collector {
 namespace {
 
+constexpr std::int64_t kWaitsUntilRepeat = 12;
+
 // Tells one receiver. A message is in the database before it is sent, and until it has been taken.
 class Messenger {
  public:
@@ -42,7 +44,6 @@ class Messenger {
 
   void make_round() {
     constexpr std::int64_t kLongestHoldMs = 7'200'000;  // Beyond that, a clock was set back.
-    constexpr std::int64_t kWaitsUntilRepeat = 12;
     const Turn turn = catch_up();
     const std::int64_t now = arrival_now().clock_ms;
     if (turn.held_until > now && turn.held_until < now + kLongestHoldMs) return;
@@ -89,12 +90,13 @@ class Messenger {
 
   // True if the mailbox has changed.
   bool gather() {
-    constexpr Timestamp kLongestRest = 60;
+    // Erasing a node, and the end of a calm hour, make no event.
+    const Timestamp longest_rest = kWaitsUntilRepeat * wait_ms() / 1000;
     const Timestamp now = now_stamp();
     auto incidents = service_.read([&](Database& database) -> std::optional<std::vector<Incident>> {
       const std::int64_t last_event = last_event_id(database);
       const bool is_quiet =
-          last_event == mailbox_.last_event && std::abs(now - mailbox_.gathered_at) < kLongestRest;
+          last_event == mailbox_.last_event && std::abs(now - mailbox_.gathered_at) <= longest_rest;
       if (is_quiet) return std::nullopt;
       auto all = read_incidents(database);
       std::ranges::move(read_silences(database, last_event), std::back_inserter(all));

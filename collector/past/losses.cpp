@@ -1,6 +1,7 @@
 #include "collector/past/losses.h"
 
 #include <map>
+#include <utility>
 
 #include "base/find.h"
 #include "inventory/fabric.h"
