@@ -60,7 +60,7 @@ Access::Tokens Access::read_tokens(const std::optional<Path>& file, bool may_be_
   if (!file) return {};
   const std::string text = read_file(*file, 16 * kMiB);
   Tokens tokens;
-  for (const std::string& line : split(without_byte_order_mark(text), "\n")) {
+  for (const std::string& line : split(without_byte_order_mark(text), "\r\n")) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string> words = split(line, " \t");
     const auto [token, is_new] = tokens.try_emplace(digest_of(words.front()));

@@ -119,7 +119,11 @@ def test_what_makes_no_sense_is_refused(timed, sick):
 @pytest.fixture
 def guarded(start, tmp_path):
     def with_tokens(*roles):
-        texts = {"read": "reader\n", "write": "writer\n", "admin": "\ufeffboss Ada Example\r\n"}
+        texts = {
+            "read": "reader\n",
+            "write": "writer\n",
+            "admin": "\ufeffboss Ada Example\rother Bo\r\n",
+        }
         for role in roles:
             (tmp_path / role).write_text(texts[role])
         return start(
