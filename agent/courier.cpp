@@ -63,7 +63,7 @@ std::optional<Reply> Courier::drain(int cancel) {
 std::optional<Reply> Courier::send_all(int cancel) {
   while (const auto report = spool_.peek()) {
     if (is_readable(cancel)) return Reply{};
-    const Reply reply = send_oldest(*report, cancel);
+    Reply reply = send_oldest(*report, cancel);
     const Outcome outcome = judge(reply);
     if (outcome == Outcome::delivered) {
       spool_.remove(*report);

@@ -23,7 +23,7 @@ Json offender_views(const std::vector<Offender>& offenders, std::int64_t most) {
   Json views = Json::array();
   for (const Offender& offender :
        std::span(offenders).first(std::min(most, std::ssize(offenders)))) {
-    const Incident& latest = offender.latest;
+    const Incident& latest = *offender.latest;
     views.push_back(with_loss({{"node", latest.node},
                                {"device", encode(latest.finding.device)},
                                {"model", encode(latest.casualty.model)},
@@ -73,7 +73,7 @@ Response get_period_report(const Call& call) {
   const std::int64_t most = parameters.limit();
   parameters.finish();
   Json view{{"from", format_stamp(period.from)}, {"to", format_stamp(period.to - 1)}};
-  const auto critical = call.service.read([&](Database& database) {
+  auto critical = call.service.read([&](Database& database) {
     view["came"] = turnover_view(database, period, most, FleetChange::node_first_seen,
                                  ChangeKind::device_added);
     view["left"] = turnover_view(database, period, most, FleetChange::node_removed,

@@ -8,12 +8,8 @@
 namespace gpuinv::collector {
 namespace {
 
-// In any case. strcasestr() takes longer to start than a UUID takes to search.
 bool has_part(const std::string& text, const std::string& part) {
-  const auto lower = [](char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter + 32 : letter;
-  };
-  return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
+  return strcasestr(text.c_str(), part.c_str()) != nullptr;
 }
 
 // Each gives a test of one of a filter's values against the text.

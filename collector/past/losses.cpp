@@ -47,11 +47,12 @@ class Reckoning {
   }
 
   // The oldest first.
-  void add(const Incident& incident) {
+  void add(Incident& incident) {
     Case& one = cases_[offender_of(incident)];
-    const Casualty known = std::exchange(one.offender.latest, incident).casualty;
-    fill(one.offender.latest.casualty.model, known.model);
-    fill(one.offender.latest.casualty.serial, known.serial);
+    if (const Incident* earlier = std::exchange(one.offender.latest, &incident)) {
+      fill(incident.casualty.model, earlier->casualty.model);
+      fill(incident.casualty.serial, earlier->casualty.serial);
+    }
     auto& codes = one.offender.codes;
     if (!contains(codes, incident.finding.code)) codes.push_back(incident.finding.code);
     const Outage outage{{incident.started_at, incident.ended_at.value_or(now_)},
@@ -94,7 +95,7 @@ class Reckoning {
     ++offender.loss.failures;
     ++losses_.total.failures;
     ++losses_.steps.at((time - period_.from) / losses_.step).failures;
-    if (is_on_a_gpu(offender.latest)) ++models_[offender.latest.casualty.model].failures;
+    if (is_on_a_gpu(*offender.latest)) ++models_[offender.latest->casualty.model].failures;
   }
 
   void count_time(Offender& offender, Period time, int gpus) {
@@ -103,7 +104,7 @@ class Reckoning {
       const Timestamp index = (at - period_.from) / losses_.step;
       const Timestamp next = std::min(end, period_.from + (index + 1) * losses_.step);
       for (Loss* loss : {&offender.loss, &losses_.total, &losses_.steps.at(index),
-                         &models_[offender.latest.casualty.model]}) {
+                         &models_[offender.latest->casualty.model]}) {
         loss->gpu_seconds += (next - at) * gpus;
       }
       at = next;
@@ -113,7 +114,7 @@ class Reckoning {
   void reckon_card(Case& card) {
     for (const Outage& outage : card.outages) {
       count_failure(card.offender, outage.time.from);
-      if (!is_on_a_gpu(card.offender.latest)) continue;
+      if (!is_on_a_gpu(*card.offender.latest)) continue;
       count_time(card.offender, outage.time, 1);
       outages_of_cards_.emplace(outage.node, outage.time);
     }
@@ -150,15 +151,15 @@ class Reckoning {
 
 }  // namespace
 
-Losses losses_in(const std::vector<Incident>& critical, Period period, Timestamp now) {
-  std::vector<const Incident*> ordered;
-  for (const Incident& incident : critical) {
+Losses losses_in(std::vector<Incident>& critical, Period period, Timestamp now) {
+  std::vector<Incident*> ordered;
+  for (Incident& incident : critical) {
     ordered.push_back(&incident);
     now = std::max(now, incident.started_at);
   }
   std::ranges::stable_sort(ordered, {}, &Incident::started_at);
   Reckoning reckoning(period, now);
-  for (const Incident* incident : ordered) reckoning.add(*incident);
+  for (Incident* incident : ordered) reckoning.add(*incident);
   return reckoning.finish();
 }
 

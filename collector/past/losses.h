@@ -19,7 +19,7 @@ struct Loss {
 
 // A card, or a node itself.
 struct Offender {
-  Incident latest;  // With what the earlier ones knew of the card.
+  const Incident* latest = nullptr;  // With what the earlier ones knew of the card.
   std::vector<std::string> codes;
   Loss loss;
 };
@@ -35,7 +35,7 @@ struct Losses {
 };
 
 // An open incident lasts until `now`. While a node itself has one, the GPUs that were out of use at
-// its start are lost.
-Losses losses_in(const std::vector<Incident>& critical, Period period, Timestamp now);
+// its start are lost. The result points into `critical`.
+Losses losses_in(std::vector<Incident>& critical, Period period, Timestamp now);
 
 }  // namespace gpuinv::collector

@@ -41,6 +41,7 @@ void copy_table(Database& source, Database& target, const std::string& table) {
   std::vector<std::optional<std::string>> cells(names.size());
   while (rows.next_into(std::span(cells))) {
     std::vector<SqlValue> values;
+    values.reserve(cells.size());
     for (const auto& cell : cells) {
       values.push_back(cell && types[values.size()] == "BLOB" ? Blob{*cell} : sql_value(cell));
     }
