@@ -123,6 +123,11 @@ class ConfReader {
     if (const auto end = next_blank(text, 0); to_lower(text.substr(0, end)) == "include") {
       return include(std::string(trim(text.substr(end))), statement.place);
     }
+    if (const auto at = text.find("\u00a0"); at != text.npos) {
+      problems_.push_back({kRefused, statement.place_of(at),
+                           "it has a no-break space, which Slurm takes for a part of a word",
+                           "write a plain one"});
+    }
     Line line;
     for (std::size_t at = after_blanks(text, 0); at < text.size();) {
       auto key = take_key(statement, at);

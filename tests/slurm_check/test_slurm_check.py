@@ -176,6 +176,13 @@ WRONG = {
     "unit": ("hgx", EIGHT + " RealMemory=4G", GRES, "slurm.conf:2: critical", "without a unit"),
     "stray word": ("hgx", EIGHT + ", shard:2", GRES, "slurm.conf:2: critical: 'shard:2'", "start"),
     "byte order mark": ("hgx", "\ufeff" + EIGHT, GRES, "slurm.conf:1: critical", "without one"),
+    "no-break space": (
+        "hgx",
+        EIGHT + " Features=a\u00a0Weight=1",
+        GRES,
+        "slurm.conf:2: critical",
+        "a plain one",
+    ),
     "node twice": ("hgx", EIGHT + "\nNodeName=gpu[001-2]", GRES, "slurm.conf:3: critical", "start"),
     "pattern": ("hgx", EIGHT + "\nInclude d/*.conf", GRES, "slurm.conf:3: critical", "no pattern"),
     "loop": ("hgx", EIGHT + "\nInclude slurm.conf", GRES, "slurm.conf:3: critical", "start"),
