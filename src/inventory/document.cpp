@@ -4,6 +4,20 @@
 #include "inventory/validate.h"
 
 namespace gpuinv {
+namespace {
+
+Json judgement_in(const Inventory& inventory) {
+  Json json{{"findings", encode(inventory.findings)},
+            {"ignored_findings", encode(inventory.ignored_findings)}};
+  for (const Device& device : inventory.devices) {
+    json["devices"].push_back({{"state", encode(device.state)},
+                               {"state_reason", encode(device.state_reason)},
+                               {"set_aside", encode(device.set_aside)}});
+  }
+  return json;
+}
+
+}  // namespace
 
 Document make_document(Inventory inventory) {
   inventory.fingerprint = fingerprint_of(inventory);
@@ -12,15 +26,12 @@ Document make_document(Inventory inventory) {
 }
 
 Document with_judgement(const Document& saved, const Inventory& judged) {
-  const Json before = encode(saved.inventory);
-  const Json after = encode(judged);
-  if (before == after) return saved;
+  const Json after = judgement_in(judged);
+  if (judgement_in(saved.inventory) == after) return saved;
   Json json = *saved.json;
   for (const char* key : {"findings", "ignored_findings"}) json[key] = after[key];
   for (std::size_t at = 0; at < judged.devices.size(); ++at) {
-    for (const char* key : {"state", "state_reason", "set_aside"}) {
-      json["devices"][at][key] = after["devices"][at][key];
-    }
+    json["devices"][at].update(after["devices"][at]);
   }
   json["fingerprint"] = fingerprint_of(judged);
   return {decode_inventory(json), std::make_shared<const Json>(std::move(json))};
