@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "health/purpose.h"
 #include "inventory/device_choice.h"
+#include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 
@@ -118,6 +119,20 @@ void allow_version(std::vector<VersionDemand>& demands, const OptionalText& vers
   return;  // Firmware may call itself anything, and then it is not asked for.
 }
 
+// With their rate, only those that join the GPUs count.
+void ask_for_adapters(const Inventory& inventory, Profile& profile) {
+  const Fabric fabric(inventory);
+  std::vector<int> rates;
+  for (const Adapter* adapter : fabric.compute_adapters()) {
+    const double gbps = std::min(active_gbps(*adapter), 1e5);
+    if (gbps >= 1) rates.push_back(static_cast<int>(gbps));
+  }
+  if (!inventory.adapters.empty()) profile.adapters = static_cast<int>(inventory.adapters.size());
+  if (rates.empty()) return;
+  profile.adapters = static_cast<int>(rates.size());
+  profile.adapter_gbps = std::ranges::min(rates);
+}
+
 }  // namespace
 
 std::vector<const Device*> profiled_gpus(const Inventory& inventory) {
@@ -138,6 +153,15 @@ std::vector<std::string> node_mismatches(const Inventory& inventory, const Profi
   }
   found.size("memory", inventory.node.memory_bytes, profile.memory);
   found.at_least("the number of CPUs", inventory.node.cpu.threads, profile.cpus);
+  if (profile.adapters && saw_adapters(inventory)) {
+    const auto count = std::ranges::count_if(inventory.adapters, [&](const Adapter& adapter) {
+      return active_gbps(adapter) >= profile.adapter_gbps.value_or(0);
+    });
+    found.at_least(profile.adapter_gbps
+                       ? fmt::format("the number of adapters at {} Gb/s", *profile.adapter_gbps)
+                       : "the number of adapters",
+                   static_cast<int>(count), profile.adapters);
+  }
   return found.list;
 }
 
@@ -177,6 +201,7 @@ Profile profile_of(const Inventory& inventory) {
                   .pcie_width = least_of(gpus, pcie_width_of),
                   .nvlinks = least_of(gpus, nvlinks_up),
                   .power_limit_watts = least_of(gpus, watts_of)};
+  ask_for_adapters(inventory, profile);
   if (profile.nvlinks == 0) profile.nvlinks.reset();
   for (const Device* gpu : gpus) {
     if (gpu->name && !contains(profile.models, *gpu->name)) profile.models.push_back(*gpu->name);

@@ -59,7 +59,7 @@ constexpr PathNeeds kPathNeeds[] = {
     {"devices.ecc", need::kOffer},
     {"devices.nvidia.inforom_valid", kOfDrivers | need::kAudit},
     {"devices.readings devices.power_limit_watts devices.heat_limits devices.pci devices.nvidia "
-     "devices.amd devices.part_number devices.virtualization faults adapters",
+     "devices.amd devices.part_number devices.virtualization faults",
      kOfDrivers},
     {"devices.cuda", need::kLayout | need::kRuntime | need::kDetails},
     {"devices.opencl opencl_platforms", need::kLayout | need::kOpenCl | need::kDetails},

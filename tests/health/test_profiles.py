@@ -99,6 +99,18 @@ def test_the_profile_of_a_good_node_catches_a_lesser_one(machine, tmp_path):
     assert "expected 8 (profile h100x8)" in text and "NVLinks is 12 instead of at least 18" in text
 
 
+def test_adapters_are_counted_at_their_rate(machine, tmp_path):
+    config = tmp_path / "config.yaml"
+    machine("rails").run("profile", "-o", config)
+    assert "adapters: 4 x 400Gb/s" in config.read_text()
+    slow = machine("rails", "[adapter1]", "gbps = 200")
+    text = " ".join(slow.run("check", "--config", config, status=None).stdout.split())
+    assert "the number of adapters at 400 Gb/s is 3 instead of at least 4" in text
+    config.write_text("profiles: [{adapters: 7}]")
+    text = " ".join(slow.run("check", "--config", config, status=None).stdout.split())
+    assert "the number of adapters is 6 instead of at least 7" in text
+
+
 def test_the_collector_shows_what_is_left_of_a_driver_upgrade(saved, tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text("profiles: [{nodes: 'n[1-2]', driver: '>=580.105'}]")
