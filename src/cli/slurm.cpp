@@ -119,7 +119,7 @@ int run_slurm(Session& session, const SlurmFile& file, const SlurmSettings& sett
     rendered = render_slurm_fleet(session, file, settings, models);
   } else {
     Described described =
-        describe_for_slurm(session.named_document(need::kOffer).inventory, settings);
+        describe_for_slurm(session.named_document(need::kBareOffer).inventory, settings);
     rendered = file.for_node(described.node);
     models = std::move(described.models);
   }

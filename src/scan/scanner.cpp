@@ -30,11 +30,18 @@ class Scan {
   }
 
   Capture run(Sources sources) {
+    std::vector<const Source*> later;
     for (const Source& source : sources) {
-      if (source.is_needed(options_.context.needs) && known_.answer(source.name) == nullptr) {
-        add_task(source);
+      if (!source.is_needed(options_.context.needs) || known_.answer(source.name) != nullptr)
+        continue;
+      if (source.can_start_at_once != nullptr && source.is_needed(context_.needs) &&
+          source.can_start_at_once(context_.sysroot)) {
+        start(tasks_.emplace_back(Task{&source, 1}), {source.name});
+      } else {
+        later.push_back(&source);
       }
     }
+    for (const Source* source : later) add_task(*source);
     bool cancelled = false;
     for (advance(); !runner_.all_ended() && !cancelled && Clock::now() < deadline_; advance()) {
       cancelled = !runner_.listen(deadline_, options_.cancel_descriptor);

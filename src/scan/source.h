@@ -59,6 +59,9 @@ struct Source {
   bool answers_early = false;   // Others may start on its first report.
   bool stored_as_list = false;  // In a capture, rather than a key for each probe.
   std::vector<Stage> stages;    // Without any, one child starts at once.
+  // Whether its first child can do without the first stage, and start before all others. It runs in
+  // the parent, so it reads only what cannot hang.
+  bool (*can_start_at_once)(const Path& sysroot) = nullptr;
   Asker ask;
   // Both are called for every capture, also one without its answer: while devices are being joined,
   // and once they have their ids and presence.

@@ -112,6 +112,7 @@ def write_pci(host, device, number, root):
     write_function(root, folder, files | prefixed(device, "sysfs."))
     if "driver" in device:
         link(folder / "driver", root / "sys/bus/pci/drivers" / device["driver"])
+        link(root / "sys/bus/pci/drivers" / device["driver"] / address, folder)
     if "iommu_group" in device:
         link(folder / "iommu_group", root / "sys/kernel/iommu_groups" / device["iommu_group"])
     if "physfn" in device:

@@ -107,7 +107,8 @@ inline std::optional<PciAddress> address_in(const nvml::PciInfo& info) {
 // Each query takes up to a few milliseconds, so only those are made that the needs call for.
 void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
 
-// The parts of that, each in the file of its name.
+// The parts of that.
+void read_recovery_action(NvmlDevice& gpu, Nvidia& nvidia);
 void read_health(NvmlDevice& gpu, Needs needs, Device& device);
 void read_memory_health(NvmlDevice& gpu, Needs needs, Device& device);
 void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
@@ -115,6 +116,9 @@ void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
 // The error of its live queries, if they all fail. A crashed GPU still tells what its driver
 // caches.
 std::optional<int> error_of_live_queries(NvmlDevice& gpu);
+
+// Either asks for all that can keep a GPU from jobs.
+inline constexpr Needs kFit = need::kHealth | need::kFitness;
 
 // What can tell of a fault is also asked where the time does not matter, so that it is recorded.
 inline constexpr Needs kThorough = need::kAudit | need::kDetails;

@@ -6,7 +6,7 @@
 namespace gpuinv {
 namespace {
 
-std::optional<RecoveryAction> read_recovery_action(NvmlDevice& gpu) {
+std::optional<RecoveryAction> ask_recovery_action(NvmlDevice& gpu) {
   using enum RecoveryAction;
   if (const auto action = gpu.field(nvml::kRecoveryAction)) {
     return static_cast<RecoveryAction>(std::min(*action, std::uint64_t{int(unrecognised)}));
@@ -63,9 +63,12 @@ OptionalText read_licence(NvmlDevice& gpu) {
 
 }  // namespace
 
+void read_recovery_action(NvmlDevice& gpu, Nvidia& nvidia) {
+  nvidia.recovery_action = ask_recovery_action(gpu);
+}
+
 void read_health(NvmlDevice& gpu, Needs needs, Device& device) {
   Nvidia& nvidia = *device.nvidia;
-  nvidia.recovery_action = read_recovery_action(gpu);
   device.readings.slowdown = read_slowdown(gpu);
   read_heat(gpu, needs, device);
   if (device.virtualization == "vgpu") nvidia.vgpu_licence = read_licence(gpu);

@@ -42,18 +42,18 @@ void read_retired_pages(NvmlDevice& gpu, MemoryRepair& repair) {
 }  // namespace
 
 void read_memory_health(NvmlDevice& gpu, Needs needs, Device& device) {
-  device.ecc = gpu.mode(nvml::kEccMode);
   read_ecc_counts(gpu, needs, device.readings);
   MemoryRepair& repair = device.nvidia->memory_repair;
   read_remapped_rows(gpu, needs, repair);
-  read_retired_pages(gpu, repair);
+  repair.unrepairable = gpu.flag(nvml::kUnrepairable);
   if (const auto sram = gpu.get<nvml::SramStatus>(nvml::kSramStatus))
     repair.sram_threshold_exceeded = sram->threshold_exceeded != 0;
+  if (!needs.includes(need::kHealth)) return;
+  read_retired_pages(gpu, repair);
   if (const auto status = gpu.get<nvml::RepairStatus>(nvml::kRepairStatus)) {
     repair.channel_repair_pending = status->channel_pending != 0;
     repair.tpc_repair_pending = status->tpc_pending != 0;
   }
-  repair.unrepairable = gpu.flag(nvml::kUnrepairable);
 }
 
 }  // namespace gpuinv

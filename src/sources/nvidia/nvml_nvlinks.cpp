@@ -77,7 +77,7 @@ void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
 
 void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   const std::vector<unsigned> up = read_link_states(gpu, report);
-  if (needs.includes(need::kHealth)) read_fabric(gpu, *report.device.nvidia);
+  if (needs.includes(kFit)) read_fabric(gpu, *report.device.nvidia);
   if (needs.includes(kThorough) && !up.empty())
     report.device.readings.link_errors = read_link_errors(gpu, up);
 }

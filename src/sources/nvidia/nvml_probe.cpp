@@ -59,7 +59,7 @@ NvmlGpu ask_gpu(const Library& library, unsigned index, const Opening& opening,
   }
   if (context.needs.includes(need::kProcesses))
     report.uses = read_nvml_processes(gpu, report.device);
-  if (!report.device.readings.temperature_celsius && context.needs.includes(need::kHealth)) {
+  if (!report.device.readings.temperature_celsius && context.needs.includes(kFit)) {
     if (const auto code = error_of_live_queries(gpu)) note_error(library, *code, report);
   }
   if (gpu.needs_reset()) note_error(library, nvml::kNeedsReset, report);
@@ -93,7 +93,7 @@ void place_failed_gpus(const Library& library, const Path& sysroot,
 
 }  // namespace
 
-void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& context) {
+void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& asked) {
   NvmlReport& report = progress.report;
   const Library library(in_driver_root("libnvidia-ml.so.1"));
   progress.probe.library = library.path();
@@ -110,6 +110,8 @@ void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& context) {
   unsigned count = 0;
   require_nvml(library, nvml::kCount.name, library.call(nvml::kCount, &count));
   progress.publish();
+  ProbeContext context = asked;
+  if (count > 1 && asked.needs.includes(need::kChoice)) context.needs = asked.needs | need::kHealth;
   std::vector<Opening> openings(std::min<unsigned>(count, kMostDevices));
   for (unsigned index = 0; index < openings.size(); ++index) {
     Opening& opening = openings[index];

@@ -58,7 +58,7 @@ void read_layout(NvmlDevice& gpu, Device& device) {
 
 void read_settings(NvmlDevice& gpu, Device& device) {
   Nvidia& nvidia = *device.nvidia;
-  nvidia.compute_mode = name_at(nvml::kComputeModes, gpu.get(nvml::kComputeMode));
+  device.ecc = gpu.mode(nvml::kEccMode);
   nvidia.persistence_mode = gpu.flag(nvml::kPersistenceMode);
   if (device.pci) device.pci->link.width = positive<int>(gpu.get(nvml::kLinkWidth));
 }
@@ -114,12 +114,13 @@ void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   // `status` prints neither links nor speeds, which are half of what a GPU's queries cost it.
   const bool is_a_glance = !needs.includes(need::kLayout);
   if (!is_a_glance) read_nvlinks(gpu, needs, report);
-  if (needs.includes(need::kHealth)) {
-    read_settings(gpu, device);
+  if (needs.includes(kFit | need::kFaults)) read_recovery_action(gpu, *device.nvidia);
+  if (needs.includes(kFit)) {
+    device.nvidia->compute_mode = name_at(nvml::kComputeModes, gpu.get(nvml::kComputeMode));
     read_memory_health(gpu, needs, device);
   }
-  if (needs.includes(need::kHealth | need::kReadings | need::kFaults))
-    read_health(gpu, needs, device);
+  if (needs.includes(need::kHealth)) read_settings(gpu, device);
+  if (needs.includes(need::kHealth | need::kReadings)) read_health(gpu, needs, device);
   if (needs.includes(need::kReadings)) read_sensors(gpu, device);
   if (needs.includes(need::kReadings) && !is_a_glance) read_speeds(gpu, device);
   if (needs.includes(need::kDetails)) read_details(gpu, device);

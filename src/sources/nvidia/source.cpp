@@ -16,6 +16,16 @@ std::vector<Request> unless_spared(const Capture& so_far) {
   return {{name, why_spare(so_far, vendor_with_driver("nvidia"))}};
 }
 
+// Then nothing is to be spared, and there is no need to wait for the list of the bus.
+bool are_all_awake(const Path& sysroot) {
+  const Path driver = sysroot / "sys/bus/pci/drivers/nvidia";
+  auto gpus = list_folder(driver);
+  std::erase_if(gpus, [](const std::string& name) { return !parse_pci_address(name); });
+  return !gpus.empty() && std::ranges::all_of(gpus, [&](const std::string& gpu) {
+    return read_text(driver / gpu / "power/runtime_status") == "active";
+  });
+}
+
 // Before driver 570, a GPU in MIG mode hides the whole ones from CUDA unless they are named.
 std::vector<Request> ask_for_gpus_behind_mig(const Capture& so_far) {
   const auto* nvml = so_far.report<NvmlReport>();
@@ -51,6 +61,7 @@ Source nvml_source() {
           .opens_driver = true,
           .starting_calls = {nvml::kInit.name, nvml::kHandleByIndex.name},
           .stages = {{{kPciProbe}, unless_spared<kNvmlProbe>}},
+          .can_start_at_once = are_all_awake,
           .ask = asked_by(probe_nvml),
           .merge = merge_nvml,
           .rules = {&kNvidiaDriverRule, &kRecoveryRule, &kMemoryRepairRule, &kFabricRule,
@@ -66,6 +77,7 @@ Source cuda_source() {
           .starting_calls = {cuda::kInit.name},
           .stages = {{{kPciProbe}, unless_spared<kCudaProbe>},
                      {{kNvmlProbe, kCudaProbe}, ask_for_gpus_behind_mig}},
+          .can_start_at_once = are_all_awake,
           .ask = asked_by(probe_cuda),
           .merge = merge_cuda,
           .rules = {&kCudaRule}};

@@ -7,7 +7,7 @@ namespace gpuinv {
 
 inline const ProbeName kCudaByUuidProbe{"cuda:by-uuid"};
 
-void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& context);
+void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& asked);
 void merge_nvml(const Capture& capture, Draft& draft);
 void probe_cuda(Progress<CudaReport>& progress, const ProbeContext& context);
 void merge_cuda(const Capture& capture, Draft& draft);
