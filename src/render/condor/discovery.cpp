@@ -38,6 +38,7 @@ std::string id_list(std::vector<std::string> ids, const CondorSettings& settings
   if (ids.empty()) ids.emplace_back();  // The original repeats even the empty list.
   const std::size_t times = std::max(settings.repeat, 1);
   std::vector<std::string> list;
+  list.reserve(ids.size() * times);
   for (std::size_t at = 0; at < ids.size() * times; ++at) {
     list.push_back(ids[settings.packed ? at / times : at % ids.size()]);
   }

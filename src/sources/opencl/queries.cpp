@@ -54,7 +54,7 @@ std::vector<cl_platform_id> platforms_of_icd(const Library& icd) {
 
 OpenClPlatform query_platform(const OpenClApi& api, cl_platform_id id) {
   announce("clGetPlatformInfo");
-  const auto get = [&]<class T>(cl_uint name, OpenClShape shape, T) {
+  const auto get = [&]<class T>(cl_uint name, OpenClShape shape, const T&) {
     const OpenClValue value = query(api.platform_info, id, name, shape);
     return std::holds_alternative<T>(value) ? std::optional(std::get<T>(value)) : std::nullopt;
   };
