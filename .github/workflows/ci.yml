@@ -10,6 +10,9 @@ permissions:
 
 jobs:
   ci:
+    strategy:
+      matrix:
+        script: [run, sanitize]
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     container:
@@ -23,4 +26,4 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
-      - run: git config --global --add safe.directory "$PWD" && .ci/run
+      - run: git config --global --add safe.directory "$PWD" && .ci/${{ matrix.script }}
