@@ -94,10 +94,19 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
   if (why_broken(inventory, kPciProbe)) return;  // What was not seen is not known to be gone.
   const auto gpus = count_compute_gpus(inventory);
   const bool is_of_profile = profile != nullptr && profile->gpus;
-  if (const auto least = is_of_profile ? profile->gpus : policy.expect_gpus; gpus < least) {
+  const auto least = is_of_profile ? profile->gpus : policy.expect_gpus;
+  if (gpus < least) {
     findings.add(kTooFewGpus, nullptr,
                  fmt::format("found {}, but expected {}{}", count_of(gpus, "GPU"), *least,
                              is_of_profile ? fmt::format(" (profile {})", profile->name) : ""));
+  }
+  // What the site expects counts for more than what the node remembers.
+  if (!policy.expected && (!least || gpus < least)) {
+    for (const CardIdentity& card : inventory.vanished_devices) {
+      findings.add(kDeviceMissing, nullptr, describe(card)).advice = fmt::format(
+          "Power-cycle the node and reseat the card. If it was meant to go, run `gpuinv clear {}`.",
+          to_string(card.pci_address));
+    }
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
