@@ -15,7 +15,7 @@ class PlainHelp : public CLI::Formatter {
  public:
   std::string make_option_opts(const CLI::Option* option) const override {
     if (option->get_type_size() == 0) return "";
-    const std::string more = option->get_allow_extra_args() ? "..." : "";
+    std::string more = option->get_allow_extra_args() ? "..." : "";
     if (!option->nonpositional()) return more;
     const std::string type = option->get_type_name();
     const std::string name = type.substr(0, type.find(':'));

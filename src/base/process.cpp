@@ -52,7 +52,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");
   const bool is_a_path = name.find('/') != std::string::npos;
   for (const std::string& folder : split(is_a_path ? "." : path ? path : "/bin:/usr/bin", ":")) {
-    const Path file = Path(folder) / name;
+    Path file = Path(folder) / name;
     std::error_code ignored;
     if (is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0) return file;
   }

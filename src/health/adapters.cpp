@@ -68,7 +68,7 @@ class PortCheck {
     }
     // Many sites configure IP over InfiniBand on one port, or on none.
     if (port_.netdev_up != false || !port_.netdev) return;
-    if (const auto up = outnumbered_by([](auto& like) { return like.netdev_up == true; })) {
+    if (const auto up = outnumbered_by([](auto& like) { return like.netdev_up.value_or(false); })) {
       add(kNetdevDown, fmt::format("has its interface {} down, but that of {} like cards is up",
                                    *port_.netdev, up));
     }

@@ -1,4 +1,5 @@
 #include "health/common_rules.h"
+#include "inventory/vendors.h"
 
 namespace gpuinv {
 namespace {

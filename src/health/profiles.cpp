@@ -4,6 +4,7 @@
 
 #include <climits>
 
+#include "base/error.h"
 #include "base/find.h"
 #include "base/text.h"
 #include "health/purpose.h"

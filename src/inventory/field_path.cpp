@@ -96,6 +96,7 @@ class FieldTree {
 
  private:
   const Json& resolved(const Json& rule) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every rule is part of schema_.
     if (!rule.contains("$ref")) return rule;
     return schema_.at(Json::json_pointer(rule["$ref"].get<std::string>().substr(1)));
   }

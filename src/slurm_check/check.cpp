@@ -38,10 +38,11 @@ void check_host(Subject& node, const NodeRecord& record, const NodeRecord& at,
     return;
   }
   // slurmd's own figure passes through a float, and may be 1 more.
+  const Bytes memory = host.memory_bytes.value_or(0);
+  const Bytes reported_mib = memory / kMiB + (memory > 64 * kGiB ? 1 : 0);
   if (host.memory_bytes &&
       static_cast<double>(record.real_memory_mib) * memory_share(node.site.conf, record) >
-          static_cast<double>(*host.memory_bytes / kMiB +
-                              (*host.memory_bytes > 64 * kGiB ? 1 : 0))) {
+          static_cast<double>(reported_mib)) {
     node.report(kTooLittleMemory, at.place_of("RealMemory"),
                 fmt::format("{} RealMemory={} and the node has {} MiB, so it is drained", source,
                             record.real_memory_mib, *host.memory_bytes / kMiB),

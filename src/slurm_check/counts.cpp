@@ -121,6 +121,7 @@ class Counts {
       }
     }
     std::vector<std::string> entries;
+    entries.reserve(counted.size());
     for (const Gres& gres : counted)
       entries.push_back(fmt::format("gpu{}:{}", gres.type, gres.count));
     for (const Gres& gres : node_.record->gres) {

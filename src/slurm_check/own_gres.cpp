@@ -139,7 +139,7 @@ class OwnLines {
   }
 
   OptionalText why_missing(const Files& files, const SlurmGpu* gpu) {
-    const std::string absent = "is not there, so slurmd waits for it and then stops";
+    const char* const absent = "is not there, so slurmd waits for it and then stops";
     const auto is_absent = [&](const std::string& file) {
       return node_.root && access((*node_.root / Path(file).relative_path()).c_str(), F_OK) != 0 &&
              errno == ENOENT;

@@ -53,6 +53,7 @@ int fill_pci(const fake::Reply& reply, PciInfo* info) {
   if (reply.code != 0) return reply.code;
   *info = {};
   unsigned function = 0;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
   if (sscanf(reply.text.c_str(), "%x:%x:%x.%x", &info->domain, &info->bus, &info->device,
              &function) != 4) {
     return fake::Reply{0, "N/A"}.copy_to(info->id, sizeof info->id);

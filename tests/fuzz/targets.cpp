@@ -227,7 +227,7 @@ void any_inventory(std::string_view input) {
 void any_capture(std::string_view input) {
   Arbitrary arbitrary(input);
   Capture capture{.report_id = "1", .collected_at = "1", .hostname = "a"};
-  const auto add = [&]<class Report>(const ProbeName& name, Report) {
+  const auto add = [&]<class Report>(const ProbeName& name, const Report&) {
     Probe probe = arbitrary.make<Probe>();
     probe.name = name;
     capture.answers.push_back({probe, arbitrary.make<Report>()});

@@ -56,6 +56,7 @@ void summarise_device(const Inventory& inventory, const Device& device, Sheet& s
   show_mode("ECC", device.ecc, sheet);
   sheet.optional_row("Active NVLinks", nvlinks_up(device));
   std::vector<std::string> profiles;
+  profiles.reserve(device.partitions.size());
   for (const Partition& part : device.partitions)
     profiles.push_back(part.profile.value_or(part.id));
   if (!profiles.empty()) sheet.list("Partitions", profiles);

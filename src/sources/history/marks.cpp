@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/ids.h"
+#include "base/text.h"
 #include "sources/history/files.h"
 #include "sources/history/recall.h"
 #include "sources/kernel_log/kernel_log.h"

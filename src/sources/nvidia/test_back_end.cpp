@@ -118,7 +118,7 @@ class CudaTester final : public Tester {
     if (kSumsAt + sums_size > kScratchBytes) {
       throw ProbeStop(ProbeStatus::failed, "it has more SMs than the test has room for");
     }
-    const cuda::Function kernel = kernel_for(work.kind);
+    cuda::Function kernel = kernel_for(work.kind);
     context_.call(cuda::kCopyToDevice, scratch_ + kOperandsAt, work.operands.data(),
                   work.operands.size(), arithmetic_.handle());
     context_.call(cuda::kSet, scratch_ + kSumsAt, 0, sums_size, arithmetic_.handle());

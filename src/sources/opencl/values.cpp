@@ -1,6 +1,7 @@
 #include "sources/opencl/values.h"
 
 #include <CL/cl_ext.h>
+#include <fmt/core.h>
 
 #include <cstring>
 
