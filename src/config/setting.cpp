@@ -17,8 +17,7 @@ namespace {
 std::string invisible_cause(const std::string& text) {
   const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   if (has("\n\t")) return "; indent with spaces, not tabs";
-  if (has("\u00a0")) return "; the file has no-break spaces, as from a web page";
-  return has("\r") && !has("\n") ? "; its lines end in CR alone" : "";
+  return has("\u00a0") ? "; the file has no-break spaces, as from a web page" : "";
 }
 
 // On a comma where a document should start, yaml-cpp finds empty documents until memory runs out.
@@ -42,7 +41,9 @@ class StallGuard : public YAML::EventHandler {
   int last_start_ = -1;
 };
 
-std::vector<YAML::Node> load_documents(const std::string& text) {
+std::vector<YAML::Node> load_documents(std::string text) {
+  // YAML lets a line end in CR alone, but yaml-cpp would take all after a comment for that comment.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   std::istringstream stream(text);
   YAML::Parser parser(stream);
   for (StallGuard guard; parser.HandleNextDocument(guard);) {

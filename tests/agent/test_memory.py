@@ -202,7 +202,7 @@ def test_damage_is_told_survived_and_kept_aside(agent):
     for damaged in b"", whole[:900], b"\0" * 99, whole.replace(b"0000:3a", b"0000:3b"):
         file.write_bytes(damaged)
         assert check(agent) == []
-        assert "is damaged" in agent.gpuinv("faults").stdout
+        assert "is damaged" in " ".join(agent.gpuinv("faults").stdout.split())
     agent.once()
     assert file.with_name("history-1.json.damaged").read_bytes() == damaged
     assert "is damaged" not in agent.gpuinv("faults").stdout

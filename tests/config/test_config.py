@@ -6,9 +6,12 @@ from support.inventories import assert_fields
 from support.programs import BUILD, GPUINV, run
 
 
-def test_name_and_labels_from_a_file_as_windows_saves_it(machine, tmp_path):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_name_and_labels_from_a_file_as_other_systems_save_it(machine, tmp_path, end):
     config = tmp_path / "config.yaml"
-    config.write_bytes(b"\xef\xbb\xbfnode_name: gpu017\r\nlabels:\r\n  rack: 012\r\nignore:\r\n")
+    config.write_text(
+        "\ufeff# Ours\nnode_name: gpu017\nlabels:\n  rack: 012\nignore:\n", "utf-8", newline=end
+    )
     node = machine("no-gpu").inventory("--config", config)["node"]
     assert_fields(node, {"hostname": "gpu017", "labels": {"rack": "012"}})
 
