@@ -30,7 +30,8 @@ Response slurm_file(const Call& call, Rendered (*render)(SlurmFleet)) {
   const Snapshot fleet = call.service.snapshot();
   std::vector<const NodeSummary*> selected = select_nodes(fleet, filter);
   // Of nodes that share a short name the first counts, and that should not be a stale one.
-  std::ranges::stable_partition(selected, [&](auto* node) { return !fleet.is_stale(*node); });
+  std::stable_partition(selected.begin(), selected.end(),
+                        [&](auto* node) { return !fleet.is_stale(*node); });
   std::vector<const SlurmNode*> nodes;
   std::unordered_map<std::string_view, const NodeSummary*> named(selected.size());
   std::string notes;

@@ -23,7 +23,8 @@ bool is_model(const Device& device, std::string_view words) {
   constexpr std::string_view kBetweenWords = " -_/[]()";
   const auto wanted = split(to_lower(words), kBetweenWords);
   const auto name = split(to_lower(device.name.value_or("")), kBetweenWords);
-  return !std::ranges::search(name, wanted).empty();
+  return !wanted.empty() &&
+         std::search(name.begin(), name.end(), wanted.begin(), wanted.end()) != name.end();
 }
 
 bool is_meant_by(const Device& device, const std::string& word) {

@@ -31,7 +31,7 @@ OptionalText drain_reason(const Inventory& inventory) {
   auto groups = group_findings(inventory, inventory.findings);
   std::erase_if(groups, [](auto& group) { return group.finding->severity != Severity::critical; });
   if (groups.empty()) return std::nullopt;
-  std::ranges::stable_partition(groups, std::not_fn(is_mended_by_software));
+  std::stable_partition(groups.begin(), groups.end(), std::not_fn(is_mended_by_software));
   const FindingGroup& first = groups.front();
   std::string message = first.finding->message;
   std::string head = short_place(first);
