@@ -85,7 +85,7 @@ constexpr std::string_view kTables = R"(
   CREATE TABLE numbers (name TEXT PRIMARY KEY, value BIGINT NOT NULL);
 )";
 
-// Public interface: docs/scale.md describes them, and columns are only added.
+// Public interface: docs/postgresql.md describes them, and columns are only added.
 constexpr const char* kViews = R"(
   CREATE VIEW fleet_nodes AS
     SELECT hostname AS node, state, problem, gpus, to_timestamp(first_seen) AS first_seen,

@@ -176,7 +176,7 @@ def test_a_database_of_a_newer_release_is_left_alone(collector, postgres):
 
 
 def scale_manual():
-    return (ROOT / "docs/scale.md").read_text()
+    return (ROOT / "docs/postgresql.md").read_text()
 
 
 def test_the_manuals_proxy_hides_a_dead_collector(pair, clock, tmp_path):
