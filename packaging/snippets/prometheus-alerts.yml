@@ -71,14 +71,16 @@ groups:
           summary: '{{ $labels.instance }} has {{ $value }} GPUs, fewer than earlier today'
           description: Compare lspci with a sibling node. This alert ends after a day; expect_gpus does not.
 
-      # node_exporter serves a file however old it is.
+      # node_exporter serves a file however old it is, and an agent with --listen its last scan.
       - alert: GpuInventoryStale
-        expr: time() - node_textfile_mtime_seconds{file=~"(.*/)?gpuinv\\.prom"} > 1800
+        expr: >
+          time() - node_textfile_mtime_seconds{file=~"(.*/)?gpuinv\\.prom"} > 1800
+            or on (instance, job) time() - gpuinv_last_scan_timestamp_seconds > 1800
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: '{{ $labels.instance }}: gpuinv.prom is over 30 minutes old'
+          summary: '{{ $labels.instance }}: the GPU metrics are over 30 minutes old'
           description: The other GPU alerts of this node are blind. Look at gpuinv-agent or the timer that writes the file.
 
       - alert: GpuInventoryMissing

@@ -1,5 +1,6 @@
 """The metrics in promtool and node_exporter, and the alert rules on those metrics."""
 
+import re
 import socket
 import subprocess
 import time
@@ -136,3 +137,9 @@ def test_alerts_on_a_file_that_is_old_or_gone(machine, tmp_path):
     text = machine("h100").run("metrics").stdout
     assert_alerts(tmp_path, text, text, ['{alertname="GpuInventoryStale"}'], file_is_renewed=False)
     assert_alerts(tmp_path, text, "", ['{alertname="GpuInventoryMissing"}'])
+
+
+def test_alerts_on_an_old_scan_that_is_still_served(machine, tmp_path):
+    text = machine("h100").run("metrics").stdout
+    old = re.sub(r"(?m)^(gpuinv_last_scan_timestamp_seconds) .*", r"\1 60", text)
+    assert_alerts(tmp_path, old, old, ['{alertname="GpuInventoryStale"}'])
