@@ -1,10 +1,14 @@
 # The libraries that all three programs share.
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
-find_package(yaml-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
-if(NOT TARGET yaml-cpp::yaml-cpp) # The namespace came with 0.8.
-  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+find_path(YAML_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
+find_library(YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+
+# Each probe starts gpuinv anew, and loading shared C++ libraries would double the time of a start.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  add_compile_definitions(FMT_HEADER_ONLY)
+  set(GPUINV_QUICK_START -static-libstdc++ -static-libgcc LINKER:--as-needed)
 endif()
 
 # Debian's valijson package depends on Qt, so scripts/setup unpacks only its headers, to here.

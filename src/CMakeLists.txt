@@ -16,7 +16,8 @@ target_compile_definitions(gpuinv_inventory PRIVATE VALIJSON_USE_EXCEPTIONS=1)
 gpuinv_embed(gpuinv_inventory ${PROJECT_SOURCE_DIR}/schema/inventory-1.schema.json)
 set_source_files_properties(inventory/validate.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-gpuinv_library(config config gpuinv_inventory yaml-cpp::yaml-cpp)
+gpuinv_library(config config gpuinv_inventory ${YAML_LIBRARY})
+target_include_directories(gpuinv_config SYSTEM PUBLIC ${YAML_INCLUDE_DIR})
 # Apart, so that gpuinv itself needs no libcurl.
 if(GPUINV_AGENT OR GPUINV_COLLECTOR)
   find_package(CURL REQUIRED)
@@ -38,6 +39,7 @@ gpuinv_library(cli cli gpuinv_survey gpuinv_proof gpuinv_slurm_check Threads::Th
 
 add_executable(gpuinv cli/main.cpp)
 target_link_libraries(gpuinv PRIVATE gpuinv_cli)
+target_link_options(gpuinv PRIVATE ${GPUINV_QUICK_START})
 
 install(TARGETS gpuinv COMPONENT gpuinv)
 install(FILES ${PROJECT_SOURCE_DIR}/schema/inventory-1.schema.json
