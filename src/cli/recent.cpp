@@ -5,6 +5,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/queries.h"
+#include "sources/host/kernel.h"
 #include "sources/registry.h"
 
 namespace gpuinv {
@@ -18,10 +19,9 @@ bool is_young(const Inventory& inventory, Duration max_age, const Path& sysroot)
   if (!collected || !within_limit(now - *collected)) return false;
   const Node& node = inventory.node;
   if (!node.boot_id || !node.uptime_ms) return true;
-  const std::string uptime = read_file(sysroot / "proc/uptime", kKiB);
-  return trim(read_file(sysroot / "proc/sys/kernel/random/boot_id", kKiB)) == *node.boot_id &&
-         within_limit(parse_duration(uptime.substr(0, uptime.find(' '))) -
-                      Duration(*node.uptime_ms));
+  const auto uptime_ms = read_uptime_ms(sysroot);
+  return read_boot_id(sysroot) == node.boot_id && uptime_ms &&
+         within_limit(Duration(*uptime_ms - *node.uptime_ms));
 }
 
 // A probe that was skipped, for a pause or a sleeping GPU, may well answer now.

@@ -8,6 +8,7 @@
 #include "health/common_rules.h"
 #include "health/probes.h"
 #include "health/siblings.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 namespace {
@@ -176,7 +177,8 @@ class PortCheck {
     Finding& finding = add(kPortDown, fmt::format("{}, but {}", state, evidence));
     // Where no port is active or remembered, there is no telling which cards are for compute.
     const bool is_for_storage = !is_compute_ && !fabric_.compute_adapters().empty();
-    if (is_for_storage || is_just_booted(node_)) finding.severity = Severity::warning;
+    if (is_for_storage || has_just_booted(node_, kLinksSettle))
+      finding.severity = Severity::warning;
   }
 
   void add_slow(std::optional<double> gbps, std::string_view evidence) const {
@@ -209,7 +211,7 @@ void check_adapter_firmware(const Inventory& inventory, const Adapter& adapter,
 void add_missing_adapter(const Inventory& inventory, const Adapter& lost, std::string_view what,
                          Findings& findings) {
   Finding& finding = add_on_adapter(findings, kAdapterMissing, lost, what);
-  if (is_just_booted(inventory.node)) finding.severity = Severity::warning;
+  if (has_just_booted(inventory.node, kLinksSettle)) finding.severity = Severity::warning;
 }
 
 void check_adapters(const Inventory& inventory, Findings& findings) {
@@ -271,11 +273,6 @@ void check_expected_adapters(const Inventory& inventory, const Inventory& expect
         PortCheck(inventory, fabric, *found, port, findings).against(*then);
     }
   }
-}
-
-bool is_just_booted(const Node& node) {
-  constexpr std::int64_t kSettledMs = 180'000;
-  return node.uptime_ms.value_or(kSettledMs) < kSettledMs;
 }
 
 }  // namespace gpuinv

@@ -14,6 +14,6 @@ void check_expected_adapters(const Inventory& inventory, const Inventory& expect
                              Findings& findings);
 
 // Links come up one by one after a boot, and bounce while they are configured.
-bool is_just_booted(const Node& node);
+inline constexpr std::chrono::minutes kLinksSettle{3};
 
 }  // namespace gpuinv

@@ -56,16 +56,14 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
     }
     return;
   }
-  const auto found = std::ranges::find_if(inventory.devices, [&](const Device& device) {
-    return device.pci && device.pci->address == wanted.pci->address;
-  });
-  if (found == inventory.devices.end()) {
+  const Device* found = device_at(inventory, wanted.pci->address);
+  if (found == nullptr) {
     findings.add(kDeviceMissing, nullptr,
                  fmt::format("{} is empty, but {} was expected there", place_of(wanted), model));
   } else if (wanted.pci->device_id && found->pci->device_id &&
              std::tie(found->pci->vendor_id, found->pci->device_id) !=
                  std::tie(wanted.pci->vendor_id, wanted.pci->device_id)) {
-    findings.add(kDeviceMissing, &*found,
+    findings.add(kDeviceMissing, found,
                  fmt::format("it is {}, but {} was expected there",
                              found->name.value_or("another model"), model));
   } else {

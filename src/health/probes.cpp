@@ -29,10 +29,8 @@ void check_manager(const Inventory& inventory, const Vendor& vendor, Findings& f
   if (probe == nullptr) return;
   if (has_died(*probe)) {
     std::vector<const Device*> last_asked;
-    for (const Device& device : inventory.devices) {
-      if (device.pci && device.pci->address == probe->stopped_at && !is_set_aside(device))
-        last_asked.push_back(&device);
-    }
+    const Device* device = probe->stopped_at ? device_at(inventory, *probe->stopped_at) : nullptr;
+    if (device != nullptr && !is_set_aside(*device)) last_asked.push_back(device);
     return add_dead_probe(*probe, last_asked, findings);
   }
   if (probe->status != ProbeStatus::failed && probe->status != ProbeStatus::absent) return;

@@ -7,6 +7,7 @@ namespace gpuinv {
 struct Needs {
   unsigned bits = 0;
 
+  constexpr bool operator==(const Needs&) const = default;
   constexpr Needs operator|(Needs other) const { return {bits | other.bits}; }
   constexpr Needs without(Needs other) const { return {bits & ~other.bits}; }
   constexpr bool includes(Needs other) const { return (bits & other.bits) != 0; }  // Any of them.
@@ -25,7 +26,7 @@ inline constexpr Needs kFaults{1 << 7};  // Of kHealth, only the kernel log and 
 inline constexpr Needs kProcesses{1 << 8};  // Who is on the GPUs. It is not in kAll.
 inline constexpr Needs kAdapters{1 << 9};   // Apart, so that a hung one delays no scheduler's file.
 inline constexpr Needs kFitness{1 << 10};   // Of kHealth, not what only warns.
-inline constexpr Needs kChoice{1 << 11};    // All of kHealth, where there are GPUs to choose from.
+inline constexpr Needs kChoice{1 << 11};    // All of kOffer, where there are GPUs to choose from.
 inline constexpr Needs kIdentity{1 << 12};  // Of kLayout, only names, UUIDs and addresses.
 
 // What --quick leaves out, and the agent's routine scans reuse.

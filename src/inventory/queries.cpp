@@ -22,6 +22,13 @@ const Device* find_device(const Inventory& inventory, std::string_view id) {
   return find_by(inventory.devices, &Device::id, id);
 }
 
+const Device* device_at(const Inventory& inventory, const PciAddress& address) {
+  const auto found = std::ranges::find_if(inventory.devices, [&](const Device& device) {
+    return device.pci && device.pci->address == address;
+  });
+  return found != inventory.devices.end() ? &*found : nullptr;
+}
+
 const Device* device_struck_by(const Fault& fault, const Inventory& inventory) {
   if (const Device* device = find_device(inventory, fault.device.value_or(""))) return device;
   for (const Device& device : inventory.devices) {
@@ -111,8 +118,8 @@ bool may_have_narrowed_to_rest(const Device& device) {
          (link.width == 1 && device.readings.utilization_percent <= 0);
 }
 
-bool has_just_booted(const Node& node) {
-  return node.uptime_ms && Duration(*node.uptime_ms) < std::chrono::minutes(5);
+bool has_just_booted(const Node& node, Duration within) {
+  return node.uptime_ms && Duration(*node.uptime_ms) < within;
 }
 
 Bytes gpu_memory_in_numa_nodes(const Inventory& inventory) {

@@ -7,6 +7,7 @@
 namespace gpuinv {
 
 const Device* find_device(const Inventory& inventory, std::string_view id);
+const Device* device_at(const Inventory& inventory, const PciAddress& address);
 
 // A card that does not answer has an id that is only its address.
 inline bool names_a_card(std::string_view id) { return !id.starts_with("pci-"); }
@@ -53,7 +54,7 @@ bool is_integrated_beside_cards(const Inventory& inventory, const Device& device
 bool may_have_narrowed_to_rest(const Device& device);
 
 // Its services may still be starting.
-bool has_just_booted(const Node& node);
+bool has_just_booted(const Node& node, Duration within = std::chrono::minutes(5));
 
 // What the kernel counts as the host's memory, but is the GPUs', as on Grace and POWER9.
 Bytes gpu_memory_in_numa_nodes(const Inventory& inventory);

@@ -62,7 +62,7 @@ class Proving {
     for (Target& target : targets_) {
       if (!target.proof.tests.empty()) judge_signs(before_, after, elapsed(), target);
     }
-    judge_speeds(before_.node, targets_);
+    judge_speeds(before_, targets_);
     see_children_off();
   }
 

@@ -11,11 +11,7 @@ namespace {
 
 // Later scans leave out the compute APIs, and a lost card has lost its id.
 const Device* same_device_in(const Inventory& inventory, const Device& device) {
-  if (!device.pci) return find_device(inventory, device.id);
-  const auto same = std::ranges::find_if(inventory.devices, [&](const Device& other) {
-    return other.pci && other.pci->address == device.pci->address;
-  });
-  return same != inventory.devices.end() ? &*same : nullptr;
+  return device.pci ? device_at(inventory, device.pci->address) : find_device(inventory, device.id);
 }
 
 using Counter = std::optional<std::int64_t> Readings::*;

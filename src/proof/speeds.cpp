@@ -1,6 +1,7 @@
 #include "proof/speeds.h"
 
 #include "base/find.h"
+#include "inventory/fabric.h"
 #include "proof/signs.h"
 
 namespace gpuinv {
@@ -14,16 +15,24 @@ bool is_host_copy(TestName name) {
   return name == TestName::copy_to_device || name == TestName::copy_to_host;
 }
 
-// A guest sees the card's end alone, and neither the switches nor the sockets behind it.
-std::optional<double> host_link_speed(const Node& node, const Device& device) {
+std::optional<double> link_speed(std::optional<int> generation, std::optional<int> width) {
   constexpr double kLaneSpeeds[] = {0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9};
-  if (!device.pci || node.virtual_machine == true || device.integrated == true) return std::nullopt;
-  const PcieLink& link = device.pci->link;
-  if (!link.card_max_generation || !link.slot_max_generation || !link.max_width)
+  if (!generation || !width || *generation < 1 || *generation > std::ssize(kLaneSpeeds))
     return std::nullopt;
-  const int generation = std::min(*link.card_max_generation, *link.slot_max_generation);
-  if (generation < 1 || generation > std::ssize(kLaneSpeeds)) return std::nullopt;
-  return kLaneSpeeds[generation - 1] * *link.max_width;
+  return kLaneSpeeds[*generation - 1] * *width;
+}
+
+// A guest sees the card's end alone, and neither the switches nor the sockets behind it.
+std::optional<double> host_link_speed(const Inventory& inventory, const Device& device) {
+  if (!device.pci || is_guest(inventory) || device.integrated == true) return std::nullopt;
+  const PcieLink& link = device.pci->link;
+  const auto own =
+      link_speed(std::min(link.card_max_generation, link.slot_max_generation), link.max_width);
+  // A switch above may be older or narrower than the card, by design.
+  const auto& least = device.pci->narrowest_link;
+  if (!least || find_by(device.pci->path, &PciBridge::address, least->address) == nullptr)
+    return own;
+  return std::min(own, link_speed(least->generation, least->width));
 }
 
 // Heat is no excuse: a card that it slows is not as it should be.
@@ -110,10 +119,11 @@ void judge_speed(TestResult& test, double least_share, std::vector<double> like)
   if (speed < kLeastOfLikeDevices * usual) warn(usual, "like devices'");
 }
 
-void judge_speeds(const Node& node, std::vector<Target>& targets) {
+void judge_speeds(const Inventory& inventory, std::vector<Target>& targets) {
   for (Target& target : targets) {
     for (TestResult& test : target.proof.tests) {
-      if (is_host_copy(test.name)) test.theoretical_speed = host_link_speed(node, target.device());
+      if (is_host_copy(test.name))
+        test.theoretical_speed = host_link_speed(inventory, target.device());
     }
   }
   for (Target& target : targets) {

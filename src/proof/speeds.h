@@ -19,6 +19,6 @@ bool are_alike(const Target& one, const Target& other);
 void judge_speed(TestResult& test, double least_share, std::vector<double> like);
 
 // The same for every speed of one device alone that says something of its health.
-void judge_speeds(const Node& node, std::vector<Target>& targets);
+void judge_speeds(const Inventory& inventory, std::vector<Target>& targets);
 
 }  // namespace gpuinv

@@ -103,10 +103,21 @@ def test_half_the_theoretical_speed_is_a_warning(bench, change, slow):
     assert faults_of(device) == dict.fromkeys(slow, "warning")
 
 
-def test_a_guests_link_is_not_judged(bench):
-    device = only(bench("h100", "[gpu0]", "cuda.speed.in = 3e9").prove())
+@pytest.mark.parametrize("host", ["virtual = yes", "virtual = no"])
+def test_a_guests_link_is_not_judged(bench, host):
+    """An ARM processor does not tell of a hypervisor, but the driver does."""
+    changes = ["[host]", host, "[gpu0]", "slot_width = 16", "cuda.speed.in = 3e9"]
+    device = only(bench("h100", *changes).prove())
     assert device["status"] == "ok"
     assert "its link is not known" in results_of(device)["copy_to_device"]["detail"]
+
+
+@pytest.mark.parametrize("speed, slow", [("13e9", []), ("5e9", ["copy_to_host"])])
+def test_copies_are_held_to_an_older_switch_above_the_card(bench, speed, slow):
+    place = ["address = 0000:03:00.0", "path = 0000:00:01.0 0000:01:00.0 0000:02:00.0"]
+    older = ["[bridges]", "0000:01:00.0.max_link_speed = 8.0 GT/s PCIe"]
+    device = only(bench("h100", *BARE_METAL, *place, f"cuda.speed.out = {speed}", *older).prove())
+    assert faults_of(device) == dict.fromkeys(slow, "warning")
 
 
 def test_ten_percent_behind_like_gpus_is_a_warning(bench):

@@ -4,6 +4,7 @@
 
 #include "base/find.h"
 #include "health/adapters.h"
+#include "inventory/queries.h"
 #include "sources/history/rates.h"
 #include "sources/history/recall.h"
 #include "sources/rdma/report.h"
@@ -43,7 +44,8 @@ KnownAdapter see_adapter(KnownAdapter known, const Adapter& adapter, const Inven
       return counts_anew ||
              minutes_since(sample, clock_ms) > kPortSampling.minutes_apart * kPortSampling.most;
     });
-    if (!is_just_booted(node)) add_sample(own->samples, {clock_ms, port.counters}, kPortSampling);
+    if (!has_just_booted(node, kLinksSettle))
+      add_sample(own->samples, {clock_ms, port.counters}, kPortSampling);
   }
   return known;
 }

@@ -3,6 +3,7 @@
 #include "base/cpu_list.h"
 #include "base/ids.h"
 #include "scan/sysfs.h"
+#include "sources/host/kernel.h"
 
 namespace gpuinv {
 namespace {
@@ -22,9 +23,8 @@ Machine read_machine(const Path& sysroot) {
   if (const OptionalText online = read_text(sysroot / "sys/devices/system/cpu/online")) {
     machine.cpus = static_cast<int>(parse_cpu_list(*online).size());
   }
-  const std::string total =
-      value_of(read_lines(sysroot / "proc/meminfo"), "MemTotal", ':').value_or("");
-  machine.memory_kib = parse_number<std::int64_t>(total.substr(0, total.find(' ')));
+  if (const auto total = read_total_memory(sysroot / "proc/meminfo"))
+    machine.memory_kib = *total / kKiB;
   return machine;
 }
 

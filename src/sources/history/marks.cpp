@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "sources/history/files.h"
 #include "sources/history/recall.h"
+#include "sources/host/kernel.h"
 #include "sources/kernel_log/kernel_log.h"
 
 namespace gpuinv {

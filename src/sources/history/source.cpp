@@ -9,6 +9,7 @@
 #include "sources/history/rates.h"
 #include "sources/history/recall.h"
 #include "sources/history/standing.h"
+#include "sources/host/kernel.h"
 #include "sources/kernel_log/kernel_log.h"
 
 namespace gpuinv {

@@ -9,31 +9,11 @@
 #include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/host/cpu_model.h"
+#include "sources/host/kernel.h"
 #include "sources/host/source.h"
 
 namespace gpuinv {
 namespace {
-
-// "... MemTotal:   24681184 kB", with the node's number in front in a NUMA node's file.
-std::optional<Bytes> total_memory(const Path& meminfo) {
-  for (const std::string& line : read_lines(meminfo)) {
-    const auto words = split(line, " :\t");
-    const auto key = std::ranges::find(words, "MemTotal");
-    if (key == words.end() || key + 1 == words.end()) continue;
-    const auto size = parse_count<Bytes>(key[1]);
-    if (size && *size < kGiB * kGiB / kKiB) return *size * kKiB;
-  }
-  return std::nullopt;
-}
-
-std::optional<std::int64_t> uptime_ms(const Path& file) {
-  const auto parts = split(read_text(file).value_or(""), ". ");
-  if (parts.size() < 2) return std::nullopt;
-  const auto seconds = parse_number<std::uint32_t>(parts[0]);
-  const auto milliseconds = parse_count<int>((parts[1] + "00").substr(0, 3));
-  if (!seconds || !milliseconds) return std::nullopt;
-  return std::int64_t{*seconds} * 1000 + *milliseconds;
-}
 
 OptionalText os_name(const Path& sysroot) {
   OptionalText name = value_of(read_lines(sysroot / "etc/os-release"), "PRETTY_NAME", '=');
@@ -113,9 +93,9 @@ void probe_host(Progress<HostReport>& progress, const ProbeContext& context) {
   node.kernel = read_text(proc / "sys/kernel/osrelease");
   node.architecture = read_text(proc / "sys/kernel/arch");
   if (utsname system{}; sysroot == "/" && uname(&system) == 0) node.architecture = system.machine;
-  node.boot_id = read_text(proc / "sys/kernel/random/boot_id");
-  node.uptime_ms = uptime_ms(proc / "uptime");
-  node.memory_bytes = total_memory(proc / "meminfo");
+  node.boot_id = read_boot_id(sysroot);
+  node.uptime_ms = read_uptime_ms(sysroot);
+  node.memory_bytes = read_total_memory(proc / "meminfo");
   node.os = os_name(sysroot);
   node.container = is_there(sysroot / ".dockerenv") || is_there(sysroot / "run/.containerenv") ||
                    is_there(sysroot / ".singularity.d") ||
@@ -135,7 +115,7 @@ void probe_host(Progress<HostReport>& progress, const ProbeContext& context) {
   for (const int id : numbered_entries(numa, "node")) {
     const Path folder = numa / fmt::format("node{}", id);
     node.numa_nodes.push_back(
-        {id, read_text(folder / "cpulist"), total_memory(folder / "meminfo")});
+        {id, read_text(folder / "cpulist"), read_total_memory(folder / "meminfo")});
   }
   progress.publish();
   announce("reading /opt/rocm");  // It may be on a network file system.

@@ -17,9 +17,6 @@ void fields(Is<KernelLogReport> auto& report, auto&& field) {
 
 inline Path kernel_log_file(const Path& sysroot) { return sysroot / "dev/kmsg"; }
 
-OptionalText read_boot_id(const Path& sysroot);
-std::optional<std::int64_t> read_uptime_ms(const Path& sysroot);
-
 // Folds in the records from `position` on, and moves that to the log's end. Throws FileError.
 void read_log(const Path& sysroot, LogPosition& position, LoggedFaults& faults);
 

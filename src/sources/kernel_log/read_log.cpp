@@ -1,8 +1,8 @@
 #include "scan/sysfs.h"
+#include "sources/host/kernel.h"
 #include "sources/kernel_log/fold.h"
 #include "sources/kernel_log/kernel_log.h"
 #include "sources/kernel_log/kmsg.h"
-#include "sources/kernel_log/stamp.h"
 
 namespace gpuinv {
 namespace {
@@ -43,15 +43,6 @@ std::int64_t log_clock_ms(const Path& sysroot, const Kmsg& log) {
 }
 
 }  // namespace
-
-OptionalText read_boot_id(const Path& sysroot) {
-  return read_text(sysroot / "proc/sys/kernel/random/boot_id");
-}
-
-std::optional<std::int64_t> read_uptime_ms(const Path& sysroot) {
-  const std::string text = read_text(sysroot / "proc/uptime").value_or("");
-  return parse_uptime(text.substr(0, text.find(' ')));
-}
 
 void read_log(const Path& sysroot, LogPosition& position, LoggedFaults& faults) {
   Kmsg log(kernel_log_file(sysroot));

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "base/error.h"
+#include "sources/host/kernel.h"
 #include "sources/kernel_log/fold.h"
 #include "sources/kernel_log/kmsg.h"
 #include "sources/kernel_log/reading.h"

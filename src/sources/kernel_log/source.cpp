@@ -2,6 +2,7 @@
 
 #include "scan/asker.h"
 #include "sources/history/files.h"
+#include "sources/host/kernel.h"
 #include "sources/kernel_log/kernel_log.h"
 #include "sources/processes/owner.h"
 

@@ -21,13 +21,6 @@ std::int64_t unix_seconds_of(std::tm parts, std::string_view rest) {
 
 }  // namespace
 
-std::optional<std::int64_t> parse_uptime(std::string_view text) {
-  const auto seconds = take_number<std::uint32_t>(text);
-  if (!seconds || !take(text, ".") || !parse_number<std::uint64_t>(text)) return std::nullopt;
-  return *seconds * std::int64_t{1000} +
-         parse_number<int>((std::string(text) + "00").substr(0, 3)).value_or(0);
-}
-
 std::optional<std::int64_t> parse_stamp(std::string_view text, Time now) {
   constexpr const char* kFormats[] = {"%Y-%m-%dT%T", "%a %b %d %T %Y", "%a %Y-%m-%d %T",
                                       "%Y-%m-%d %T", "%b %d %T"};

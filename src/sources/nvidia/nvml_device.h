@@ -111,6 +111,7 @@ void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
 void read_recovery_action(NvmlDevice& gpu, Nvidia& nvidia);
 void read_health(NvmlDevice& gpu, Needs needs, Device& device);
 void read_memory_health(NvmlDevice& gpu, Needs needs, Device& device);
+void read_fabric(NvmlDevice& gpu, Nvidia& nvidia);
 void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report);
 
 // The error of its live queries, if they all fail. A crashed GPU still tells what its driver

@@ -64,6 +64,8 @@ void take_fabric(const auto& fabric, Nvidia& nvidia) {
     nvidia.fabric_clique = fmt::format("{}.{}", format_uuid(fabric.cluster_uuid), fabric.clique_id);
 }
 
+}  // namespace
+
 void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
   if (const auto fabric = gpu.get<nvml::FabricInfoV2>(nvml::kFabricInfoV2)) {
     take_fabric(*fabric, nvidia);
@@ -73,11 +75,8 @@ void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
   }
 }
 
-}  // namespace
-
 void read_nvlinks(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   const std::vector<unsigned> up = read_link_states(gpu, report);
-  if (needs.includes(kFit)) read_fabric(gpu, *report.device.nvidia);
   if (needs.includes(kThorough) && !up.empty())
     report.device.readings.link_errors = read_link_errors(gpu, up);
 }

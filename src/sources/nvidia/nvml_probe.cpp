@@ -111,7 +111,7 @@ void probe_nvml(Progress<NvmlReport>& progress, const ProbeContext& asked) {
   require_nvml(library, nvml::kCount.name, library.call(nvml::kCount, &count));
   progress.publish();
   ProbeContext context = asked;
-  if (count > 1 && asked.needs.includes(need::kChoice)) context.needs = asked.needs | need::kHealth;
+  if (count > 1 && asked.needs.includes(need::kChoice)) context.needs = asked.needs | need::kOffer;
   std::vector<Opening> openings(std::min<unsigned>(count, kMostDevices));
   for (unsigned index = 0; index < openings.size(); ++index) {
     Opening& opening = openings[index];

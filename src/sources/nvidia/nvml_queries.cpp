@@ -40,7 +40,7 @@ void read_product(NvmlDevice& gpu, Device& device) {
   }
 }
 
-void read_layout(NvmlDevice& gpu, Device& device) {
+void read_memory_and_mig(NvmlDevice& gpu, Device& device) {
   const auto take = [&](const auto& memory) {
     if (!memory) return false;
     device.memory_bytes = positive<Bytes>(memory->total);
@@ -53,7 +53,6 @@ void read_layout(NvmlDevice& gpu, Device& device) {
   if (nvidia.mig.enabled || gpu.last_code() == nvml::kNotSupported) {
     nvidia.mig_capable = nvidia.mig.enabled.has_value();
   }
-  device.virtualization = name_at(nvml::kVirtualizationModes, gpu.get(nvml::kVirtualizationMode));
 }
 
 void read_settings(NvmlDevice& gpu, Device& device) {
@@ -108,21 +107,24 @@ void read_details(NvmlDevice& gpu, Device& device) {
 void read_gpu(NvmlDevice& gpu, Needs needs, NvmlGpu& report) {
   Device& device = report.device;
   read_identity(gpu, device);
-  if (needs.bits == need::kIdentity.bits) return;
+  if (needs == need::kIdentity) return;
   read_product(gpu, device);
-  read_layout(gpu, device);
-  // `status` prints neither links nor speeds, which are half of what a GPU's queries cost it.
-  const bool is_a_glance = !needs.includes(need::kLayout);
-  if (!is_a_glance) read_nvlinks(gpu, needs, report);
+  read_memory_and_mig(gpu, device);
+  if (needs.includes(need::kLayout)) {
+    device.virtualization = name_at(nvml::kVirtualizationModes, gpu.get(nvml::kVirtualizationMode));
+    read_nvlinks(gpu, needs, report);
+  }
   if (needs.includes(kFit | need::kFaults)) read_recovery_action(gpu, *device.nvidia);
   if (needs.includes(kFit)) {
     device.nvidia->compute_mode = name_at(nvml::kComputeModes, gpu.get(nvml::kComputeMode));
+    read_fabric(gpu, *device.nvidia);
     read_memory_health(gpu, needs, device);
   }
   if (needs.includes(need::kHealth)) read_settings(gpu, device);
   if (needs.includes(need::kHealth | need::kReadings)) read_health(gpu, needs, device);
   if (needs.includes(need::kReadings)) read_sensors(gpu, device);
-  if (needs.includes(need::kReadings) && !is_a_glance) read_speeds(gpu, device);
+  // `status` prints no speeds, which are dear to ask for.
+  if (needs.includes(need::kReadings) && needs.includes(need::kLayout)) read_speeds(gpu, device);
   if (needs.includes(need::kDetails)) read_details(gpu, device);
 }
 

@@ -15,10 +15,8 @@ std::optional<std::uint32_t> fatal_errors_of(const Path& folder) {
 void read_pcie_errors(const Path& folder, Device& device) {
   Readings& readings = device.readings;
   readings.pcie_fatal_errors = fatal_errors_of(folder);
-  std::error_code error;
-  for (Path port = std::filesystem::canonical(folder, error).parent_path();
-       parse_pci_address(port.filename().string()); port = port.parent_path()) {
-    if (const auto errors = fatal_errors_of(port))
+  for (const PciBridge& port : device.pci->path) {
+    if (const auto errors = fatal_errors_of(folder.parent_path() / to_string(port.address)))
       readings.pcie_fatal_errors_above = readings.pcie_fatal_errors_above.value_or(0) + *errors;
   }
 }

@@ -1,5 +1,6 @@
 #include "health/offer.h"
 #include "health/rule.h"
+#include "inventory/queries.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {
@@ -23,7 +24,7 @@ constexpr FindingKind kPersistenceOff{
     "Enable nvidia-persistenced, so that jobs and scans need not start the GPU each time."};
 
 // A guest runs at full speed for this long while it asks for its licence.
-constexpr std::int64_t kLicenceGraceMs = std::int64_t{20} * 60'000;
+constexpr std::chrono::minutes kLicenceGrace{20};
 
 void check_modes(const Inventory& inventory, Findings& findings) {
   for (const Device* gpu : answering_gpus(inventory, "nvidia")) {
@@ -43,7 +44,7 @@ void check_modes(const Inventory& inventory, Findings& findings) {
     if (gpu->nvidia->compute_mode == "prohibited")
       findings.add(kComputeProhibited, gpu, "its compute mode lets no job use it");
     if (gpu->nvidia->vgpu_licence == "unlicensed" &&
-        inventory.node.uptime_ms.value_or(kLicenceGraceMs) >= kLicenceGraceMs) {
+        !has_just_booted(inventory.node, kLicenceGrace)) {
       findings.add(kUnlicensed, gpu, "its vGPU has no licence, so jobs crawl or fail");
     }
     if (gpu->nvidia->persistence_mode == false)

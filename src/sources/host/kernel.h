@@ -1,0 +1,20 @@
+#pragma once
+
+// What the running kernel says of this boot and this machine.
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace gpuinv {
+
+OptionalText read_boot_id(const Path& sysroot);
+std::optional<std::int64_t> read_uptime_ms(const Path& sysroot);
+
+// "123.456789", as milliseconds.
+std::optional<std::int64_t> parse_uptime(std::string_view text);
+
+// From /proc/meminfo, or from a NUMA node's file of that name.
+std::optional<Bytes> read_total_memory(const Path& meminfo);
+
+}  // namespace gpuinv
