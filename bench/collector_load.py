@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import os
+import random
 import re
 import ssl
 import subprocess
@@ -15,6 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 MIB = 2**20
+DAY = 86_400
 QUERIES = [
     "/",
     "/api/v1/summary",
@@ -50,7 +52,7 @@ class Table:
 
 class Server:
     def __init__(self, programs: Path, folder: Path, flags: list[str], db: str = "") -> None:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.command = [f"{programs}/gpuinv-collector", "--config", os.devnull, *flags]
         self.command += ["--listen", "127.0.0.1:0", "--db", db or f"{folder}/fleet.db"]
@@ -153,13 +155,15 @@ class Fleet:
     def report_id(self, number: int, round_number: int) -> bytes:
         return uuid_of(f"report {number} {round_number}").encode()
 
-    def report(self, number: int, round_number: int, ago: int = 0) -> bytes:
+    def report(self, number: int, round_number: int, ago: int = 0, spare: int = -1) -> bytes:
+        """The GPU at `spare` is another card than the first that was there."""
         values = {"hostname": self.hostname(number), "collected": stamp(ago)}
         values["uptime"] = str(uptime_ms(ago))
         values["report"] = self.report_id(number, round_number).decode()
         for index in range(len(self.gpus)):
-            values[f"uuid{index}"] = uuid_of(f"gpu {number} {index}")
-            values[f"serial{index}"] = self.serial(number, index)
+            card = index + 32 * (index == spare)
+            values[f"uuid{index}"] = uuid_of(f"gpu {number} {card}")
+            values[f"serial{index}"] = self.serial(number, card)
         pieces = self.pieces.copy()
         pieces[1::2] = [values[name.decode()].encode() for name in pieces[1::2]]
         return b"".join(pieces)
@@ -193,10 +197,13 @@ def make_certificate(folder: Path) -> tuple[list[str], ssl.SSLContext]:
 
 
 async def p95_ms(client: Client, fleet: Fleet, query: str, runs: int = 60) -> float:
+    """Each run has another {node} and {serial}, and a {time} anywhere in the last year."""
     times = []
     for run in range(runs):
         number = run * 7919 % fleet.size
+        names = {"node": fleet.hostname(number), "serial": fleet.serial(number)}
+        target = query.format(**names, time=stamp(random.randrange(365 * DAY)))
         started = time.monotonic()
-        await client.get(query.format(node=fleet.hostname(number), serial=fleet.serial(number)))
+        await client.get(target)
         times.append(1000 * (time.monotonic() - started))
     return sorted(times)[int(0.95 * runs)]

@@ -26,21 +26,26 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from collector_load import MIB, QUERIES, ROOT, Client, Fleet, Server, Table, make_certificate
+from collector_load import DAY, MIB, QUERIES, ROOT, Client, Fleet, Server, Table, make_certificate
 from collector_load import p95_ms, simulated_inventory, stamp, uptime_ms
 
 sys.path.insert(0, str(ROOT / "tests"))
 from support.postgres import Postgres  # type: ignore[import] # noqa: E402
 from support.repeats import by_pointer  # type: ignore[import] # noqa: E402
 
-DAY = 86_400
 INTERVAL = 300
 LOST = "[gpu2]; nvml.fault = 15; cuda = unlisted; platforms = -"
+OLD_DRIVER = "[nvidia]; version = 570.133.20; cuda = 12080"
 QUERIES_OF_THE_PAST = [
     "/api/v1/events?since=30d",
     "/api/v1/events?node={node}",
     "/api/v1/events?kind=driver_changed",
+    "/api/v1/events?severity=critical",
+    "/api/v1/events?until={time}",
     "/api/v1/incidents",
+    "/api/v1/incidents?until={time}",
+    "/api/v1/incidents?code=device_lost",
+    "/api/v1/incidents?acknowledged=false",
     "/api/v1/incidents?open=true",
     "/api/v1/incidents?severity=critical&since=30d",
     "/api/v1/nodes?attention=true&sort=severity",
@@ -50,6 +55,13 @@ QUERIES_OF_THE_PAST = [
     "/api/v1/search?q={serial:.11}",
     "/api/v1/report",
     "/api/v1/report?from=365d",
+    "/api/v1/summary?at={time}",
+    "/api/v1/map?at={time}",
+    "/api/v1/outliers?at={time}",
+    "/api/v1/nodes?at={time}&attention=true&sort=severity",
+    "/api/v1/nodes/{node}/summary?at={time}",
+    "/api/v1/devices?at={time}",
+    "/api/v1/devices?at={time}&q={serial}",
 ]
 
 
@@ -167,19 +179,46 @@ def invent_past(file: Path, nodes: int) -> None:
 
 
 def live_a_year(agents: Agents) -> None:
-    """Each node comes a year ago. One in twenty loses a GPU, and a tenth of those still lack it."""
-    sick = Fleet(simulated_inventory(LOST), agents.fleet.size, agents.fleet.gpus)
+    """Each node came a year ago, and got a new driver yesterday, so none is as it was.
+
+    One in twenty lost a GPU meanwhile, and got another card. A tenth of those still wait for it.
+    """
+    size, gpus = agents.fleet.size, agents.fleet.gpus
+    old, old_sick, sick = (
+        Fleet(simulated_inventory(changes), size, gpus)
+        for changes in (OLD_DRIVER, f"{OLD_DRIVER}; {LOST}", LOST)
+    )
 
     def live(number: int) -> None:
-        story = [(agents.fleet, 365)]
-        if number % 20 == 0:
-            day = 3 + number * 7 % 359
-            story += [(sick, day)] + [(agents.fleet, day - 2)] * (number % 200 != 0)
-        for step, (fleet, days) in enumerate(story):
-            report = fleet.report(number, -step - 1, days * DAY)
+        day = 4 + number * 7 % 359
+        if number % 20:
+            story = [(old, 365, -1), (agents.fleet, 1, -1)]
+        elif number % 200:
+            story = [(old, 365, -1), (old_sick, day, -1), (old, day - 2, 2), (agents.fleet, 1, 2)]
+        else:
+            story = [(old, 365, -1), (old_sick, day, -1), (sick, 1, -1)]
+        for step, (fleet, days, spare) in enumerate(story):
+            report = fleet.report(number, -step - 1, days * DAY, spare)
             agents.post(number, report, f"Gpuinv-Waited-Ms: {1000 * days * DAY}\r\n")
 
-    agents.each(live, agents.fleet.size)
+    agents.each(live, size)
+
+
+def fill(server: Server, agents: Agents) -> None:
+    """Unless the folder holds that year already."""
+    bases = server.folder / "bases.json"
+    if not bases.exists():
+        for file in server.folder.glob("fleet.db*"):
+            file.unlink()
+        with server:
+            pass
+        invent_past(server.folder / "fleet.db", agents.fleet.size)
+        with server:
+            agents.port = server.port
+            live_a_year(agents)
+        bases.write_text(json.dumps(list(agents.bases.items())))
+    agents.bases = dict(json.loads(bases.read_text()))
+    agents.round = int(time.time())  # No report's id comes twice.
 
 
 def seconds_to_draw(port: int) -> float:
@@ -199,35 +238,23 @@ def seconds_to_draw(port: int) -> float:
     return float(statistics.median(times))
 
 
-def measure_query(table: Table, server: Server, fleet: Fleet, query: str, runs: int = 21) -> float:
+def measure_query(table: Table, server: Server, fleet: Fleet, query: str) -> float:
     """Gives the CPU time of one, which other work on the machine changes less."""
-    before = server.cpu_seconds()
+    runs, before = 60, server.cpu_seconds()
     p95 = asyncio.run(p95_ms(Client(server.port, None), fleet, query, runs))
     cpu = 1000 * (server.cpu_seconds() - before) / runs
     is_json = query.startswith("/api") and "/slurm/" not in query
-    name = f"{'p95 of' if runs > 1 else 'The first'} `{query}` ({cpu:.0f} ms of CPU)"
-    table.add(name, p95, "ms", 100 if is_json else None)
+    table.add(f"p95 of `{query}` ({cpu:.0f} ms of CPU)", p95, "ms", 100 if is_json else None)
     return cpu if is_json else 0
-
-
-def measure_the_past(table: Table, server: Server, fleet: Fleet) -> None:
-    for days in (1, 180):
-        at = stamp(days * DAY)
-        measure_query(table, server, fleet, f"/api/v1/summary?at={at}", runs=1)
-        for route in ("summary", "nodes", "devices"):
-            measure_query(table, server, fleet, f"/api/v1/{route}?at={at}")
-    table.add("Peak resident memory, with the past", server.peak_resident_bytes() / MIB, "MiB", 400)
 
 
 def measure_size(table: Table, options: argparse.Namespace, folder: Path, size: int) -> list[float]:
     inventory = simulated_inventory()
     agents = Agents(Fleet(inventory, size), inventory)
-    with Server(options.bin, folder, ["--stale-after", "1d"]) as server:
-        server.kill()
-        invent_past(folder / "fleet.db", size)
-        server.start()
+    server = Server(options.bin, folder, ["--stale-after", "1d"])
+    fill(server, agents)
+    with server:
         agents.port = server.port
-        live_a_year(agents)
         agents.each(agents.scan, size)
         before = server.cpu_seconds()
         seconds = agents.each(agents.scan, size * 30 // INTERVAL, size / INTERVAL)
@@ -238,7 +265,6 @@ def measure_size(table: Table, options: argparse.Namespace, folder: Path, size: 
         table.add("The overview is drawn in", seconds_to_draw(server.port), "s", 0.3)
         memory = server.peak_resident_bytes() / MIB
         table.add("Peak resident memory", memory, "MiB", 400)
-        measure_the_past(table, server, agents.fleet)
         table.add("On disk", server.disk_bytes() / 1e6, "MB")
         server.kill()
         table.add("Start after kill -9", server.start(), "s")
@@ -246,7 +272,7 @@ def measure_size(table: Table, options: argparse.Namespace, folder: Path, size: 
 
 
 def measure_large(table: Table, options: argparse.Namespace, folder: Path) -> None:
-    size = options.nodes or 50_000
+    size, folder = options.nodes or 50_000, options.keep or folder
     small, large = (measure_size(table, options, folder / str(n), n) for n in (size // 10, size))
     for what, one, ten in zip(("CPU", "The slowest query", "Memory"), small, large):
         table.add(f"{what}, for ten times the nodes", ten / one, "times", 12)
@@ -282,6 +308,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=ROOT / "build/release/bin")
     parser.add_argument("--released", type=Path, default=ROOT / "build/0.1.0/build/release/bin")
     parser.add_argument("--nodes", type=int)
+    parser.add_argument("--keep", type=Path, help="a folder in which `large` keeps its databases")
     options = parser.parse_args()
     table = Table()
     with tempfile.TemporaryDirectory(dir=options.bin.parent) as folder:  # /tmp may be memory.

@@ -4,6 +4,7 @@
 #include "collector/ingest/actions.h"
 #include "collector/store/acknowledgements.h"
 #include "collector/store/entries.h"
+#include "collector/store/event_tallies.h"
 #include "collector/store/numbers.h"
 
 namespace gpuinv::collector {
@@ -34,7 +35,7 @@ void Upkeep::run() {
       note_silent_nodes();
       expire_acknowledgements();
       expire_inventories();
-      service_.past.forget_if_idle();
+      prepare_for_queries();
     } catch (const DatabaseError&) {  // The writer logs it.
       listening_since_ = Clock::now();
     }
@@ -80,6 +81,11 @@ void Upkeep::expire_inventories() {
     has_more_to_expire_ = keep && prune_bodies(database, now - seconds_in(*keep));
   });
   last_expiry_ = Clock::now();
+}
+
+void Upkeep::prepare_for_queries() {
+  service_.past.catch_up();
+  if (service_.read(has_untallied_events)) service_.writer.commit(tally_events);
 }
 
 }  // namespace gpuinv::collector

@@ -5,7 +5,7 @@
 namespace gpuinv::collector {
 
 // What no request brings about: other collectors write, pulses are saved, nodes fall silent, and
-// acknowledgements and old inventories expire.
+// acknowledgements and old inventories expire. And what the next query would have to wait for.
 class Upkeep {
  public:
   explicit Upkeep(Service& service) : service_(service), thread_([this] { run(); }) {}
@@ -19,6 +19,7 @@ class Upkeep {
   void note_silent_nodes();
   void expire_acknowledgements();
   void expire_inventories();
+  void prepare_for_queries();
 
   Service& service_;
   Clock::time_point listening_since_ = Clock::now();

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "client/client.h"
+#include "collector/log.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -31,6 +33,20 @@ bool is_address_or_localhost(const std::string& authority) {
          host.find_first_not_of("0123456789.") == std::string::npos;
 }
 
+// No error: 0.1.0 started with such a line, and the other lines still work.
+void warn(const Path& file, std::string_view fault) {
+  log_line(fmt::format("warning: {}: {}", file.string(), fault));
+}
+
+// A comment in place of the names does not free a token, since one that was bound must stay so.
+void warn_of_odd_names(const Path& file, const std::vector<std::string>& names) {
+  if (names.empty()) warn(file, "a token admits no node; its comment needs a line of its own");
+  for (const std::string& name : names) {
+    if (name.find_first_of(",[") == std::string::npos) continue;
+    warn(file, fmt::format("'{}' is no host name; give each in full, with spaces between", name));
+  }
+}
+
 }  // namespace
 
 void Grant::require(const std::string& hostname) const {
@@ -49,8 +65,11 @@ Access::Access(const ServerSettings& settings)
   if (settings.public_url && !is_web_address(*settings.public_url)) {
     throw Error("public_url must be an address such as https://inventory.example.org");
   }
+  for (const auto& [digest, grant] : writers_) {
+    if (grant.hostnames) warn_of_odd_names(*settings.write_token_file, *grant.hostnames);
+  }
   for (const auto& [digest, words] : admins_) {
-    if (words.hostnames) continue;
+    if (words.hostnames && !words.hostnames->empty()) continue;
     throw Error("{}: an admin's line is TOKEN NAME",
                 settings.admin_token_file.value_or("").string());
   }
@@ -63,13 +82,16 @@ Access::Tokens Access::read_tokens(const std::optional<Path>& file, bool may_be_
   for (const std::string& line : split(without_byte_order_mark(text), "\r\n")) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string> words = split(line, " \t");
+    if (!is_one_word(words.front())) warn(*file, "a token is not all printable ASCII");
     const auto [token, is_new] = tokens.try_emplace(digest_of(words.front()));
     if (!is_new) {
       throw Error("{} holds a token twice; a line is TOKEN, or TOKEN HOSTNAME", file->string());
     }
     if (words.size() == 1) continue;
     if (!may_be_bound) throw Error("{}: a read token is one word on its line", file->string());
-    token->second.hostnames.emplace(words.begin() + 1, words.end());
+    const auto comment =
+        std::find_if(words.begin() + 1, words.end(), [](auto& word) { return word[0] == '#'; });
+    token->second.hostnames.emplace(words.begin() + 1, comment);
   }
   if (tokens.empty()) throw Error("{} holds no token", file->string());
   return tokens;

@@ -41,7 +41,7 @@ Action change_node(const Call& call,
   admin.grant.require(name);
   return action_for(call.service, [name, admin, change](const Transaction& transaction) {
     const NodeId node = require_node(transaction.database, name);
-    admin.grant.require(load_node(transaction.database, node).hostname);  // It may be renamed.
+    admin.grant.require(name_of_node(transaction.database, node).first);  // It may be renamed.
     change(transaction, node, admin);
     return Json{{"node", name}};
   });

@@ -76,6 +76,43 @@ Json return_view(const Call& call) {
   });
 }
 
+Json nodes_like(Database& database, const std::string& text) {
+  auto named = nodes_named_like(database, text, kMostFound + 1);
+  // The whole name of one node can be a part of many.
+  if (const auto exact = find_node(database, text)) {
+    const auto node = name_of_node(database, *exact);
+    std::erase(named, node);
+    named.insert(named.begin(), node);
+  }
+  Json views = Json::array();
+  for (const auto& [name, is_listed] : named) {
+    views.push_back({{"hostname", name}, {"retired", !is_listed}});
+  }
+  return views;
+}
+
+// The last stay of each.
+Json cards_like(Service& service, const std::string& text) {
+  const Needle part(text);
+  const auto is_found = [&](const Sighting& sighting) { return is_found_by(sighting.card, part); };
+  Json views = Json::array();
+  const auto add = [&](const CardKey& card) {
+    const auto sightings = service.read(
+        [&](Database& database) { return sightings_of(database, card.id, card.node, 1000); });
+    if (std::ranges::none_of(sightings, is_found)) return true;
+    const auto stays = stays_of(sightings, service.stale_after());
+    const auto last = std::find_if(stays.rbegin(), stays.rend(), [&](const Stay& stay) {
+      return stay.sighting.card.travels || is_found(stay.sighting);
+    });
+    if (last != stays.rend()) views.push_back(view_of(*last));
+    return std::ssize(views) <= kMostFound;
+  };
+  const auto exact = service.read([&](Database& database) { return cards_named(database, text); });
+  for (const CardKey& card : exact) add(card);
+  if (exact.empty()) service.past.for_each_card_like(part, add);
+  return views;
+}
+
 std::string plain_text(const Json& value) {
   if (value.is_null()) return "-";
   return value.is_string() ? value.get<std::string>() : value.dump();
@@ -103,35 +140,11 @@ Response get_search(const Call& call) {
   parameters.finish();
   Json nodes = Json::array();
   Json devices = Json::array();
-  bool has_more = false;
-  if (!text.empty())
-    call.service.read([&](Database& database) {
-      auto named = nodes_named_like(database, text, kMostFound + 1);
-      // The whole name of one node can be a part of many.
-      if (const auto exact = find_node(database, text)) {
-        const auto node = name_of_node(database, *exact);
-        std::erase(named, node);
-        named.insert(named.begin(), node);
-      }
-      for (const auto& [name, is_listed] : named)
-        nodes.push_back({{"hostname", name}, {"retired", !is_listed}});
-      has_more = std::ssize(named) > kMostFound;
-      if (!named.empty() && !may_name_a_card(text)) return;
-      auto cards = cards_named(database, text);  // A whole name has an index.
-      if (cards.empty()) cards = cards_named_like(database, text, kMostFound + 1);
-      has_more |= std::ssize(cards) > kMostFound;
-      for (const std::string& card : cards) {
-        // An id that is no UUID can be that of other cards in other nodes.
-        const auto stays =
-            stays_of(sightings_of(database, card, std::nullopt, 1000), call.service.stale_after());
-        const auto last = std::find_if(stays.rbegin(), stays.rend(), [&](const Stay& stay) {
-          const Nameplate& plate = stay.sighting.card;
-          return plate.travels ||
-                 to_lower(plate.serial.value_or("")).find(to_lower(text)) != std::string::npos;
-        });
-        if (last != stays.rend()) devices.push_back(view_of(*last));
-      }
-    });
+  if (!text.empty()) {
+    nodes = call.service.read([&](Database& database) { return nodes_like(database, text); });
+    if (nodes.empty() || may_name_a_card(text)) devices = cards_like(call.service, text);
+  }
+  const bool has_more = std::max(std::ssize(nodes), std::ssize(devices)) > kMostFound;
   return json_response({{"nodes", nodes}, {"devices", devices}, {"has_more", has_more}});
 }
 

@@ -58,7 +58,8 @@ struct NodeCells {
 
 NodeCells cells_of(const NodeSummary& node, const Snapshot& fleet) {
   std::vector<std::string> labels;
-  for (const auto& [key, value] : node.labels) labels.push_back(fmt::format("{}={}", key, value));
+  for (const auto& [key, value] : node.portrait->labels)
+    labels.push_back(fmt::format("{}={}", key, value));
   return {&node, fleet.is_stale(node), format_stamp(fleet.last_seen_of(node)), join(labels, "; ")};
 }
 
@@ -89,7 +90,7 @@ void append_csv_row(std::string& row, const DeviceRow& entry, const NodeCells& s
   plain(shared.last_seen);
   text.known(row, model.part_number);
   text.known(row, device.slot);
-  text.known(row, entry.node->machine_serial);
+  text.known(row, entry.node->portrait->machine.serial);
   text(row, shared.labels);
   row.append(format_stamp(first_seen)).append("\r\n");
 }

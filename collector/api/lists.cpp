@@ -82,7 +82,7 @@ Position position_of_device(const DeviceRow& row) {
   const DeviceSummary& device = *row.device;
   if (!device.address) return {0, row.node->hostname, '~' + device.id};
   const bool shares_slot =
-      row.device != row.node->devices.data() && row.device[-1].address == device.address;
+      row.device != row.node->devices().data() && row.device[-1].address == device.address;
   return {0, row.node->hostname,
           fmt::format("{:0>16}{}", to_string(*device.address), shares_slot ? device.id : "")};
 }
@@ -95,19 +95,16 @@ Snapshot fleet_at(Service& service, const std::optional<Timestamp>& at) {
 }
 
 std::vector<Timestamp> first_seen_of(Service& service, std::span<const DeviceRow> rows) {
-  const auto travels = [](const DeviceRow& row) {
-    return row.device->has_uuid && row.node->model_of(*row.device).type != DeviceType::cpu;
-  };
   std::vector<std::string> cards;
   for (const DeviceRow& row : rows) {
-    if (travels(row)) cards.push_back(row.device->id);
+    if (row.device->travels()) cards.push_back(row.device->id);
   }
   const auto known =
       service.read([&](Database& database) { return first_sightings(database, cards); });
   std::vector<Timestamp> times;
   for (const DeviceRow& row : rows) {
-    const auto found = travels(row) ? known.find(row.device->id) : known.end();
-    times.push_back(found != known.end() ? found->second : row.device->since);
+    const auto found = known.find(row.device->id);
+    times.push_back(row.device->since.value_or(found != known.end() ? found->second : 0));
   }
   return times;
 }

@@ -38,15 +38,16 @@ Response get_node_summary(const Call& call) {
     if (!entry) return Snapshot();
     report = state ? entry : last_report(database, id, entry->position.value_or(0) + 1);
     Snapshot past = empty_past(state ? entry->first.at : *at, service.stale_after());
-    if (auto node = node_after(database, *entry, past, service.fleet.find(id))) past.nodes = {node};
+    if (auto node = node_after(database, *entry, past, service.fleet.find(id).get()))
+      past.nodes = {node};
     return past;
   });
   if (fleet.nodes.empty() && at) throw Refusal(404, "'{}' was not in the fleet then", clip(name));
   if (fleet.nodes.empty()) throw no_such_node(name);
   const NodeSummary& node = *fleet.nodes.front();
   std::vector<DeviceRow> rows;
-  rows.reserve(node.devices.size());
-  for (const DeviceSummary& device : node.devices) rows.push_back({&node, &device});
+  rows.reserve(node.devices().size());
+  for (const DeviceSummary& device : node.devices()) rows.push_back({&node, &device});
   Json view = view_of(node, fleet);
   view["devices"] = device_views(service, fleet, rows);
   view["inventory"] = report && report->has_body ? Json(report->id) : Json();

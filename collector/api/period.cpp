@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/find.h"
 #include "collector/api/handlers.h"
 #include "collector/api/views.h"
 #include "collector/past/losses.h"
@@ -19,18 +20,33 @@ Json with_loss(Json view, const Loss& loss) {
   return view;
 }
 
-Json offender_views(const std::vector<Offender>& offenders, std::int64_t most) {
+Json offender_views(Database& database, const std::vector<Offender>& offenders) {
+  std::vector<std::int64_t> ids;
+  for (const Offender& offender : offenders) {
+    std::ranges::copy(offender.incidents, std::back_inserter(ids));
+  }
+  std::map<std::int64_t, Incident> incidents;
+  for (Incident& one : incidents_with_ids(database, ids)) incidents.emplace(one.id, std::move(one));
   Json views = Json::array();
-  for (const Offender& offender :
-       std::span(offenders).first(std::min(most, std::ssize(offenders)))) {
-    const Incident& latest = *offender.latest;
+  for (const Offender& offender : offenders) {
+    Incident latest;  // With what the earlier ones knew of the card.
+    std::vector<std::string> codes;
+    for (const std::int64_t id : offender.incidents) {
+      auto next = incidents.extract(id);
+      if (!next) continue;  // It was removed meanwhile.
+      const Casualty earlier = std::exchange(latest, std::move(next.mapped())).casualty;
+      fill(latest.casualty.model, earlier.model);
+      fill(latest.casualty.serial, earlier.serial);
+      if (!contains(codes, latest.finding.code)) codes.push_back(latest.finding.code);
+    }
+    if (codes.empty()) continue;
     views.push_back(with_loss({{"node", latest.node},
                                {"device", encode(latest.finding.device)},
                                {"model", encode(latest.casualty.model)},
                                {"serial", encode(latest.casualty.serial)},
                                {"slot", encode(latest.casualty.slot)},
                                {"address", encode(latest.casualty.address)},
-                               {"codes", offender.codes},
+                               {"codes", codes},
                                {"last_failed_at", format_stamp(latest.started_at)},
                                {"outcome", encode(latest.outcome)}},
                               offender.loss));
@@ -73,24 +89,21 @@ Response get_period_report(const Call& call) {
   const std::int64_t most = parameters.limit();
   parameters.finish();
   Json view{{"from", format_stamp(period.from)}, {"to", format_stamp(period.to - 1)}};
-  auto critical = call.service.read([&](Database& database) {
+  const Losses losses = call.service.past.losses(period, most);
+  call.service.read([&](Database& database) {
     view["came"] = turnover_view(database, period, most, FleetChange::node_first_seen,
                                  ChangeKind::device_added);
     view["left"] = turnover_view(database, period, most, FleetChange::node_removed,
                                  ChangeKind::device_removed);
-    return all_incidents(
-        database,
-        {.severity = {{Severity::critical}}, .since = period.from, .until = period.to - 1});
+    view["by_card"] = offender_views(database, losses.cards.worst);
+    view["by_node"] = offender_views(database, losses.nodes.worst);
   });
-  const Losses losses = losses_in(critical, period, now_stamp());
   view["by_model"] = view["over_time"] = Json::array();
   for (const auto& [model, loss] : losses.models) {
     view["by_model"].push_back(with_loss({{"model", encode(model)}}, loss));
   }
-  view["by_card"] = offender_views(losses.cards, most);
-  view["by_node"] = offender_views(losses.nodes, most);
-  view["failed_cards"] = losses.cards.size();
-  view["failed_nodes"] = losses.nodes.size();
+  view["failed_cards"] = losses.cards.total;
+  view["failed_nodes"] = losses.nodes.total;
   view["step_seconds"] = losses.step;
   for (Timestamp from = period.from; const Loss& loss : losses.steps) {
     view["over_time"].push_back(with_loss({{"from", format_stamp(from)}}, loss));

@@ -27,6 +27,7 @@ Service::Service(std::shared_ptr<const Settings> settings)
       parsers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U)),
       queries(2) {
   rebuild(fleet.catch_up(*reader_));
+  past.catch_up();
 }
 
 Service::~Service() {

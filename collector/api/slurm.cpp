@@ -44,7 +44,7 @@ Response slurm_file(const Call& call, Rendered (*render)(SlurmFleet)) {
                                    first->second->hostname, node->slurm->name));
         continue;
       }
-      nodes.push_back(&*node->slurm);
+      nodes.push_back(node->slurm.get());
     }
     if (!node->slurm_error) continue;
     notes += as_comment(fmt::format("{} is {}: {}", node->hostname,

@@ -47,9 +47,9 @@ Json distinct_of_gpus(const NodeSummary& node, OptionalText Model::*field) {
 
 Json gpus_by_model(const NodeSummary& node) {
   std::map<OptionalText, int> counts;
-  for (const DeviceSummary& device : node.devices) {
-    const Model& model = node.model_of(device);
-    if (model.type != DeviceType::cpu) ++counts[model.name];
+  for (const Batch& batch : node.portrait->batches) {
+    const Model& model = node.model_of(batch);
+    if (model.type != DeviceType::cpu) counts[model.name] += batch.count;
   }
   Json views = Json::array();
   for (const auto& [name, count] : counts)
@@ -60,27 +60,28 @@ Json gpus_by_model(const NodeSummary& node) {
 }  // namespace
 
 Json view_of(const NodeSummary& node, const Snapshot& fleet) {
-  return {{"hostname", node.hostname},
-          {"state", encode(fleet.state_of(node))},
-          {"reported_state", encode(node.reported_state)},
-          {"stale", fleet.is_stale(node)},
-          {"blind", node.blind},
-          {"problem", encode(node.problem)},
-          {"findings", node.findings},
-          {"attention", fleet.needs_attention(node)},
-          {"acknowledged", fleet.is_acknowledged(node)},
-          {"new_problem", encode(node.coverage.uncovered.problem)},
-          {"first_seen", format_stamp(std::min(node.first_seen, fleet.last_seen_of(node)))},
-          {"last_seen", format_stamp(fleet.last_seen_of(node))},
-          {"collected_at", node.collected_at},
-          {"make", encode(node.make)},
-          {"product", encode(node.product)},
-          {"chassis_serial", encode(node.machine_serial)},
-          {"labels", encode(node.labels)},
-          {"gpus", node.gpu_count()},
-          {"models", distinct_of_gpus(node, &Model::name)},
-          {"gpus_by_model", gpus_by_model(node)},
-          {"drivers", distinct_of_gpus(node, &Model::driver)}};
+  return {
+      {"hostname", node.hostname},
+      {"state", encode(fleet.state_of(node))},
+      {"reported_state", encode(node.portrait->state)},
+      {"stale", fleet.is_stale(node)},
+      {"blind", node.portrait->blind},
+      {"problem", encode(node.portrait->problem)},
+      {"findings", node.portrait->findings},
+      {"attention", fleet.needs_attention(node)},
+      {"acknowledged", fleet.is_acknowledged(node)},
+      {"new_problem", encode(node.coverage.uncovered.problem)},
+      {"first_seen", format_stamp(std::min(node.first_seen, fleet.last_seen_of(node)))},
+      {"last_seen", format_stamp(fleet.last_seen_of(node))},
+      {"collected_at", fleet.is_past ? format_stamp(fleet.last_seen_of(node)) : node.collected_at},
+      {"make", encode(node.portrait->machine.make)},
+      {"product", encode(node.portrait->machine.product)},
+      {"chassis_serial", encode(node.portrait->machine.serial)},
+      {"labels", encode(node.portrait->labels)},
+      {"gpus", node.gpu_count()},
+      {"models", distinct_of_gpus(node, &Model::name)},
+      {"gpus_by_model", gpus_by_model(node)},
+      {"drivers", distinct_of_gpus(node, &Model::driver)}};
 }
 
 Json view_of(const DeviceRow& row, const Snapshot& fleet, Timestamp first_seen) {
@@ -107,7 +108,7 @@ Json view_of(const DeviceRow& row, const Snapshot& fleet, Timestamp first_seen) 
           {"usable", fleet.is_usable(*row.node, device)},
           {"part_number", encode(model.part_number)},
           {"slot", encode(device.slot)},
-          {"chassis_serial", encode(row.node->machine_serial)},
+          {"chassis_serial", encode(row.node->portrait->machine.serial)},
           {"first_seen", format_stamp(first_seen)},
           {"last_seen", format_stamp(fleet.last_seen_of(*row.node))}};
 }
@@ -127,8 +128,8 @@ Json view_of(const Totals& totals) {
 
 Json view_of(const Outlier& outlier) {
   return {{"node", outlier.node->hostname},
-          {"make", encode(outlier.node->make)},
-          {"product", encode(outlier.node->product)},
+          {"make", encode(outlier.node->portrait->machine.make)},
+          {"product", encode(outlier.node->portrait->machine.product)},
           {"property", outlier.property},
           {"subject", outlier.subject.empty() ? Json() : Json(outlier.subject)},
           {"value", outlier.value},

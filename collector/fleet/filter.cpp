@@ -4,6 +4,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "collector/needle.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -62,21 +63,26 @@ bool asks_about_devices(const Filter& filter) {
 // All but its name's parts and its state, in which its devices have a say.
 bool node_matches(const Snapshot& fleet, const NodeSummary& node, const Filter& filter) {
   const auto has_label = [&](const auto& label) {
-    const auto found = node.labels.find(label.first);
-    return found != node.labels.end() && found->second == label.second;
+    const auto found = node.portrait->labels.find(label.first);
+    return found != node.portrait->labels.end() && found->second == label.second;
   };
   const auto is_named = [&](const std::string& name) {
     return strcasecmp(node.hostname.c_str(), name.c_str()) == 0;
   };
   return filter.node.admits(is_named) && filter.label.admits(has_label) &&
-         filter.finding.admits([&](auto& code) { return contains(node.findings, code); }) &&
+         filter.finding.admits(
+             [&](auto& code) { return contains(node.portrait->findings, code); }) &&
          is_as_wanted(filter.stale, fleet.is_stale(node)) &&
          (!filter.attention || filter.attention == fleet.needs_attention(node)) &&
          (!filter.acknowledged || filter.acknowledged == fleet.is_acknowledged(node));
 }
 
-bool is_named_by(const DeviceSummary& device, const std::string& part) {
-  return has_part(device.id, part) || part_of(device.serial)(part);
+Choice<Needle> needles_of(const Filter& filter) {
+  return filter.text.converted([](const std::string& text) { return Needle(text); });
+}
+
+bool is_named_by(const DeviceSummary& device, const Needle& part) {
+  return part.is_in(device.id) || (device.serial && part.is_in(*device.serial));
 }
 
 // Tells which devices meet the conditions on models, weighing each run of equal ones once.
@@ -84,7 +90,7 @@ class ModelMatch {
  public:
   ModelMatch(const Snapshot& fleet, const Filter& filter) : fleet_(fleet), filter_(filter) {}
 
-  bool operator()(const NodeSummary& node, const DeviceSummary& device) {
+  bool operator()(const NodeSummary& node, const auto& device) {
     const Model& model = node.model_of(device);
     if (std::exchange(last_, &model) != &model) matches_ = model_matches(model, filter_);
     return matches_ && is_as_wanted(filter_.usable, fleet_.is_usable(node, device));
@@ -118,18 +124,19 @@ bool may_name_a_card(std::string_view text) {
 // Both nodes and devices can be ok or unknown. Those words are about what is being listed.
 std::vector<DeviceRow> select_devices(const Snapshot& fleet, const Filter& filter) {
   ModelMatch has_model(fleet, filter);
+  const Choice<Needle> parts = needles_of(filter);
   std::vector<DeviceRow> rows;
   for (const auto& node : fleet.nodes) {
     if (!node_matches(fleet, *node, filter)) continue;
-    for (const DeviceSummary& device : node->devices) {
+    for (const DeviceSummary& device : node->devices()) {
       const auto is_in = [&](const StateWord& word) {
         return word.of_device ? word.of_device == device.state
                               : word.of_node == fleet.state_of(*node);
       };
-      const auto has_text = [&](const std::string& part) {
-        return has_part(node->hostname, part) || is_named_by(device, part);
+      const auto has_text = [&](const Needle& part) {
+        return part.is_in(node->hostname) || is_named_by(device, part);
       };
-      if (has_model(*node, device) && filter.state.admits(is_in) && filter.text.admits(has_text)) {
+      if (has_model(*node, device) && filter.state.admits(is_in) && parts.admits(has_text)) {
         rows.push_back({node.get(), &device});
       }
     }
@@ -141,25 +148,27 @@ std::vector<const NodeSummary*> select_nodes(const Snapshot& fleet, Filter filte
   const bool needs_device = asks_about_devices(filter);
   if (needs_device && filter.type.empty()) filter.type.unwanted = {DeviceType::cpu};
   ModelMatch has_model(fleet, filter);
+  const Choice<Needle> parts = needles_of(filter);
   std::vector<const NodeSummary*> nodes;
   for (const auto& node : fleet.nodes) {
-    const auto has_device = [&](const auto& test) {
-      return std::ranges::any_of(node->devices, [&](const DeviceSummary& device) {
-        return has_model(*node, device) && test(device);
+    const auto has_batch = [&](const auto& test) {
+      return std::ranges::any_of(node->portrait->batches, [&](const Batch& batch) {
+        return has_model(*node, batch) && test(batch);
       });
     };
     const auto is_in = [&](const StateWord& word) {
-      return word.of_node
-                 ? word.of_node == fleet.state_of(*node)
-                 : has_device([&](auto& device) { return word.of_device == device.state; });
+      return word.of_node ? word.of_node == fleet.state_of(*node)
+                          : has_batch([&](auto& batch) { return word.of_device == batch.state; });
     };
-    const auto has_text = [&](const std::string& part) {
-      return has_part(node->hostname, part) ||
-             (may_name_a_card(part) &&
-              has_device([&](auto& device) { return is_named_by(device, part); }));
+    const auto has_text = [&](const Needle& part) {
+      const auto is_it = [&](const DeviceSummary& device) {
+        return is_named_by(device, part) && has_model(*node, device);
+      };
+      return part.is_in(node->hostname) ||
+             (may_name_a_card(part.text()) && std::ranges::any_of(node->devices(), is_it));
     };
     if (node_matches(fleet, *node, filter) && filter.state.admits(is_in) &&
-        filter.text.admits(has_text) && (!needs_device || has_device([](auto&) { return true; }))) {
+        parts.admits(has_text) && (!needs_device || has_batch([](auto&) { return true; }))) {
       nodes.push_back(node.get());
     }
   }

@@ -34,12 +34,12 @@ bool HostOrder::operator()(std::string_view one, std::string_view other) const {
 int Snapshot::urgency_of(const NodeSummary& node) const {
   const Coverage& coverage = node.coverage;
   const bool is_covered = coverage.has_acknowledgement && coverage.until.value_or(now + 1) > now;
-  const NodeState fault = is_covered ? coverage.uncovered.state : node.reported_state;
+  const NodeState fault = is_covered ? coverage.uncovered.state : node.portrait->state;
   if (fault == NodeState::critical) return 0;
   if (fault == NodeState::warning) return 1;
   if (is_covered && coverage.covers_absence) return kCalm;
   if (is_stale(node)) return 2;
-  return node.reported_state == NodeState::unknown ? 3 : kCalm;
+  return node.portrait->state == NodeState::unknown ? 3 : kCalm;
 }
 
 std::vector<NodeId> Fleet::catch_up(Database& database) {
@@ -55,7 +55,11 @@ std::vector<NodeId> Fleet::catch_up(Database& database) {
     if (!node.summary) return put(node.id, nullptr);
     NodeSummary& summary = *node.summary;
     summary.models = models_.share(summary.models);
-    if (summary.slurm) summary.slurm->gres_lines = gres_lines_.share(summary.slurm->gres_lines);
+    if (summary.slurm) {
+      auto slurm = std::make_shared<SlurmNode>(*summary.slurm);
+      slurm->gres_lines = gres_lines_.share(slurm->gres_lines);
+      summary.slurm = std::move(slurm);
+    }
     put(node.id, std::make_shared<const NodeSummary>(std::move(summary)));
   });
   for (const Pulse& pulse : pulses) apply(pulse);

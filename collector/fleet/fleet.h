@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -24,17 +23,17 @@ struct Snapshot {
 
   bool is_stale(const NodeSummary& node) const { return node.last_seen < stale_before; }
   NodeState state_of(const NodeSummary& node) const {
-    return is_stale(node) ? NodeState::stale : node.reported_state;
+    return is_stale(node) ? NodeState::stale : node.portrait->state;
   }
   Timestamp last_seen_of(const NodeSummary& node) const {
     return is_past ? std::min(node.last_seen, now) : node.last_seen;
   }
   // A silent node's word no longer holds.
-  State state_of(const NodeSummary& node, const DeviceSummary& device) const {
-    return is_stale(node) ? State::unknown : device.state;
+  State state_of(const NodeSummary& node, const Batch& batch) const {
+    return is_stale(node) ? State::unknown : batch.state;
   }
-  bool is_usable(const NodeSummary& node, const DeviceSummary& device) const {
-    return device.is_offered && !is_stale(node);
+  bool is_usable(const NodeSummary& node, const auto& device_or_batch) const {
+    return device_or_batch.is_offered && !is_stale(node);
   }
 
   // From 0, for a critical fault that nobody has acknowledged, to kCalm.
@@ -55,9 +54,6 @@ class Fleet {
   // Unless the node has another base by now, or a later pulse.
   void apply(const Pulse& pulse);
 
-  // Of the last node that it has taken in.
-  std::int64_t revision() const { return revision_; }
-
   // The first nodes whose names come after this one.
   Snapshot snapshot(Duration stale_after, const std::string& after = {},
                     std::size_t most = std::numeric_limits<std::size_t>::max()) const;
@@ -77,7 +73,7 @@ class Fleet {
   std::mutex catching_up_;  // Guards the rest.
   Pool<std::vector<Model>> models_;
   Pool<std::vector<std::string>> gres_lines_;
-  std::atomic<std::int64_t> revision_ = 0;
+  std::int64_t revision_ = 0;
   std::int64_t last_pulse_ = 0;
 };
 

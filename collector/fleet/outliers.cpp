@@ -12,10 +12,10 @@ using Votes = std::map<std::string, int>;
 
 std::map<Trait, std::string> traits_of(const NodeSummary& node) {
   std::map<Trait, std::set<std::string>> traits;
-  if (const int count = node.gpu_count(); count > 0 || !node.blind) {
+  if (const int count = node.gpu_count(); count > 0 || !node.portrait->blind) {
     traits[{"gpu_count", ""}].insert(std::to_string(count));
   }
-  for (const DeviceSummary& device : node.devices) {
+  for (const DeviceSummary& device : node.devices()) {
     const Model& model = node.model_of(device);
     if (model.type == DeviceType::cpu) continue;
     // Where no driver has told its memory, its name is that of the PCI database.
@@ -31,8 +31,8 @@ std::map<Trait, std::string> traits_of(const NodeSummary& node) {
 
 // Equal only for nodes that have the same product and traits.
 auto likeness_of(const NodeSummary& node) {
-  return std::tuple(node.models.get(), node.gpu_count(), node.blind,
-                    std::tie(node.make, node.product));
+  return std::tuple(node.models.get(), node.gpu_count(), node.portrait->blind,
+                    std::tie(node.portrait->machine.make, node.portrait->machine.product));
 }
 
 // Nodes that are alike, weighed as one.
@@ -85,10 +85,11 @@ std::vector<Outlier> find_outliers(const Snapshot& fleet) {
   }
   std::map<std::pair<OptionalText, OptionalText>, std::map<Trait, Votes>> products;
   const auto votes_on = [&](const Lot& lot) -> auto& {
-    return products[{lot.example->make, lot.example->product}];
+    return products[{lot.example->portrait->machine.make, lot.example->portrait->machine.product}];
   };
   for (auto& [likeness, lot] : lots) {
-    if (names_a_product(lot.example->product)) lot.traits = traits_of(*lot.example);
+    if (names_a_product(lot.example->portrait->machine.product))
+      lot.traits = traits_of(*lot.example);
     for (const auto& [trait, value] : lot.traits) votes_on(lot)[trait][value] += lot.count;
   }
   for (auto& [likeness, lot] : lots) find_oddities(lot, votes_on(lot));

@@ -5,6 +5,11 @@
 namespace gpuinv::collector {
 namespace {
 
+int position_of(std::vector<Model>& models, const Model& model) {
+  if (!contains(models, model)) models.push_back(model);
+  return static_cast<int>(std::ranges::find(models, model) - models.begin());
+}
+
 DeviceSummary summary_of(std::vector<Model>& models, const KnownCard& known,
                          const Observation& seen) {
   const Card& card = known.in_slot();
@@ -15,71 +20,98 @@ DeviceSummary summary_of(std::vector<Model>& models, const KnownCard& known,
   if (is_listed && card.extensions < std::ssize(seen.extensions)) {
     model.extensions = seen.extensions[card.extensions];
   }
-  if (!contains(models, model)) models.push_back(model);
+  const Timestamp since = sighting ? sighting->since.at : 0;
   return {
       .id = card.id,
       .reported_id = is_listed && known.reported_id != card.id ? known.reported_id : OptionalText(),
       .serial = card.serial,
       .address = card.address,
       .slot = card.slot,
-      .since = sighting ? sighting->since.at : 0,
+      .since = card.travels() ? std::nullopt : std::optional(since),
       .state = is_listed ? card.state : State::unknown,
       .is_offered = is_listed && card.is_offered,
       .has_uuid = card.has_uuid,
       .last_known = !is_listed || (known.is_recalled && !known.stand_in),
       .partitions = card.partitions,
-      .model = static_cast<int>(std::ranges::find(models, model) - models.begin())};
+      .model = position_of(models, model)};
 }
 
-void worsen(NodeSummary& node, NodeState state, std::string_view problem) {
-  if (state <= node.reported_state) return;
-  node.reported_state = state;
+void worsen(Portrait& node, NodeState state, std::string_view problem) {
+  if (state <= node.state) return;
+  node.state = state;
   node.problem = clip(problem);
 }
 
-void add_code(NodeSummary& node, const Complaint& finding) {
+void add_code(Portrait& node, const Complaint& finding) {
   if (finding.severity == Severity::info || contains(node.findings, finding.code)) return;
   node.findings.push_back(finding.code);
+}
+
+void add_own_findings(Portrait& node, const std::vector<Complaint>& findings) {
+  for (const Complaint& finding : findings) {
+    add_code(node, finding);
+    worsen(node, finding.severity == Severity::critical ? NodeState::critical : NodeState::warning,
+           finding.message);
+  }
+}
+
+void set_portrait(NodeSummary& node, Portrait portrait, std::vector<Model> models) {
+  std::map<std::tuple<int, State, bool>, int> counts;
+  for (const DeviceSummary& one : portrait.devices)
+    ++counts[{one.model, one.state, one.is_offered}];
+  portrait.batches.clear();
+  for (const auto& [kind, count] : counts) {
+    portrait.batches.push_back({get<int>(kind), get<State>(kind), get<bool>(kind), count});
+  }
+  node.portrait = std::make_shared<const Portrait>(std::move(portrait));
+  node.models = std::move(models);
 }
 
 }  // namespace
 
 int NodeSummary::gpu_count() const {
-  return static_cast<int>(std::ranges::count_if(
-      devices, [&](const auto& device) { return model_of(device).type != DeviceType::cpu; }));
+  int count = 0;
+  for (const Batch& batch : portrait->batches) {
+    if (model_of(batch).type != DeviceType::cpu) count += batch.count;
+  }
+  return count;
 }
 
-void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
-               std::vector<Complaint> raised, const std::set<std::string>& elsewhere) {
-  node.reported_state = seen.health.state;
-  node.problem = seen.health.problem;
-  node.blind = seen.blind;
-  node.make = seen.machine.make;
-  node.product = seen.machine.product;
-  node.machine_serial = seen.machine.serial;
-  node.labels = seen.labels;
-  node.findings.clear();
-  std::vector<DeviceSummary> devices;
+void portray(NodeSummary& node, const Observation& seen, const Memory& memory) {
+  Portrait portrait{.hostname = memory.hostname.value_or(""),
+                    .state = seen.health.state,
+                    .problem = seen.health.problem,
+                    .blind = seen.blind,
+                    .machine = seen.machine,
+                    .labels = seen.labels};
   std::vector<Model> models;
   for (const KnownCard& known : memory.cards) {
-    if (known.whereabouts == Whereabouts::gone || elsewhere.contains(known.in_slot().id)) continue;
-    devices.push_back(summary_of(models, known, seen));
+    if (known.whereabouts == Whereabouts::gone) continue;
+    portrait.devices.push_back(summary_of(models, known, seen));
   }
-  node.models = std::move(models);
-  std::ranges::sort(devices, {}, [](const DeviceSummary& device) {
+  std::ranges::sort(portrait.devices, {}, [](const DeviceSummary& device) {
     return std::tuple(!device.address, device.address, std::string_view(device.id));
   });
-  node.devices = devices;  // A copy has no spare capacity.
-  for (const Complaint& finding : seen.findings) add_code(node, finding);
-  std::ranges::move(missed_cards(memory), std::back_inserter(raised));
-  for (const Complaint& finding : raised) {
-    add_code(node, finding);
-    worsen(node, finding.severity == Severity::critical ? NodeState::critical : NodeState::warning,
-           finding.message);
-  }
+  for (const Complaint& finding : seen.findings) add_code(portrait, finding);
+  add_own_findings(portrait, missed_cards(memory));
   if (const auto* unseen = find_by(memory.cards, &KnownCard::whereabouts, Whereabouts::unseen)) {
-    worsen(node, NodeState::unknown, "the state of " + unseen->card.id + " is unknown");
+    worsen(portrait, NodeState::unknown, "the state of " + unseen->card.id + " is unknown");
   }
+  set_portrait(node, std::move(portrait), std::move(models));
+}
+
+void retouch(NodeSummary& node, const std::vector<Complaint>& raised,
+             const std::set<std::string>& elsewhere) {
+  if (raised.empty() && elsewhere.empty()) return;
+  Portrait portrait = *node.portrait;
+  add_own_findings(portrait, raised);
+  std::erase_if(portrait.devices,
+                [&](const auto& device) { return elsewhere.contains(device.id); });
+  std::vector<Model> models;
+  for (DeviceSummary& device : portrait.devices) {
+    device.model = position_of(models, node.model_of(device));
+  }
+  set_portrait(node, std::move(portrait), std::move(models));
 }
 
 }  // namespace gpuinv::collector

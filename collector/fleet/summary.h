@@ -17,13 +17,15 @@ struct DeviceSummary {
   OptionalText serial;
   std::optional<PciAddress> address;
   OptionalText slot;
-  Timestamp since = 0;  // In this slot; for a card with a UUID, in this boot.
+  std::optional<Timestamp> since;  // In this slot. None for a card that travels.
   State state = State::ok;
   bool is_offered = false;
   bool has_uuid = false;    // Then the id is that.
   bool last_known = false;  // It does not answer, and earlier reports say what it is.
   int partitions = 0;
   int model = 0;  // A position in the node's models.
+
+  bool travels() const { return !since; }
 };
 
 // What acknowledgements make of a node's state.
@@ -34,35 +36,65 @@ struct Coverage {
   std::optional<Timestamp> until;  // When the first of them expires.
 };
 
-struct NodeSummary {
-  NodeId id = 0;
+// Devices of one node that count alike.
+struct Batch {
+  int model = 0;
+  State state = State::ok;
+  bool is_offered = false;
+  int count = 0;
+};
+
+// A node apart from its times and its models. So a reboot or a new driver leaves it as it is.
+struct Portrait {
   std::string hostname;
-  Timestamp first_seen = 0;
-  Timestamp last_seen = 0;
-  std::string collected_at;
-  NodeState reported_state = NodeState::ok;
+  NodeState state = NodeState::ok;
   OptionalText problem;               // The worst finding's message.
   std::vector<std::string> findings;  // The codes of those above info, each once.
   bool blind = false;
-  bool is_silent = false;  // An event has said so.
-  OptionalText make;
-  OptionalText product;
-  OptionalText machine_serial;
-  Coverage coverage;
+  std::vector<Batch> batches;          // So that the fleet is added up without reading each device.
+  std::vector<DeviceSummary> devices;  // By address, and then by id.
+  Machine machine;
   Labels labels;
-  Shared<std::vector<Model>> models;
-  Shared<std::vector<DeviceSummary>> devices;  // By address, and then by id.
-  std::optional<SlurmNode> slurm;              // From the last inventory that could be described.
-  OptionalText slurm_error;                    // Why the latest could not.
-  std::optional<Base> base;                    // Unless its next report must be a whole one.
+};
 
-  const Model& model_of(const DeviceSummary& device) const { return models.at(device.model); }
+// The rows that hold a portrait and its models. 0 is none.
+struct PartIds {
+  std::int64_t portrait = 0;
+  std::int64_t models = 0;
+
+  bool operator==(const PartIds&) const = default;
+};
+
+// Copies share all that is large.
+struct NodeSummary {
+  NodeId id = 0;
+  Timestamp first_seen = 0;
+  Timestamp last_seen = 0;
+  std::shared_ptr<const Portrait> portrait = std::make_shared<const Portrait>();
+  Shared<std::vector<Model>> models;
+  PartIds stored_as;
+  std::string hostname;
+  Coverage coverage;
+  // Only the present has these.
+  std::string collected_at;
+  bool is_silent = false;                  // An event has said so.
+  std::shared_ptr<const SlurmNode> slurm;  // From the last inventory that could be described.
+  OptionalText slurm_error;                // Why the latest could not.
+  std::optional<Base> base;                // Unless its next report must be a whole one.
+
+  const std::vector<DeviceSummary>& devices() const { return portrait->devices; }
+  const Model& model_of(const auto& device_or_batch) const {
+    return models.at(device_or_batch.model);
+  }
   int gpu_count() const;
 };
 
-// Sets all but its name, its times and Slurm. `raised` are the collector's own findings, and the
-// cards `elsewhere` have since been seen in other nodes.
-void summarize(NodeSummary& node, const Observation& seen, const Memory& memory,
-               std::vector<Complaint> raised, const std::set<std::string>& elsewhere);
+// Sets its portrait and its models, from what its own timeline says.
+void portray(NodeSummary& node, const Observation& seen, const Memory& memory);
+
+// With what no single timeline shows: `raised` are the collector's own findings, and the cards
+// `elsewhere` have since been seen in other nodes.
+void retouch(NodeSummary& node, const std::vector<Complaint>& raised,
+             const std::set<std::string>& elsewhere);
 
 }  // namespace gpuinv::collector

@@ -14,9 +14,9 @@ Totals add_up(const Snapshot& fleet) {
     ++totals.nodes[static_cast<std::size_t>(fleet.state_of(*node))];
     totals.attention += fleet.needs_attention(*node) ? 1 : 0;
     totals.acknowledged += fleet.is_acknowledged(*node) ? 1 : 0;
-    for (const std::string& code : node->findings) ++totals.nodes_by_finding[code];
-    for (const DeviceSummary& device : node->devices) {
-      const Model& model = node->model_of(device);
+    for (const std::string& code : node->portrait->findings) ++totals.nodes_by_finding[code];
+    for (const Batch& batch : node->portrait->batches) {
+      const Model& model = node->model_of(batch);
       if (model.type == DeviceType::cpu) continue;
       if (last != &model && (last == nullptr || last->name != model.name ||
                              last->driver != model.driver || last->vendor != model.vendor)) {
@@ -24,13 +24,15 @@ Totals add_up(const Snapshot& fleet) {
         of_driver = &totals.drivers[{model.vendor, model.driver}];
       }
       last = &model;
-      const auto state = static_cast<std::size_t>(fleet.state_of(*node, device));
-      for (Tally<State>* sum : {&totals.gpus, of_model, of_driver}) ++(*sum)[state];
-      totals.usable_gpus += fleet.is_usable(*node, device) ? 1 : 0;
-      totals.stale_gpus += fleet.is_stale(*node) ? 1 : 0;
+      const auto state = static_cast<std::size_t>(fleet.state_of(*node, batch));
+      for (Tally<State>* sum : {&totals.gpus, of_model, of_driver}) (*sum)[state] += batch.count;
+      totals.usable_gpus += fleet.is_usable(*node, batch) ? batch.count : 0;
+      totals.stale_gpus += fleet.is_stale(*node) ? batch.count : 0;
       if (model.memory_shared_with_host) continue;
-      const Bytes room = std::numeric_limits<Bytes>::max() - totals.memory_bytes;
-      totals.memory_bytes += std::min(room, model.memory_bytes.value_or(0));
+      for (int counted = 0; counted < batch.count; ++counted) {
+        const Bytes room = std::numeric_limits<Bytes>::max() - totals.memory_bytes;
+        totals.memory_bytes += std::min(room, model.memory_bytes.value_or(0));
+      }
     }
   }
   return totals;

@@ -18,6 +18,13 @@ inline constexpr std::int64_t kLongestUptime = std::int64_t{1} << 45;
 // 2020. A clock that has lost its battery starts before that.
 inline constexpr Timestamp kEarliestTime = 1'577'836'800;
 
+struct Period {
+  Timestamp from = 0;
+  Timestamp to = 0;  // The first second after it.
+
+  bool holds(Timestamp time) const { return from <= time && time < to; }
+};
+
 struct Moment {
   Timestamp at = 0;
   // Milliseconds that order the reports of different nodes, whose clocks never quite agree.

@@ -14,7 +14,7 @@ std::vector<Incident> open_incidents(Database& database, NodeId node) {
 }
 
 bool is_absent(const NodeSummary& node) {
-  return node.is_silent || node.reported_state == NodeState::unknown;
+  return node.is_silent || node.portrait->state == NodeState::unknown;
 }
 
 bool is_of_card(const Incident& incident, const std::string& name) {

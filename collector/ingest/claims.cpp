@@ -50,17 +50,20 @@ void tell_moves(const Transaction& transaction, const std::string& card,
 std::set<NodeId> settle_claims(const Transaction& transaction, NodeId node, const CardIds& cards) {
   Database& database = transaction.database;
   std::set<NodeId> changed;
+  std::set<NodeId> disputants;
   for (const std::string& card : cards) {
     if (is_undisputed(database, card, node)) continue;
     const auto sightings = sightings_of(database, card, std::nullopt, kMostWeighed);
     const auto stays = stays_of(sightings, transaction.stale_after);
     for (const Stay& stay : stays) {
+      disputants.insert(stay.sighting.node_id);
       if (stay.sighting.until || stay.claim == stay.sighting.claim) continue;
       set_claim(database, stay.open_source, stay.claim);
       changed.insert(stay.sighting.node_id);
     }
     tell_moves(transaction, card, stays, std::ssize(sightings) < kMostWeighed);
   }
+  for (const NodeId disputant : disputants) add_disputant(database, disputant);
   return changed;
 }
 

@@ -197,7 +197,7 @@ class Intake {
     if (!node_.is_listed) node_.first_seen = transaction_.now();
     node_.last_seen = transaction_.now();
     summary.collected_at = dateline_.collected_at;
-    if (report_.slurm) summary.slurm = report_.slurm;
+    if (report_.slurm) summary.slurm = std::make_shared<const SlurmNode>(*report_.slurm);
     summary.slurm_error = report_.slurm_error;
     node_.summary = std::move(summary);
   }

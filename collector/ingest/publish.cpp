@@ -3,9 +3,9 @@
 #include "base/find.h"
 #include "collector/ingest/acknowledge.h"
 #include "collector/ingest/claims.h"
-#include "collector/store/entries.h"
 #include "collector/store/events.h"
 #include "collector/store/incidents.h"
+#include "collector/store/parts.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -58,18 +58,13 @@ void save_summary(const Transaction& transaction, NodeRecord& node, const Memory
   }
   follow_raised(transaction, node, raised);
 
-  Observation stored;
-  if (seen == nullptr) {
-    const EntryId latest = last_report(database, node.id).value_or(Entry()).id;
-    stored = load_observation(database, latest)
-                 .value_or(Observation{.health = {NodeState::unknown, "its report is damaged"}});
-    seen = &stored;
-  }
   NodeSummary summary = std::move(node.summary).value_or(NodeSummary());
-  summarize(summary, *seen, memory, raised, elsewhere);
+  portray(summary, seen != nullptr ? *seen : last_observation(database, node.id), memory);
+  retouch(summary, raised, elsewhere);
   // Only whole reports weigh a dispute again.
   if (!raised.empty() || !elsewhere.empty()) summary.base.reset();
   summary.id = node.id;
+  summary.stored_as = find_parts(database, summary);
   summary.hostname = node.hostname;
   summary.first_seen = node.first_seen;
   summary.last_seen = node.last_seen;

@@ -4,6 +4,7 @@
 #include "collector/store/entries.h"
 #include "collector/store/events.h"
 #include "collector/store/incidents.h"
+#include "collector/store/parts.h"
 #include "collector/store/records.h"
 
 namespace gpuinv::collector {
@@ -84,6 +85,16 @@ class FormerWord {
   std::map<Source, Incident> incidents_;
 };
 
+// None where it is not listed.
+std::optional<NodeSummary> portray_after(Database& database, const Entry& entry,
+                                         const Memory& memory, const Observation* seen) {
+  if (!memory.hostname) return std::nullopt;
+  NodeSummary node{.id = entry.node_id};
+  const std::int64_t next = entry.position.value_or(0) + 1;
+  portray(node, seen != nullptr ? *seen : last_observation(database, node.id, next), memory);
+  return node;
+}
+
 }  // namespace
 
 std::optional<Observation> load_observation(Database& database, EntryId entry) {
@@ -92,6 +103,11 @@ std::optional<Observation> load_observation(Database& database, EntryId entry) {
       read_stored_inventory(load_attachment(database, entry, Attachment::body).value_or(""), entry);
   if (!inventory) return std::nullopt;
   return observe(*inventory);
+}
+
+Observation last_observation(Database& database, NodeId node, std::int64_t before) {
+  return load_observation(database, last_report(database, node, before).value_or(Entry()).id)
+      .value_or(Observation{.health = {NodeState::unknown, "its report is damaged"}});
 }
 
 std::optional<Memory> load_memory(Database& database, EntryId entry) {
@@ -143,7 +159,7 @@ void Timeline::refold(std::int64_t position) {
 
   Step step{.memory = std::move(*start)};
   step.restate();
-  save_sightings(step);
+  note_sightings(step);
   std::set<Source> open_before;
   std::map<Source, Incident> incidents;
   for (const Incident& incident : step.incidents) {
@@ -181,13 +197,14 @@ Step Timeline::fold(const Entry& entry, const Observation* seen, Memory before,
   }
   if (entry.is_inherited) step.events.clear();
   attach(database_, entry.id, Attachment::memory, pack(step.memory));
-  save_sightings(step);
+  save_parts(database_, entry.id, portray_after(database_, entry, step.memory, seen));
+  note_sightings(step);
   return step;
 }
 
-void Timeline::save_sightings(const Step& step) {
+void Timeline::note_sightings(const Step& step) {
+  save_sightings(database_, node_, step.sightings);
   for (const Sighting& sighting : step.sightings) {
-    save_sighting(database_, node_, sighting);
     if (sighting.card.travels) touched.insert(sighting.card.id);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "collector/history/memory.h"
 #include "collector/ingest/transaction.h"
+#include "collector/store/entries.h"
 #include "collector/store/sightings.h"
 
 namespace gpuinv::collector {
@@ -29,7 +30,7 @@ class Timeline {
 
  private:
   Step fold(const Entry& entry, const Observation* seen, Memory before, Moment last_report);
-  void save_sightings(const Step& step);
+  void note_sightings(const Step& step);
 
   Database& database_;
   Timestamp now_;
@@ -40,6 +41,8 @@ class Timeline {
 
 // Where it is damaged, it is taken from the report again.
 std::optional<Observation> load_observation(Database& database, EntryId entry);
+// Of the last report before that position. If that is lost, it says so.
+Observation last_observation(Database& database, NodeId node, std::int64_t before = kEndOfTimeline);
 // None where it is damaged.
 std::optional<Memory> load_memory(Database& database, EntryId entry);
 

@@ -136,7 +136,7 @@ class Upgrade {
         continue;
       }
       sighting.until = sighting.until.value_or(moment_at(end));
-      save_sighting(database_, node, sighting);
+      save_sightings(database_, node, {&sighting, 1});
     }
     for (Incident& incident : past.incidents) {
       const Complaint& finding = incident.finding;

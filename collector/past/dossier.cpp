@@ -113,13 +113,15 @@ void add_memory(Dossier& dossier, const Memory& memory, bool is_last_stay) {
 
 }  // namespace
 
-CardHistory history_of_card(Database& database, const std::string& name, std::optional<NodeId> node,
-                            Duration stale_after) {
+CardHistory history_of_card(Database& database, const std::string& name,
+                            std::optional<NodeId> only_node, Duration stale_after) {
   CardHistory history;
   std::map<std::int64_t, Event, std::greater<>> events;  // A replacement concerns two cards.
-  Choice<NodeId> nodes;
-  if (node) nodes.wanted = {*node};
-  for (const std::string& card : cards_named(database, clip(name))) {
+  for (const auto& [card, its_node] : cards_named(database, clip(name))) {
+    if (only_node && its_node && its_node != only_node) continue;
+    const std::optional<NodeId> node = its_node ? its_node : only_node;
+    Choice<NodeId> nodes;
+    if (node) nodes.wanted = {*node};
     if (std::ssize(history.stays) + std::ssize(events) >= 2 * kMostRowsOfDevice) break;
     // Where a card that travels has gone, only other nodes say.
     auto sightings = sightings_of(database, card, node, kMostRowsOfDevice);

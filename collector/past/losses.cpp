@@ -1,27 +1,43 @@
 #include "collector/past/losses.h"
 
 #include <map>
+#include <unordered_map>
 #include <utility>
 
-#include "base/find.h"
 #include "inventory/fabric.h"
 
 namespace gpuinv::collector {
 namespace {
 
-// A card is one wherever it is, unless only its slot names it.
-using OffenderKey = std::pair<OptionalText, NodeId>;
+// A failure, with what sorts those of one offender together without reading each name again.
+struct Charge {
+  std::size_t hash = 0;
+  NodeId place = 0;  // A card is one wherever it is, unless only its slot names it.
+  const Failure* failure = nullptr;
 
-OffenderKey offender_of(const Incident& incident) {
-  const OptionalText& device = incident.finding.device;
-  const bool travels =
-      device && !device->starts_with("pci-") && !device->starts_with(adapter_id_at(""));
-  return {device, travels ? 0 : incident.node_id};
+  auto offender() const { return std::tie(failure->device, place); }
+  auto order() const {
+    return std::tie(hash, failure->device, place, failure->started_at, failure->id);
+  }
+};
+
+std::vector<Charge> charges_by_offender(std::span<const Failure* const> failures) {
+  const std::string adapter_at = adapter_id_at("");
+  std::vector<Charge> charges;
+  charges.reserve(failures.size());
+  for (const Failure* failure : failures) {
+    const OptionalText& device = failure->device;
+    const bool travels = device && !device->starts_with("pci-") && !device->starts_with(adapter_at);
+    const NodeId place = travels ? 0 : failure->node;
+    charges.push_back({std::hash<OptionalText>()(device) + place, place, failure});
+  }
+  std::ranges::sort(charges, {}, &Charge::order);
+  return charges;
 }
 
 // An adapter's failure counts, but takes no GPU.
-bool is_on_a_gpu(const Incident& incident) {
-  return incident.finding.device && !incident.finding.device->starts_with(kAdapterIdStart);
+bool is_on_a_gpu(const Failure& failure) {
+  return failure.device && !failure.device->starts_with(kAdapterIdStart);
 }
 
 struct Outage {
@@ -39,6 +55,33 @@ Timestamp step_for(const Period& period) {
   return length <= 100 * kDay ? kDay : 7 * kDay * (1 + length / kMostWeeks);
 }
 
+auto weight_of(const Loss& loss) { return std::pair(loss.failures, loss.gpu_seconds); }
+
+// Of one offender, the oldest first.
+struct Case {
+  std::span<const Charge> charges;
+  Loss loss;
+
+  const Failure& first() const { return *charges.front().failure; }
+};
+
+Offenders worst_of(std::vector<Case>& cases, std::size_t most) {
+  const auto worst = std::span(cases).first(std::min(most, cases.size()));
+  std::ranges::partial_sort(
+      cases, cases.begin() + std::ssize(worst), [](const Case& one, const Case& other) {
+        if (weight_of(one.loss) != weight_of(other.loss)) {
+          return weight_of(one.loss) > weight_of(other.loss);
+        }
+        return one.charges.front().offender() < other.charges.front().offender();
+      });
+  Offenders offenders{cases.size()};
+  for (const Case& one : worst) {
+    Offender& offender = offenders.worst.emplace_back(Offender{.loss = one.loss});
+    for (const Charge& charge : one.charges) offender.incidents.push_back(charge.failure->id);
+  }
+  return offenders;
+}
+
 class Reckoning {
  public:
   Reckoning(Period period, Timestamp now) : period_(period), now_(now) {
@@ -46,121 +89,118 @@ class Reckoning {
     losses_.steps.resize((period.to - period.from + losses_.step - 1) / losses_.step);
   }
 
-  // The oldest first.
-  void add(Incident& incident) {
-    Case& one = cases_[offender_of(incident)];
-    if (const Incident* earlier = std::exchange(one.offender.latest, &incident)) {
-      fill(incident.casualty.model, earlier->casualty.model);
-      fill(incident.casualty.serial, earlier->casualty.serial);
+  Losses run(std::span<const Charge> charges, std::size_t most) {
+    std::vector<Case> cards;
+    std::vector<Case> nodes;
+    for (auto first = charges.begin(); first != charges.end();) {
+      const auto end = std::find_if(first + 1, charges.end(), [&](const Charge& charge) {
+        return charge.hash != first->hash || charge.offender() != first->offender();
+      });
+      (first->failure->device ? cards : nodes).push_back({{first, end}});
+      if (!first->failure->device) outages_of_cards_.try_emplace(first->place);
+      first = end;
     }
-    auto& codes = one.offender.codes;
-    if (!contains(codes, incident.finding.code)) codes.push_back(incident.finding.code);
-    const Outage outage{{incident.started_at, incident.ended_at.value_or(now_)},
-                        incident.node_id,
-                        incident.finding.device ? 1 : incident.casualty.gpus};
-    if (one.outages.empty() || outage.time.from > one.outages.back().time.to) {
-      return one.outages.push_back(outage);
-    }
-    Outage& last = one.outages.back();
-    last.time.to = std::max(last.time.to, outage.time.to);
-    last.gpus = std::max(last.gpus, outage.gpus);
-  }
-
-  Losses finish() {
-    for (auto& [key, one] : cases_) {
-      if (key.first) reckon_card(one);
-    }
-    for (auto& [key, one] : cases_) {
-      if (!key.first) reckon_node(one);
-    }
-    const auto weight = [](const Loss& loss) { return std::pair(loss.failures, loss.gpu_seconds); };
-    for (auto* offenders : {&losses_.cards, &losses_.nodes}) {
-      std::ranges::stable_sort(*offenders, std::greater(),
-                               [&](auto& one) { return weight(one.loss); });
-    }
+    for (Case& card : cards) reckon_card(card);
+    for (Case& node : nodes) reckon_node(node);
+    losses_.cards = worst_of(cards, most);
+    losses_.nodes = worst_of(nodes, most);
     losses_.models.assign(models_.begin(), models_.end());
     std::ranges::stable_sort(losses_.models, std::greater(),
-                             [&](auto& one) { return weight(one.second); });
+                             [](auto& one) { return weight_of(one.second); });
     return std::move(losses_);
   }
 
  private:
-  struct Case {
-    Offender offender;
+  std::vector<Outage> outages_of(const Case& one) const {
     std::vector<Outage> outages;
-  };
-
-  void count_failure(Offender& offender, Timestamp time) {
-    if (time < period_.from) return;
-    ++offender.loss.failures;
-    ++losses_.total.failures;
-    ++losses_.steps.at((time - period_.from) / losses_.step).failures;
-    if (is_on_a_gpu(*offender.latest)) ++models_[offender.latest->casualty.model].failures;
+    for (const Charge& charge : one.charges) {
+      const Failure& failure = *charge.failure;
+      const Outage outage{{failure.started_at, failure.ended_at.value_or(now_)},
+                          failure.node,
+                          failure.device ? 1 : failure.gpus};
+      if (outages.empty() || outage.time.from > outages.back().time.to) outages.push_back(outage);
+      Outage& last = outages.back();
+      last.time.to = std::max(last.time.to, outage.time.to);
+      last.gpus = std::max(last.gpus, outage.gpus);
+    }
+    return outages;
   }
 
-  void count_time(Offender& offender, Period time, int gpus) {
+  void count_failure(Case& one, Timestamp time) {
+    if (time < period_.from) return;
+    ++one.loss.failures;
+    ++losses_.total.failures;
+    ++losses_.steps.at((time - period_.from) / losses_.step).failures;
+  }
+
+  void count_time(Case& one, Period time, int gpus) {
     const Timestamp end = std::min(time.to, period_.to);
     for (Timestamp at = std::max(time.from, period_.from); at < end && gpus > 0;) {
       const Timestamp index = (at - period_.from) / losses_.step;
       const Timestamp next = std::min(end, period_.from + (index + 1) * losses_.step);
-      for (Loss* loss : {&offender.loss, &losses_.total, &losses_.steps.at(index),
-                         &models_[offender.latest->casualty.model]}) {
+      for (Loss* loss : {&one.loss, &losses_.total, &losses_.steps.at(index)}) {
         loss->gpu_seconds += (next - at) * gpus;
       }
       at = next;
     }
   }
 
-  void reckon_card(Case& card) {
-    for (const Outage& outage : card.outages) {
-      count_failure(card.offender, outage.time.from);
-      if (!is_on_a_gpu(*card.offender.latest)) continue;
-      count_time(card.offender, outage.time, 1);
-      outages_of_cards_.emplace(outage.node, outage.time);
+  // To the last one that was known.
+  void charge_model(const Case& one, Loss loss) {
+    if (weight_of(loss) == weight_of({})) return;
+    const OptionalText* model = &one.first().model;
+    for (const Charge& charge : one.charges) {
+      if (charge.failure->model) model = &charge.failure->model;
     }
-    losses_.cards.push_back(std::move(card.offender));
+    Loss& sum = models_[*model];
+    sum.failures += loss.failures;
+    sum.gpu_seconds += loss.gpu_seconds;
+  }
+
+  void reckon_card(Case& card) {
+    const bool is_gpu = is_on_a_gpu(card.first());
+    for (const Outage& outage : outages_of(card)) {
+      count_failure(card, outage.time.from);
+      if (!is_gpu) continue;
+      count_time(card, outage.time, 1);
+      const auto of_node = outages_of_cards_.find(outage.node);
+      if (of_node != outages_of_cards_.end()) of_node->second.push_back(outage.time);
+    }
+    if (is_gpu) charge_model(card, card.loss);
   }
 
   // Without the time that its cards have been charged with.
   void reckon_node(Case& node) {
-    for (const Outage& outage : node.outages) {
-      count_failure(node.offender, outage.time.from);
+    for (const Outage& outage : outages_of(node)) {
+      count_failure(node, outage.time.from);
       std::map<Timestamp, int> changes{{outage.time.from, 0}, {outage.time.to, 0}};
-      const auto [first, end] = outages_of_cards_.equal_range(outage.node);
-      for (auto card = first; card != end; ++card) {
-        --changes[std::clamp(card->second.from, outage.time.from, outage.time.to)];
-        ++changes[std::clamp(card->second.to, outage.time.from, outage.time.to)];
+      for (const Period& card : outages_of_cards_[outage.node]) {
+        --changes[std::clamp(card.from, outage.time.from, outage.time.to)];
+        ++changes[std::clamp(card.to, outage.time.from, outage.time.to)];
       }
       int gpus = outage.gpus;
       Timestamp since = outage.time.from;
       for (const auto& [time, change] : changes) {
-        count_time(node.offender, {std::exchange(since, time), time}, gpus);
+        count_time(node, {std::exchange(since, time), time}, gpus);
         gpus += change;
       }
     }
-    losses_.nodes.push_back(std::move(node.offender));
+    charge_model(node, {.gpu_seconds = node.loss.gpu_seconds});
   }
 
   Period period_;
   Timestamp now_;
-  std::map<OffenderKey, Case> cases_;
-  std::multimap<NodeId, Period> outages_of_cards_;
+  std::unordered_map<NodeId, std::vector<Period>> outages_of_cards_;  // Of nodes that have a case.
   std::map<OptionalText, Loss> models_;
   Losses losses_;
 };
 
 }  // namespace
 
-Losses losses_in(std::vector<Incident>& critical, Period period, Timestamp now) {
-  std::vector<Incident*> ordered;
-  for (Incident& incident : critical) {
-    ordered.push_back(&incident);
-    now = std::max(now, incident.started_at);
-  }
-  std::ranges::stable_sort(ordered, {}, &Incident::started_at);
-  Reckoning reckoning(period, now);
-  for (Incident* incident : ordered) reckoning.add(*incident);
-  return reckoning.finish();
+Losses losses_in(std::span<const Failure* const> failures, Period period, Timestamp now,
+                 std::size_t most_offenders) {
+  for (const Failure* failure : failures) now = std::max(now, failure->started_at);
+  return Reckoning(period, now).run(charges_by_offender(failures), most_offenders);
 }
 
 }  // namespace gpuinv::collector

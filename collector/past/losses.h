@@ -2,14 +2,9 @@
 
 // What the critical incidents of a period have cost. Pure.
 
-#include "collector/history/facts.h"
+#include "collector/store/chronicles.h"
 
 namespace gpuinv::collector {
-
-struct Period {
-  Timestamp from = 0;
-  Timestamp to = 0;  // The first second after it.
-};
 
 // Incidents of one card that overlap or touch are one failure.
 struct Loss {
@@ -19,23 +14,28 @@ struct Loss {
 
 // A card, or a node itself.
 struct Offender {
-  const Incident* latest = nullptr;  // With what the earlier ones knew of the card.
-  std::vector<std::string> codes;
+  std::vector<std::int64_t> incidents;  // The oldest first.
   Loss loss;
+};
+
+struct Offenders {
+  std::size_t total = 0;
+  std::vector<Offender> worst;
 };
 
 struct Losses {
   Loss total;
   // In these three, the most failures come first, and then the most time.
   std::vector<std::pair<OptionalText, Loss>> models;
-  std::vector<Offender> cards;
-  std::vector<Offender> nodes;
+  Offenders cards;
+  Offenders nodes;
   Timestamp step = 0;
   std::vector<Loss> steps;  // From the period's start.
 };
 
 // An open incident lasts until `now`. While a node itself has one, the GPUs that were out of use at
-// its start are lost. The result points into `critical`.
-Losses losses_in(std::vector<Incident>& critical, Period period, Timestamp now);
+// its start are lost.
+Losses losses_in(std::span<const Failure* const> failures, Period period, Timestamp now,
+                 std::size_t most_offenders);
 
 }  // namespace gpuinv::collector

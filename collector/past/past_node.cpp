@@ -5,37 +5,22 @@
 #include "collector/ingest/timeline.h"
 #include "collector/store/acknowledgements.h"
 #include "collector/store/entries.h"
-#include "collector/store/events.h"
 #include "collector/store/incidents.h"
 
 namespace gpuinv::collector {
 namespace {
 
-// Only the first and the last of a run of alike reports are kept.
-Timestamp last_seen_by(Database& database, const Entry& report, const Snapshot& past,
-                       const NodeSummary* present) {
-  const Timestamp patience = past.now - past.stale_before;
-  if (const auto since = silent_since(database, report.node_id, past.now))
-    return *since - patience - 1;
-  if (!report.replaced && present != nullptr) return std::min(present->last_seen, past.now);
-  // Between old files that were posted later, nobody was listening.
-  const bool came_promptly = report.arrived - report.first.at <= patience;
-  return came_promptly ? std::min(report.last.at, past.now) : past.now;
-}
-
 // Those that other nodes had shown since this one's last report.
-CardIds cards_elsewhere(Database& database, NodeId node, const Memory& memory,
-                        const Snapshot& past) {
+CardIds cards_elsewhere(Database& database, const NodeSummary& node, const Snapshot& past) {
   constexpr std::int64_t kMostSightings = 1000;
   const std::chrono::seconds patience(past.now - past.stale_before);
   CardIds cards;
-  for (const KnownCard& known : memory.cards) {
-    const Card& card = known.in_slot();
-    if (!card.travels() || is_undisputed(database, card.id, node)) continue;
+  for (const DeviceSummary& card : node.devices()) {
+    if (!card.travels() || is_undisputed(database, card.id, node.id)) continue;
     const auto stays =
         stays_of(sightings_of(database, card.id, std::nullopt, kMostSightings), patience);
     const bool is_here = std::ranges::any_of(stays, [&](const Stay& stay) {
-      return stay.sighting.node_id == node && stay.sighting.since.at <= past.now &&
+      return stay.sighting.node_id == node.id && stay.sighting.since.at <= past.now &&
              stay.until.value_or(past.now + 1) > past.now;
     });
     if (!is_here) cards.insert(card.id);
@@ -49,31 +34,54 @@ Snapshot empty_past(Timestamp time, Duration stale_after) {
   return {.now = time, .stale_before = time - seconds_in(stale_after), .is_past = true};
 }
 
+// Only the first and the last of a run of alike reports are kept.
+Timestamp last_seen_by(const Snapshot& past, const Chronicle& chronicle, const Era& era,
+                       const NodeSummary* present) {
+  const Timestamp patience = past.now - past.stale_before;
+  const auto& signs = chronicle.signs;
+  const auto sign = std::find_if(signs.rbegin(), signs.rend(),
+                                 [&](const Sign& one) { return one.at <= past.now; });
+  if (sign != signs.rend() && sign->is_silence) return sign->at - patience - 1;
+  if (era.is_latest && present != nullptr) return std::min(present->last_seen, past.now);
+  // Between old files that were posted later, nobody was listening.
+  return era.delay <= patience ? std::min(era.last_report, past.now) : past.now;
+}
+
+Timestamp first_seen_by(const Chronicle& chronicle, const NodeSummary* present) {
+  if (present != nullptr) return present->first_seen;
+  return chronicle.eras.empty() ? 0 : chronicle.eras.front().since;
+}
+
+void add_circumstances(Database& database, const Snapshot& past, NodeSummary& node) {
+  const auto open =
+      all_incidents(database, {.node = {{node.id}}, .since = past.now + 1, .until = past.now});
+  std::vector<Complaint> raised;
+  for (const Incident& incident : open) {
+    if (!incident.source.entry) raised.push_back(incident.finding);
+  }
+  retouch(node, raised,
+          node.last_seen < past.now ? cards_elsewhere(database, node, past) : CardIds());
+  const auto acknowledgements = acknowledgements_of(database, node.id, past.now);
+  if (!acknowledgements.empty()) node.coverage = coverage_of(database, acknowledgements, open);
+}
+
 std::shared_ptr<NodeSummary> node_after(Database& database, const Entry& entry,
-                                        const Snapshot& past,
-                                        const std::shared_ptr<const NodeSummary>& present) {
-  const NodeId id = entry.node_id;
+                                        const Snapshot& past, const NodeSummary* present) {
   const auto report = entry.kind == EntryKind::report
                           ? entry
-                          : last_report(database, id, entry.position.value_or(0));
+                          : last_report(database, entry.node_id, entry.position.value_or(0));
   const auto seen = report ? load_observation(database, report->id) : std::nullopt;
   const auto memory =
       entry.position ? load_memory(database, entry.id) : replay_entry(database, entry).memory;
   if (!report || !seen || !memory || !memory->hostname) return nullptr;
 
-  NodeSummary node{.id = id, .hostname = *memory->hostname};
-  node.last_seen = last_seen_by(database, *report, past, present.get());
-  node.first_seen = present ? present->first_seen : entries_from(database, id, 1).front().first.at;
-  node.collected_at = format_stamp(node.last_seen);
-  auto open = all_incidents(database, {.node = {{id}}, .since = past.now + 1, .until = past.now});
-  std::vector<Complaint> raised;
-  for (const Incident& incident : open) {
-    if (!incident.source.entry) raised.push_back(incident.finding);
-  }
-  summarize(node, *seen, *memory, raised,
-            node.last_seen < past.now ? cards_elsewhere(database, id, *memory, past) : CardIds());
-  const auto acknowledgements = acknowledgements_of(database, id, past.now);
-  if (!acknowledgements.empty()) node.coverage = coverage_of(database, acknowledgements, open);
+  NodeSummary node{.id = entry.node_id, .hostname = *memory->hostname};
+  portray(node, *seen, *memory);
+  for_each_chronicle(database, {&node.id, 1}, [&](NodeId, const Chronicle& chronicle) {
+    node.first_seen = first_seen_by(chronicle, present);
+    node.last_seen = last_seen_by(past, chronicle, era_of(entry, *report), present);
+  });
+  add_circumstances(database, past, node);
   return std::make_shared<NodeSummary>(node);
 }
 

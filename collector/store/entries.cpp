@@ -84,11 +84,6 @@ std::optional<Entry> entry_at(Database& database, NodeId node, Timestamp time) {
       time));
 }
 
-std::vector<NodeId> nodes_changed_after(Database& database, Timestamp time) {
-  return database.query("SELECT DISTINCT node_id + 0 FROM entries WHERE first_at > ?", time)
-      .all<NodeId>();
-}
-
 std::vector<Entry> entries_from(Database& database, NodeId node, std::int64_t position) {
   return select_entries(database, "node_id = ? AND place >= ? ORDER BY place", node, position);
 }

@@ -24,8 +24,6 @@ std::optional<Entry> last_report(Database& database, NodeId node,
 std::optional<Entry> last_of_boot(Database& database, NodeId node, const std::string& boot_id);
 // The last that began by then.
 std::optional<Entry> entry_at(Database& database, NodeId node, Timestamp time);
-// The nodes that have an entry which began later.
-std::vector<NodeId> nodes_changed_after(Database& database, Timestamp time);
 // Both give the oldest first.
 std::vector<Entry> entries_from(Database& database, NodeId node, std::int64_t position);
 std::vector<Entry> last_entries(Database& database, NodeId node, std::int64_t most);

@@ -1,6 +1,7 @@
 #include "collector/store/events.h"
 
 #include "collector/history/observation.h"
+#include "collector/store/event_tallies.h"
 #include "collector/store/matching.h"
 
 namespace gpuinv::collector {
@@ -37,11 +38,13 @@ void add_event(Database& database, NodeId node, std::optional<EntryId> entry, Ti
 }
 
 void mend_event(Database& database, std::int64_t id, EntryId entry, const Event& event) {
+  forget_tallies(database, "id", id);
   database.run("UPDATE events SET entry_id = ?, occurred_at = ? WHERE id = ?", entry,
                event.occurred_at, id);
 }
 
 void remove_event(Database& database, std::int64_t id) {
+  forget_tallies(database, "id", id);
   database.run("DELETE FROM events WHERE id = ?", id);
 }
 
@@ -53,24 +56,6 @@ std::vector<Event> moves_of_card(Database& database, const std::string& card) {
   return select_events(database,
                        "device = ? AND from_node IS NOT NULL AND entry_id IS NOT NULL ORDER BY id",
                        {card});
-}
-
-std::optional<Timestamp> silent_since(Database& database, NodeId node, Timestamp time) {
-  std::string kind;
-  Timestamp since = 0;
-  database
-      .query(
-          "SELECT kind, occurred_at FROM events WHERE node_id = ? AND occurred_at + 0 <= ? AND "
-          "kind || '' IN ('node_silent', 'node_returned', 'node_first_seen') ORDER BY id DESC "
-          "LIMIT 1",
-          node, time)
-      .next(kind, since);
-  return kind == kNodeSilent ? std::optional(since) : std::nullopt;
-}
-
-std::vector<NodeId> nodes_with_event_after(Database& database, Timestamp time) {
-  return database.query("SELECT DISTINCT node_id + 0 FROM events WHERE occurred_at > ?", time)
-      .all<NodeId>();
 }
 
 std::vector<Incident> list_silences(Database& database, const Silences& wanted) {
@@ -105,7 +90,7 @@ std::int64_t last_event_id(Database& database) {
 
 Listing<Event> list_events(Database& database, const EventFilter& filter, Window window) {
   // As an expression, a column is kept from its index, where another one is better.
-  const bool is_narrow = !filter.node.wanted.empty() || !filter.device.wanted.empty();
+  const bool is_narrow = filter.is_narrow();
   Conditions where;
   add_choice(where, "node_id", filter.node);
   add_choice(where, "device", Choice<std::string>{.unwanted = filter.device.unwanted});
@@ -115,36 +100,30 @@ Listing<Event> list_events(Database& database, const EventFilter& filter, Window
   }
   add_choice(where, is_narrow ? "kind || ''" : "kind", filter.kind);
   add_choice(where, "severity", filter.severity);
-  const auto within_period = [&](Conditions conditions, bool may_use_index) {
-    const std::string column = fmt::format("{}{}", filter.is_by_arrival ? "time" : "occurred_at",
-                                           may_use_index ? "" : " + 0");
-    conditions.add(column + " >= ?", filter.since);
-    conditions.add(column + " <= ?", filter.until);
-    return conditions;
-  };
-  const auto count = [&](const Conditions& conditions) {
-    std::int64_t number = 0;
-    // Without any WHERE, SQLite counts pages rather than rows.
-    const std::string clause = conditions.values.empty() ? "" : " WHERE " + conditions.sql;
-    database.execute("SELECT count(*) FROM events" + clause, conditions.values).next(number);
-    return number;
+  where.add(fmt::format("{} >= ?", filter.time_column()), filter.since);
+  where.add(fmt::format("{} <= ?", filter.time_column()), filter.until);
+  const auto within = [&](std::int64_t first_id, std::int64_t last_id) {
+    Conditions part = where;
+    part.sql += filter.device.wanted.empty() ? " AND id" : " AND id + 0";
+    part.sql += " BETWEEN ? AND ?";
+    part.values.insert(part.values.end(), {first_id, last_id});
+    return part;
   };
   Listing<Event> listing;
-  const Conditions counted = within_period(where, !is_narrow && filter.kind.wanted.empty());
-  where = within_period(where, false);
-  if (window.wants_total) {
-    // Ids nearly follow the times. With the total known, the search ends at the last match.
-    std::int64_t left = listing.total = count(counted);
-    if (filter.since && window.below_id != Window().below_id) {
-      Conditions earlier = where;
-      earlier.add("id >= ?", std::optional(window.below_id));
-      left -= count(earlier);
+  for (Stretch& stretch : stretches_for(database, filter)) {
+    if (window.wants_total && !stretch.count) {
+      const Conditions part = within(stretch.first_id, stretch.last_id);
+      database.execute("SELECT count(*) FROM events WHERE " + part.sql, part.values)
+          .next(stretch.count);
     }
-    window.limit = std::clamp<std::int64_t>(left, 0, window.limit);
+    listing.total += stretch.count.value_or(0);
+    const std::int64_t room = window.limit - std::ssize(listing.rows);
+    if (room <= 0 || stretch.count == 0 || stretch.first_id >= window.below_id) continue;
+    Conditions part = within(stretch.first_id, std::min(stretch.last_id, window.below_id - 1));
+    part.values.emplace_back(room);
+    std::ranges::move(select_events(database, part.sql + " ORDER BY id DESC LIMIT ?", part.values),
+                      std::back_inserter(listing.rows));
   }
-  where.add("id < ?", std::optional(window.below_id));
-  where.values.emplace_back(window.limit);
-  listing.rows = select_events(database, where.sql + " ORDER BY id DESC LIMIT ?", where.values);
   return listing;
 }
 

@@ -14,6 +14,9 @@ struct EventFilter {
   std::optional<Timestamp> since;
   std::optional<Timestamp> until;
   bool is_by_arrival = true;  // Else those times are when it happened.
+
+  std::string_view time_column() const { return is_by_arrival ? "time" : "occurred_at"; }
+  bool is_narrow() const { return !node.wanted.empty() || !device.wanted.empty(); }
 };
 
 // Without an entry, folding again leaves it alone.
@@ -26,10 +29,6 @@ void remove_event(Database& database, std::int64_t id);
 // Those that the fold made of it, and those that the stays of a card did.
 std::vector<Event> events_of_entry(Database& database, EntryId entry);
 std::vector<Event> moves_of_card(Database& database, const std::string& card);
-
-// When the silence began in which the node was then, if an event says so.
-std::optional<Timestamp> silent_since(Database& database, NodeId node, Timestamp time);
-std::vector<NodeId> nodes_with_event_after(Database& database, Timestamp time);
 
 // The time from a node's falling silent to its return or retirement, with that event's id.
 struct Silences {

@@ -24,9 +24,8 @@ constexpr std::string_view kTables = R"(
                         last_at BIGINT NOT NULL, last_rank BIGINT NOT NULL, last_uptime BIGINT,
                         longest_gap BIGINT NOT NULL, weight BIGINT NOT NULL,
                         arrived BIGINT NOT NULL, replaced BIGINT, has_body BIGINT NOT NULL,
-                        is_inherited BIGINT NOT NULL);
+                        is_inherited BIGINT NOT NULL, portrait_id BIGINT, models_id BIGINT);
   CREATE INDEX entries_in_order ON entries (node_id, place);
-  CREATE INDEX entries_by_time ON entries (first_at, node_id);
   CREATE INDEX entries_of_report ON entries (node_id, report_id);
   CREATE INDEX replaced_entries ON entries (replaced) WHERE has_body = 1 AND replaced IS NOT NULL;
   CREATE TABLE observations (entry_id {number_key}, packed {blob} NOT NULL);
@@ -40,16 +39,24 @@ constexpr std::string_view kTables = R"(
 
   -- What is derived from it. A row without an entry is the collector's own word, or was inherited.
   CREATE TABLE memories (entry_id {number_key}, packed {blob} NOT NULL);
+  -- Portraits, and lists of models, which all nodes share as node 0. An entry names one of each.
+  CREATE TABLE parts (id {key}, node_id BIGINT NOT NULL, digest TEXT NOT NULL,
+                      packed {blob} NOT NULL, UNIQUE (node_id, digest));
   CREATE TABLE events (id {key}, node_id BIGINT NOT NULL, entry_id BIGINT, time BIGINT NOT NULL,
                        occurred_at BIGINT NOT NULL, kind TEXT NOT NULL, device TEXT, before TEXT,
                        after TEXT, severity TEXT, from_node TEXT, message TEXT NOT NULL);
   CREATE INDEX events_of_node ON events (node_id, id);
   CREATE INDEX events_of_entry ON events (entry_id) WHERE entry_id IS NOT NULL;
-  CREATE INDEX events_by_time ON events (time);
-  CREATE INDEX events_by_occurrence ON events (occurred_at, node_id);
+  CREATE INDEX events_of_presence ON events (node_id, id, kind, occurred_at)
+    WHERE kind IN ('node_silent', 'node_returned', 'node_first_seen');
   CREATE INDEX events_of_kind ON events (kind, id, time, occurred_at);
   CREATE INDEX events_of_device ON events (device) WHERE device IS NOT NULL;
   CREATE INDEX events_of_replaced ON events (before) WHERE kind = 'device_replaced';
+  -- For each block of ids, by kind and severity. A row without a kind says that the block is tallied.
+  CREATE TABLE event_tallies (block BIGINT NOT NULL, kind TEXT, severity TEXT, number BIGINT,
+                              min_id BIGINT, max_id BIGINT, min_time BIGINT, max_time BIGINT,
+                              min_occurred_at BIGINT, max_occurred_at BIGINT);
+  CREATE INDEX tallies_of_block ON event_tallies (block);
   CREATE TABLE incidents (id {key}, node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL,
                           device TEXT, code TEXT NOT NULL, severity TEXT NOT NULL,
                           message TEXT NOT NULL, advice TEXT, started_at BIGINT NOT NULL,
@@ -69,6 +76,9 @@ constexpr std::string_view kTables = R"(
   CREATE INDEX sightings_of_device ON sightings (device);
   CREATE INDEX sightings_of_serial ON sightings (serial) WHERE serial IS NOT NULL;
   CREATE INDEX disputed_sightings ON sightings (node_id) WHERE claim <> 'sole' AND until_at IS NULL;
+  -- Every card that a node has shown, and the nodes that have shown a card which another has too.
+  CREATE TABLE card_names (node_id {number_key}, packed {blob} NOT NULL);
+  CREATE TABLE disputants (node_id {number_key});
 
   -- What admins have said, the incidents that it covers up to which severity, and who was told what.
   CREATE TABLE acknowledgements (id {key}, node_id BIGINT NOT NULL, device TEXT, code TEXT,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collector/store/entries.h"
+#include "collector/store/event_tallies.h"
 #include "collector/store/matching.h"
 #include "collector/store/pulses.h"
 
@@ -74,7 +75,7 @@ std::vector<std::pair<std::string, bool>> nodes_named_like(Database& database,
                                                            std::int64_t most) {
   Rows rows = database.query(
       R"(SELECT hostname, is_listed FROM nodes WHERE id IN )"
-      R"((SELECT node_id FROM names WHERE name LIKE ? ESCAPE '\' LIMIT ?) ORDER BY id)",
+      R"((SELECT node_id FROM names WHERE name LIKE ? ESCAPE '\' ORDER BY node_id LIMIT ?) ORDER BY id)",
       pattern_for_part(part), most);
   std::vector<std::pair<std::string, bool>> nodes;
   for (std::pair<std::string, bool> row; rows.next(row.first, row.second);) nodes.push_back(row);
@@ -125,8 +126,8 @@ void save_node(Database& database, const NodeRecord& node) {
       "last_seen = ?, mark = ?, state = ?, problem = ?, gpus = ?, ledger = ?, summary = ?, "
       "revision = (SELECT max(revision) + 1 FROM nodes) WHERE id = ?",
       node.hostname, node.machine_serial, node.is_listed, node.first_seen, node.last_seen,
-      shown.base ? OptionalText(shown.base->mark) : std::nullopt, shown.reported_state,
-      shown.problem, shown.gpu_count(), Blob{pack(node.ledger)},
+      shown.base ? OptionalText(shown.base->mark) : std::nullopt, shown.portrait->state,
+      shown.portrait->problem, shown.gpu_count(), Blob{pack(node.ledger)},
       node.summary ? std::optional(Blob{summary}) : std::nullopt, node.id);
 }
 
@@ -139,8 +140,9 @@ void erase_node(Database& database, NodeId node) {
   }
   database.run(
       "DELETE FROM covers WHERE incident_id IN (SELECT id FROM incidents WHERE node_id = ?)", node);
-  for (const char* table :
-       {"entries", "events", "incidents", "sightings", "names", "pulses", "acknowledgements"}) {
+  forget_tallies(database, "node_id", node);
+  for (const char* table : {"entries", "parts", "events", "incidents", "sightings", "card_names",
+                            "disputants", "names", "pulses", "acknowledgements"}) {
     database.run(fmt::format("DELETE FROM {} WHERE node_id = ?", table), node);
   }
   save_node(database, {node});  // Its row tells those who follow the revisions.

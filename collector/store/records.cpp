@@ -2,6 +2,7 @@
 
 #include "collector/log.h"
 #include "collector/notify/mailbox.h"
+#include "collector/store/terse.h"
 #include "gzip/gzip.h"
 #include "inventory/codec.h"
 
@@ -11,6 +12,17 @@ void shared_field(auto&& field, const char* key, auto& shared) {
   auto list = *shared.get();
   field(key, list);
   if constexpr (requires { shared = list; }) shared = list;
+}
+
+template <class Pointer>
+void pointer_field(auto&& field, const char* key, Pointer& pointer) {
+  using Value = std::remove_const_t<typename Pointer::element_type>;
+  std::optional<Value> value;
+  if (pointer) value = *pointer;
+  field(key, value);
+  if constexpr (!std::is_const_v<Pointer>) {
+    if (value) pointer = std::make_shared<const Value>(*value);  // A copy has no spare capacity.
+  }
 }
 
 void fields(Is<SlurmType> auto& type, auto&& field) {
@@ -224,6 +236,36 @@ void fields(Is<DeviceSummary> auto& device, auto&& field) {
   field("model", device.model);
 }
 
+void fields(Is<Batch> auto& batch, auto&& field) {
+  field("model", batch.model);
+  field("state", batch.state);
+  field("is_offered", batch.is_offered);
+  field("count", batch.count);
+}
+
+void fields(Is<Portrait> auto& portrait, auto&& field) {
+  field("hostname", portrait.hostname);
+  field("state", portrait.state);
+  field("problem", portrait.problem);
+  field("findings", portrait.findings);
+  field("blind", portrait.blind);
+  field("batches", portrait.batches);
+  field("devices", portrait.devices);
+  field("machine", portrait.machine);
+  field("labels", portrait.labels);
+}
+
+void fields(Is<PartIds> auto& parts, auto&& field) {
+  field("portrait", parts.portrait);
+  field("models", parts.models);
+}
+
+void fields(Is<CardName> auto& card, auto&& field) {
+  field("id", card.id);
+  field("travels", card.travels);
+  field("serial", card.serial);
+}
+
 void fields(Is<Base> auto& base, auto&& field) {
   field("mark", base.mark);
   field("entry", base.entry);
@@ -277,19 +319,12 @@ void fields(Is<NodeSummary> auto& node, auto&& field) {
   field("first_seen", node.first_seen);
   field("last_seen", node.last_seen);
   field("collected_at", node.collected_at);
-  field("reported_state", node.reported_state);
-  field("problem", node.problem);
-  field("findings", node.findings);
-  field("blind", node.blind);
   field("is_silent", node.is_silent);
-  field("make", node.make);
-  field("product", node.product);
-  field("machine_serial", node.machine_serial);
   field("coverage", node.coverage);
-  field("labels", node.labels);
+  pointer_field(field, "portrait", node.portrait);
   shared_field(field, "models", node.models);
-  shared_field(field, "devices", node.devices);
-  field("slurm", node.slurm);
+  field("stored_as", node.stored_as);
+  pointer_field(field, "slurm", node.slurm);
   field("slurm_error", node.slurm_error);
   field("base", node.base);
 }
@@ -300,19 +335,32 @@ std::string json_of(const auto& record) {
   return encode(record).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+template <class Record>
+constexpr bool kIsTerse = std::same_as<Record, Portrait> || kIsA<Record, std::vector>;
+
 }  // namespace
 
 std::string as_text(const Observation& seen) { return json_of(seen); }
 
 template <class Record>
 std::string pack(const Record& record) {
-  return gzip(json_of(record));
+  if constexpr (kIsTerse<Record>) {
+    std::string bytes;
+    write_tersely(bytes, record);
+    return bytes;
+  } else {
+    return gzip(json_of(record));
+  }
 }
 
 template <class Record>
 std::optional<Record> unpack(std::string_view bytes, std::string_view what, std::string_view id) {
   try {
-    return decode_as<Record>(parse_json(gunzip(bytes)), "record");
+    if constexpr (kIsTerse<Record>) {
+      return TerseReader(bytes).whole<Record>();
+    } else {
+      return decode_as<Record>(parse_json(gunzip(bytes)), "record");
+    }
   } catch (const Error& error) {
     log_line(fmt::format("warning: the {} {} is damaged: {}", what, id, error.what()));
     return std::nullopt;
@@ -329,6 +377,14 @@ template std::string pack(const Ledger&);
 template std::optional<Ledger> unpack(std::string_view, std::string_view, std::string_view);
 template std::string pack(const NodeSummary&);
 template std::optional<NodeSummary> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const Portrait&);
+template std::optional<Portrait> unpack(std::string_view, std::string_view, std::string_view);
+template std::string pack(const std::vector<Model>&);
+template std::optional<std::vector<Model>> unpack(std::string_view, std::string_view,
+                                                  std::string_view);
+template std::string pack(const std::vector<CardName>&);
+template std::optional<std::vector<CardName>> unpack(std::string_view, std::string_view,
+                                                     std::string_view);
 
 }  // namespace collector
 }  // namespace gpuinv

@@ -1,6 +1,6 @@
 #pragma once
 
-// What is stored as gzipped JSON. Later releases must read these keys, or migrate the database.
+// What is stored in blobs. Later releases must read them, or migrate the database.
 
 #include "collector/fleet/summary.h"
 #include "collector/history/memory.h"
@@ -27,7 +27,17 @@ struct Ledger {
   }
 };
 
-// For Observation, Memory, Ledger, NodeSummary and Mailbox.
+// What a search looks into.
+struct CardName {
+  std::string id;
+  bool travels = false;
+  OptionalText serial;
+
+  auto operator<=>(const CardName&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// Observation, Memory, Ledger, NodeSummary and Mailbox as gzipped JSON. What one query may read
+// thousands of is terse (see terse.h): Portrait, and lists of Model and of CardName.
 template <class Record>
 std::string pack(const Record& record);
 

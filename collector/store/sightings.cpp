@@ -2,6 +2,7 @@
 
 #include "collector/store/matching.h"
 #include "collector/store/pulses.h"
+#include "collector/store/records.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -29,8 +30,6 @@ void remove_sightings(Database& database, std::string_view column, std::int64_t 
   }
 }
 
-}  // namespace
-
 void save_sighting(Database& database, NodeId node, const Sighting& sighting) {
   const Nameplate& card = sighting.card;
   const MomentColumns last = columns_of(sighting.last);
@@ -38,12 +37,36 @@ void save_sighting(Database& database, NodeId node, const Sighting& sighting) {
   database.run(
       "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
       "'sole', ?15) ON CONFLICT (entry_id, subject) DO UPDATE SET (device, travels, name, serial, "
-      "address, last_at, last_rank, until_at, until_rank, slot) = (?4, ?5, ?6, ?7, ?8, ?11, ?12, "
-      "?13, "
-      "?14, ?15)",
+      "address, last_at, last_rank, until_at, until_rank, slot) = "
+      "(?4, ?5, ?6, ?7, ?8, ?11, ?12, ?13, ?14, ?15)",
       node, sighting.source.entry, sighting.source.subject, card.id, card.travels, card.name,
       card.serial, card.address, sighting.since.at, sighting.since.rank, last.at, last.rank,
       until.at, until.rank, card.slot);
+}
+
+void add_card_names(Database& database, NodeId node, std::span<const Sighting> sightings) {
+  using Names = std::vector<CardName>;
+  OptionalText packed;
+  database.query("SELECT packed FROM card_names WHERE node_id = ?", node).next(packed);
+  std::optional<Names> known;
+  if (packed) known = unpack<Names>(*packed, "list of the cards of node", std::to_string(node));
+  std::set<CardName> names;
+  if (known) names.insert(known->begin(), known->end());
+  for (const Sighting& sighting : sightings) {
+    const Nameplate& card = sighting.card;
+    if (card.travels || card.serial) names.insert({card.id, card.travels, card.serial});
+  }
+  if (known && names.size() == known->size()) return;
+  database.run(
+      "INSERT INTO card_names VALUES (?1, ?2) ON CONFLICT (node_id) DO UPDATE SET packed = ?2",
+      node, Blob{pack(Names(names.begin(), names.end()))});
+}
+
+}  // namespace
+
+void save_sightings(Database& database, NodeId node, std::span<const Sighting> sightings) {
+  for (const Sighting& sighting : sightings) save_sighting(database, node, sighting);
+  if (!sightings.empty()) add_card_names(database, node, sightings);
 }
 
 void remove_sightings_of_entry(Database& database, EntryId entry, CardIds& cards) {
@@ -85,21 +108,15 @@ std::vector<Sighting> sightings_of(Database& database, const std::string& card,
   return sightings;
 }
 
-std::vector<std::string> cards_named(Database& database, const std::string& id_or_serial) {
-  return database
-      .query("SELECT DISTINCT device FROM sightings WHERE device = ?1 OR serial = ?1 LIMIT 64",
-             id_or_serial)
-      .all<std::string>();
-}
-
-std::vector<std::string> cards_named_like(Database& database, std::string_view part,
-                                          std::int64_t most) {
-  return database
-      .query(
-          R"(SELECT device FROM sightings WHERE travels = 1 AND lower(device) LIKE ?1 ESCAPE '\' )"
-          R"(UNION SELECT device FROM sightings WHERE lower(serial) LIKE ?1 ESCAPE '\' LIMIT ?2)",
-          pattern_for_part(part), most)
-      .all<std::string>();
+std::vector<CardKey> cards_named(Database& database, const std::string& id_or_serial) {
+  Rows rows = database.query(
+      "SELECT device, CASE WHEN travels = 0 THEN node_id END FROM sightings WHERE serial = ?1 AND "
+      "device <> ?1 UNION SELECT ?1, NULL WHERE EXISTS (SELECT 1 FROM sightings WHERE device = ?1) "
+      "ORDER BY 1, 2 LIMIT 64",
+      id_or_serial);
+  std::vector<CardKey> cards;
+  for (CardKey card; rows.next(card.id, card.node);) cards.push_back(card);
+  return cards;
 }
 
 std::map<std::string, Timestamp> first_sightings(Database& database,
@@ -127,6 +144,14 @@ bool is_undisputed(Database& database, const std::string& card, NodeId node) {
              "SELECT 1 FROM sightings WHERE device = ? AND (node_id <> ? OR claim <> 'sole') LIMIT "
              "1",
              card, node) == 0;
+}
+
+void add_disputant(Database& database, NodeId node) {
+  database.run("INSERT INTO disputants VALUES (?) ON CONFLICT DO NOTHING", node);
+}
+
+std::vector<NodeId> all_disputants(Database& database) {
+  return database.query("SELECT node_id FROM disputants ORDER BY node_id").all<NodeId>();
 }
 
 std::map<std::string, Claim> disputed_claims(Database& database, NodeId node) {

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 
 export const TOKEN_KEY = "gpuinv-read-token";
 const PATIENCE_MS = 10_000;
-// For the past of a large fleet, and for downloads.
+// For downloads, and for a past in which all of a large fleet looked otherwise.
 const LONG_PATIENCE_MS = 180_000;
 const LARGEST_PAGE = 1000;
 
@@ -86,7 +86,7 @@ async function request(path, query, options) {
 export async function get(path, query = {}) {
   const control = new AbortController();
   questions.add(control);
-  const isSlow = Boolean(query.at) || path[0] === "report";
+  const isSlow = Boolean(query.at);
   const bytes = await request(path, query, { control, isSlow }).finally(() =>
     questions.delete(control),
   );

@@ -1,17 +1,11 @@
 // Shows the view that the address names, keeps it up to date, and says so when it cannot.
 
 import { Refusal, TOKEN_KEY, dropQuestions, isRefusal, token } from "./api.js";
-import { deviceHistory, returnReport } from "./device.js";
 import { fill, find, h, patch } from "./dom.js";
 import { clock } from "./format.js";
-import { deviceList, eventList, incidentList, nodeList, outlierList } from "./lists.js";
-import { nodePage } from "./node.js";
 import { failure, signIn } from "./notices.js";
 import { overview } from "./overview.js";
 import { Places, currentAddress, href } from "./place.js";
-import { periodReport } from "./report.js";
-import { searchResults } from "./search.js";
-import { stateList } from "./states.js";
 import { badge } from "./widgets.js";
 
 const REFRESH_MS = 15_000;
@@ -20,25 +14,17 @@ const TYPING_PAUSE_MS = 150;
 const OLD_AFTER_MS = 100_000;
 const THEME_KEY = "gpuinv-theme";
 
-/** @type {Record<string, (query: Query, name: string) => Promise<View>>} */
-const VIEWS = {
-  "": overview,
-  nodes: nodeList,
-  "nodes/": (query, name) => nodePage(name, query),
-  "states/": (_, name) => stateList(name),
-  devices: deviceList,
-  "devices/": (query, name) => deviceHistory(name, query),
-  "rma/": (query, name) => returnReport(name, query),
-  incidents: incidentList,
-  events: eventList,
-  outliers: outlierList,
-  report: periodReport,
-  search: searchResults,
-};
+// Apart, so that the overview does not wait for them.
+const otherViews = () =>
+  import("./views.js").catch(() => {
+    throw new Error("a part of this page did not arrive, so it needs a reload");
+  });
 
 async function load() {
   const { section, name, query } = currentAddress();
   const key = name ? `${section}/` : section;
+  if (!key) return overview(query);
+  const { VIEWS } = await otherViews();
   if (!Object.hasOwn(VIEWS, key)) throw new Refusal(404, "there is no such view");
   return VIEWS[key](query, decodeURIComponent(name));
 }
@@ -164,7 +150,8 @@ function startViews() {
     token.forget();
     screen.signOut();
   };
-  screen.arrive();
+  // While the collector is known to answer.
+  screen.arrive().then(() => requestAnimationFrame(() => setTimeout(otherViews)));
 }
 
 function startSearch() {

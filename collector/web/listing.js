@@ -7,6 +7,7 @@ import { currentAddress, rowsUnrolled, setQuery, unroll } from "./place.js";
 import { heading, note, pastBanner, table } from "./widgets.js";
 
 const ROWS_AT_ONCE = 100;
+export const AT_FIELD = { name: "at", label: "As of", isDate: true };
 
 /**
  * A field with `choices` (values and their labels) is a menu, and `negates` offers their opposites

@@ -2,12 +2,12 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { age, duration, number, sentence, size } from "./format.js";
-import { csvButton, downloadButton, listing, menuOf, orComplaint } from "./listing.js";
+import { duration, number, sentence, size } from "./format.js";
+import { AT_FIELD, csvButton, downloadButton, listing, menuOf, orComplaint } from "./listing.js";
 import { acknowledgeButton, acknowledgementNote } from "./manage.js";
 import { deviceOf, toneOf } from "./timeline.js";
 import { DEVICE_STATES, NODE_STATES, badge, code, dated, deviceLink } from "./widgets.js";
-import { link, mark, nodeLink, placeOf } from "./widgets.js";
+import { link, mark, nodeLink, placeOf, problemOf, stateOf } from "./widgets.js";
 
 /** @typedef {import("./listing.js").Field} Field */
 
@@ -21,7 +21,6 @@ const TRAITS = { gpu_count: "GPU count", gpu_model: "GPU model", driver: "Driver
 const ONLY_GPUS = { type: "gpu,accelerator" };
 
 const NODE_FIELD = { name: "node", label: "Node", hint: "Whole names: a,b" };
-export const AT_FIELD = { name: "at", label: "As of", isDate: true };
 const PERIOD_FIELDS = [
   { name: "since", label: "From", isDate: true },
   { name: "until", label: "To", isDate: true },
@@ -60,20 +59,6 @@ async function fleetFields({ at }, states, more) {
     eitherField("stale", "Silent nodes", "Only those", "Left out"),
     AT_FIELD,
   ];
-}
-
-/** @param {FleetNode} node */
-export const stateOf = ({ state, stale, reported_state, acknowledged }) => [
-  stale && reported_state !== "ok" && badge(reported_state),
-  badge(state),
-  acknowledged && badge("acknowledged"),
-];
-
-/** @param {FleetNode} node */
-export function problemOf({ stale, last_seen, problem, new_problem }) {
-  const worst = new_problem ?? problem;
-  if (!stale) return worst ?? "";
-  return `last report ${age(last_seen)}${worst ? `; then: ${worst}` : ""}`;
 }
 
 /** @param {Query} query */

@@ -9,6 +9,7 @@ import { NODE_STATES, badge } from "./widgets.js";
 const MOST_GROUPS = 12;
 // Beyond that, drawing them would hold up the page, so a cell stands for a run of nodes.
 const MOST_CELLS = 4000;
+const MOST_RUNS = 1000;
 const HINT = "Point at a node, or move with the arrow keys.";
 
 /**
@@ -91,9 +92,9 @@ function cellOf({ hostnames, states }, acknowledged, run) {
 /** @param {FleetMap} fleet */
 export function nodeMap(fleet) {
   const count = fleet.hostnames.length;
-  const density = count > 3000 ? "small" : count > 800 ? "medium" : "large";
+  const span = count > MOST_CELLS ? Math.ceil(count / MOST_RUNS) : 1;
+  const density = count / span > 3000 ? "small" : count > 800 ? "medium" : "large";
   const map = h("div.map", { "data-cells": density, role: "group", "aria-label": "Every node" });
-  const span = Math.ceil(count / MOST_CELLS);
   const acknowledged = new Set(fleet.acknowledged);
   for (const [stem, members] of groupsOf(fleet.hostnames)) {
     const grid = h("div.cells");

@@ -7,12 +7,12 @@ import { faultsCard } from "./faults.js";
 import { acknowledgementsCard, findingsCard } from "./findings.js";
 import { countOf, duration, moment, size } from "./format.js";
 import { deviceCard, linkMatrix } from "./gpus.js";
-import { OUTLIER_COLUMNS, stateOf } from "./lists.js";
+import { OUTLIER_COLUMNS } from "./lists.js";
 import { acknowledgeButton, retireButton } from "./manage.js";
 import { properties } from "./properties.js";
 import { comparison, downloadState, stateColumns } from "./states.js";
 import { timeline } from "./timeline.js";
-import { badge, banner, card, code, facts, heading, link, note, pastBanner, table } from "./widgets.js";
+import { badge, banner, card, code, facts, heading, link, note, pastBanner, table, stateOf } from "./widgets.js";
 
 const SOFTWARE = {
   nvidia_driver: "NVIDIA driver",

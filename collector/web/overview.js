@@ -3,14 +3,13 @@
 import { get, literal } from "./api.js";
 import { h } from "./dom.js";
 import { clock, countOf, number, size } from "./format.js";
-import { filterForm } from "./listing.js";
-import { AT_FIELD, problemOf, stateOf } from "./lists.js";
+import { AT_FIELD, filterForm } from "./listing.js";
 import { nodeMap } from "./map.js";
 import { emptyFleet } from "./notices.js";
 import { href } from "./place.js";
 import { timeline } from "./timeline.js";
 import { DEVICE_STATES, NODE_STATES, card, heading, link, mark, nodeLink } from "./widgets.js";
-import { note, pastBanner, table, tile } from "./widgets.js";
+import { note, pastBanner, problemOf, stateOf, table, tile } from "./widgets.js";
 
 const TROUBLED = { attention: "true", sort: "severity" };
 const MOST_ROWS = 6;

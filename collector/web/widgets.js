@@ -120,3 +120,17 @@ export function table(columns, rows) {
   const body = h("tbody", {}, rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row))));
   return h("div.scroll", {}, h("table.rows", {}, head, body));
 }
+
+/** @param {FleetNode} node */
+export const stateOf = ({ state, stale, reported_state, acknowledged }) => [
+  stale && reported_state !== "ok" && badge(reported_state),
+  badge(state),
+  acknowledged && badge("acknowledged"),
+];
+
+/** @param {FleetNode} node */
+export function problemOf({ stale, last_seen, problem, new_problem }) {
+  const worst = new_problem ?? problem;
+  if (!stale) return worst ?? "";
+  return `last report ${age(last_seen)}${worst ? `; then: ${worst}` : ""}`;
+}

@@ -59,6 +59,58 @@ def test_the_past_is_what_the_present_was(start, clock):
     assert collector.hostnames(at=stamp(START - 1)) == []
 
 
+def test_the_fleet_of_the_past_is_its_nodes_one_by_one(start, clock):
+    """One node is folded from its reports, and the fleet is put together from stored parts."""
+    collector = start("--stale-after", "25m", prefix=clock.prefix)
+    chance = random.Random(2)
+    nodes = [Node(f"gpu{n}", [Card(2 * n), Card(2 * n + 1)], clock) for n in range(4)]
+    held, times = [], []
+    for turn in range(40):
+        node, other = chance.sample(nodes, 2)
+        deed = chance.choice("fail move copy upgrade label acknowledge hold rest rest".split())
+        if deed == "fail":
+            node.slots[0].is_dead ^= True
+        elif deed in ("move", "copy"):
+            other.boot(ago=30).slots[1] = node.slots[1]
+            node.slots[1] = Card(100 + turn) if deed == "move" else node.slots[1]
+        elif deed == "upgrade":
+            node.driver = f"580.{turn}"
+        elif deed == "label":
+            node.fields = {"labels": {"rack": str(turn)}}
+        elif deed == "acknowledge" and node.name in collector.hostnames():
+            collector.acknowledge(node.name, until=stamp(clock.now + 1500))
+        for one in nodes:
+            clock.advance(150)
+            if deed == "hold" and one is node:
+                node.has_old_driver ^= True
+                held.append(node.report())
+                node.has_old_driver ^= True
+            elif one is not node or deed not in ("move", "rest"):
+                collector.post(one.report())
+        times.append(stamp(clock.advance(30) - chance.randrange(300)))
+    collector.items("nodes", at=times[0])  # What follows must reach what it has in memory by now.
+    assert "late" in [collector.post(report) for report in held]
+    collector.request("DELETE", "/api/v1/nodes/gpu1")
+    collector.request("DELETE", "/api/v1/nodes/gpu2?purge=true")
+
+    def fleet(at):
+        devices = collector.items("devices", at=at)
+        return [
+            node | {"devices": [one for one in devices if one["node"] == node["hostname"]]}
+            for node in collector.items("nodes", at=at)
+        ]
+
+    fleets = {at: fleet(at) for at in times[2:]}
+    for at, listed in fleets.items():
+        alone = [collector.get("nodes", f"gpu{n}", "summary", at=at) for n in (0, 1, 3)]
+        assert [node | {"inventory": 0} for node in listed] == [n | {"inventory": 0} for n in alone]
+    seen = [node for listed in fleets.values() for node in listed]
+    assert {"duplicate_uuid", "old_driver"} <= {code for n in seen for code in n["findings"]}
+    assert any(column(seen, "acknowledged"))
+    collector.stop().start()
+    assert {at: fleet(at) for at in times[2::5]}.items() <= fleets.items()
+
+
 def test_a_node_that_was_off_was_stale_and_had_lost_the_card_that_moved(timed, node, tell, clock):
     tell(node)
     other = Node("gpu002", [node.slots[0]], clock)
@@ -154,6 +206,23 @@ def test_the_report_counts_failures_and_lost_time(timed, node, clock):
     assert (part["failures"], part["gpu_days_lost"], part["came"]["events"]) == (0, 2, [])
 
 
+def test_the_report_gives_the_worst_of_all_and_follows_an_erasure(timed, clock, tell):
+    nodes = [Node(f"gpu{n}", [Card(n, is_dead=True)], clock) for n in range(1, 6)]
+    for node in nodes:
+        timed.post(node.report())
+    for is_dead in (False, True):
+        nodes[3].slots[0].is_dead = is_dead
+        tell(nodes[3])
+
+    def worst():
+        report = timed.get("report", limit=3)
+        return report["failures"], report["failed_cards"], column(report["by_card"], "node")
+
+    assert worst() == (6, 5, ["gpu4", "gpu1", "gpu2"])
+    timed.request("DELETE", "/api/v1/nodes/gpu4?purge=true")
+    assert worst() == (4, 4, ["gpu1", "gpu2", "gpu3"])
+
+
 def test_a_fault_of_the_node_loses_its_gpus_and_none_twice(timed, clock, scan):
     def report(*changes):
         made = reissued(scan("mixed", *changes), uptime_ms=1000 * (clock.now - START + 100))
@@ -234,3 +303,27 @@ def test_the_search_finds_a_card_that_has_left(timed, node, clock, tell, text):
     nodes = [{"hostname": "gpu001", "retired": False}]
     assert timed.get("search", q="GPU0") == {"nodes": nodes, "devices": [], "has_more": False}
     assert timed.get("search", q="%_") == {"nodes": [], "devices": [], "has_more": False}
+
+
+def test_the_search_ends_after_about_fifty_cards_and_forgets_an_erased_node(timed, clock):
+    for number in range(3):
+        timed.post(Node(f"gpu{number}", map(Card, range(number, 60, 3)), clock).report())
+
+    def found():
+        answer = timed.get("search", q="650000")
+        return len(answer["devices"]), answer["has_more"]
+
+    assert found() == (51, True)
+    timed.request("DELETE", "/api/v1/nodes/gpu1?purge=true")
+    assert found() == (40, False)
+
+
+def test_a_serial_names_one_card_where_only_their_slots_name_the_cards(timed, clock):
+    for name in ("gpu1", "gpu2"):
+        report = Node(name, [Card(1)], clock).report()
+        del report["devices"][0]["uuid"]
+        report["devices"][0] |= {"id": "pci-0000:01:00.0", "serial": f"SN-{name[-1] * 8}"}
+        timed.post(report)
+    for text in ("SN-11111111", "n-1111"):
+        assert column(timed.get("search", q=text)["devices"], "node") == ["gpu1"]
+    assert column(timed.get("devices", "SN-11111111")["placements"], "node") == ["gpu1"]

@@ -124,6 +124,30 @@ def test_it_does_not_start_unsafely(tmp_path, flags, cause):
     assert not (tmp_path / "gpuinv.db").exists()
 
 
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("secret # all nodes", "needs a line of its own"),
+        ("secret gpu001,gpu002", "'gpu001,gpu002' is no host name"),
+        ("secret gpu[001-002]", "is no host name"),
+        ("secret\N{NO-BREAK SPACE}", "not all printable ASCII"),
+    ],
+)
+def test_a_line_that_admits_nobody_is_named_and_the_others_work(start, scan, tmp_path, line, cause):
+    (tmp_path / "write").write_text(line + "\nother\n")
+    collector = start("--write-token-file", tmp_path / "write")
+    assert cause in collector.log() and "secret" not in collector.log()
+    assert collector.send(scan("h100"), token="secret", status=None).status in (401, 403)
+    assert collector.post(scan("h100"), token="other") == "stored"
+
+
+def test_a_comment_after_a_name_is_no_name(start, scan, tmp_path):
+    (tmp_path / "write").write_text("own gpu001 # not gpu002\n")
+    collector = start("--write-token-file", tmp_path / "write")
+    assert collector.post(scan("h100"), token="own") == "stored"
+    collector.send(cloned(scan("h100"), "gpu002"), token="own", status=403)
+
+
 def test_a_nodes_text_stays_text(guarded, scan):
     text = '=1+1,"x"\'); DROP TABLE nodes; --\\\nNodeName=evil Gres=gpu:99\x1b[2J\0.'
     report = cloned(scan("h100"), text)

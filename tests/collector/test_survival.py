@@ -9,6 +9,7 @@ import time
 import pytest
 
 from support.certificates import issue
+from support.clock import stamp
 from support.collector import eventually, on_sqlite
 from support.model_node import Card, Node
 
@@ -47,6 +48,26 @@ def test_a_damaged_row_is_named_and_derived_again(timed, clock, table, column):
     assert timed.post(node.report()) == "unchanged"
     assert timed.items("incidents") == before[1]
     assert table == "observations" or " is damaged: not valid gzip" in timed.log()
+
+
+@pytest.mark.parametrize("table", ["parts", "card_names"])
+def test_a_damaged_past_is_named_and_a_rebuild_mends_it(timed, node, tell, clock, table):
+    tell(node)
+    then = stamp(clock.now)
+    node.slots = [Card(3)]
+    tell(node.boot(ago=30))
+
+    def past():
+        return timed.items("devices", at=then), timed.get("search", q="000002")["devices"]
+
+    before = past()
+    with contextlib.closing(sqlite3.connect(timed.stop().db, isolation_level=None)) as database:
+        database.execute(f"UPDATE {table} SET packed = substr(packed, 1, length(packed) - 1)")
+    timed.start()
+    assert past() != before and " is damaged: it is cut short" in timed.log()
+    timed.stop().run("rebuild")
+    timed.start()
+    assert past() == before
 
 
 def test_with_its_database_deleted_it_is_not_healthy_and_acknowledges_nothing(collector, scan):
