@@ -1,3 +1,11 @@
+add_subdirectory(fakes)
+add_executable(print_tables support/print_tables.cpp)
+target_link_libraries(print_tables PRIVATE gpuinv_sources)
+add_dependencies(fakes print_tables)
+if(NOT BUILD_TESTING) # The portable build takes only the fakes.
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
@@ -13,15 +21,10 @@ function(gpuinv_unit_tests folder)
   set_tests_properties(unit/${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1" LABELS unit)
 endfunction()
 
-add_subdirectory(fakes)
 gpuinv_unit_tests(base gpuinv_base)
 gpuinv_unit_tests(inventory gpuinv_inventory)
 gpuinv_unit_tests(merge gpuinv_sources)
 gpuinv_unit_tests(proof gpuinv_proof)
-
-add_executable(print_tables support/print_tables.cpp)
-target_link_libraries(print_tables PRIVATE gpuinv_sources)
-add_dependencies(fakes print_tables)
 
 add_library(fuzz_targets STATIC fuzz/targets.cpp)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -92,11 +92,12 @@ def cloned(inventory, hostname, **node):
 
 
 class Collector:
-    def __init__(self, folder, *flags, prefix=(), db=None):
+    def __init__(self, folder, *flags, prefix=(), db=None, program=COLLECTOR):
         self.folder = folder
         self.db = db or folder / "fleet.db"
         self.flags = ["--config", "/dev/null", "--db", self.db, "--listen", "127.0.0.1:0", *flags]
         self.prefix = prefix
+        self.program = program
         self.process = None
         self.tls = None
         self.token = None
@@ -105,7 +106,7 @@ class Collector:
         flags = dict(zip(self.flags[::2], self.flags[1::2]))
         if self.process:
             flags["--listen"] = f"127.0.0.1:{self.port}"
-        words = [*self.prefix, COLLECTOR, *(word for pair in flags.items() for word in pair)]
+        words = [*self.prefix, self.program, *(word for pair in flags.items() for word in pair)]
         return list(map(str, words))
 
     def start(self):

@@ -55,9 +55,13 @@ def pristine_debian(dist):
         release = run("sh", "-c", ". /etc/os-release; printf $VERSION_CODENAME").stdout
         run("debootstrap", "--variant=minbase", release, folder, timeout=1200)
         (folder / ".complete").touch()
-    shutil.rmtree(folder / "dist", ignore_errors=True)
-    shutil.copytree(dist, folder / "dist")
-    script = f"apt-get update -qq && {INSTALL} --download-only /dist/*.deb ansible-core dbus rpm"
+    for name, source in {"dist": dist, "released": os.environ["GPUINV_RELEASED_DIST"]}.items():
+        shutil.rmtree(folder / name, ignore_errors=True)
+        shutil.copytree(
+            source, folder / name, ignore=shutil.ignore_patterns("aarch64", "*.oci.tar")
+        )
+    script = f"apt-get update -qq && {INSTALL} --download-only /released/*.deb"
+    script += f" && {INSTALL} --download-only /dist/*.deb ansible-core curl dbus rpm"
     run("chroot", folder, "sh", "-c", script, timeout=1200)
     return folder
 

@@ -1,9 +1,3 @@
-- name: Refuse a collector where it has no package
-  ansible.builtin.assert:
-    that: gpuinv_is_debian or not gpuinv_collector | bool
-    fail_msg: gpuinv-collector is packaged only for Debian and Ubuntu
-    quiet: true
-
 - name: Install from the repositories
   ansible.builtin.package: {name: "{{ gpuinv_packages }}"}
   when: not gpuinv_packages_from
