@@ -7,16 +7,20 @@ from pathlib import Path
 
 import pytest
 
+from support.agent import wait_for
 from support.clinfo import differences_from_clinfo
 from support.programs import BUILD, gpuinv, run, table
+from support.real_gpu import require_gpu
 
 pytestmark = pytest.mark.gpu
-if not shutil.which("nvidia-smi") or run("nvidia-smi", "-L", status=None).returncode != 0:
-    pytest.skip("there is no NVIDIA GPU", allow_module_level=True)
+require_gpu()
 
 
 @pytest.fixture(scope="module")
 def inventory():
+    # Utilisation is of the last second, which may hold another test's work.
+    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"]
+    wait_for(lambda: set(run(*query).stdout.split()) == {"0"})
     return json.loads(gpuinv("--json").stdout)
 
 
