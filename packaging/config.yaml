@@ -1,5 +1,5 @@
 # The configuration of gpuinv, gpuinv-agent and gpuinv-collector. Every key is optional.
-# /usr/share/doc/gpuinv/docs/configuration.md describes them. config.d/*.yaml is read after this file.
+# See /usr/share/doc/gpuinv/docs/configuration.md. config.d/*.yaml is read after this file.
 # Every user can read this file, so keep tokens and passwords in files of their own.
 # After a change, reload the service: systemctl reload gpuinv-agent (or gpuinv-collector).
 
