@@ -306,7 +306,8 @@ def main() -> None:
     )
     parser.add_argument("measure", choices=measures)
     parser.add_argument("--bin", type=Path, default=ROOT / "build/release/bin")
-    parser.add_argument("--released", type=Path, default=ROOT / "build/0.1.0/build/release/bin")
+    released = ROOT / "build/release-0.1.0/build/release/bin"
+    parser.add_argument("--released", type=Path, default=released)
     parser.add_argument("--nodes", type=int)
     parser.add_argument("--keep", type=Path, help="a folder in which `large` keeps its databases")
     options = parser.parse_args()
