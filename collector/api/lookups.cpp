@@ -63,11 +63,11 @@ Response get_map(const Call& call) {
   Json::array_t hostnames;
   Json::array_t states;
   Json::array_t acknowledged;
-  for (const auto& node : fleet.nodes) {
-    if (fleet.is_acknowledged(*node)) acknowledged.emplace_back(hostnames.size());
-    hostnames.emplace_back(node->hostname);
-    states.emplace_back(name_of(fleet.state_of(*node)));
-  }
+  fleet.for_each([&](const NodeSummary& node) {
+    if (fleet.is_acknowledged(node)) acknowledged.emplace_back(hostnames.size());
+    hostnames.emplace_back(node.hostname);
+    states.emplace_back(name_of(fleet.state_of(node)));
+  });
   Json view;
   view["hostnames"] = std::move(hostnames);
   view["states"] = std::move(states);

@@ -125,22 +125,27 @@ bool may_name_a_card(std::string_view text) {
 std::vector<DeviceRow> select_devices(const Snapshot& fleet, const Filter& filter) {
   ModelMatch has_model(fleet, filter);
   const Choice<Needle> parts = needles_of(filter);
+  const auto fetch_devices = [](const NodeSummary& node) { prefetch_items(node.devices()); };
+  const auto fetch_ids = [&](const NodeSummary& node) {
+    if (parts.empty()) return;
+    for (const DeviceSummary& device : node.devices()) prefetch_items(device.id);
+  };
   std::vector<DeviceRow> rows;
-  for (const auto& node : fleet.nodes) {
-    if (!node_matches(fleet, *node, filter)) continue;
-    for (const DeviceSummary& device : node->devices()) {
+  fleet.for_each(fetch_devices, fetch_ids, [&](const NodeSummary& node) {
+    if (!node_matches(fleet, node, filter)) return;
+    for (const DeviceSummary& device : node.devices()) {
       const auto is_in = [&](const StateWord& word) {
         return word.of_device ? word.of_device == device.state
-                              : word.of_node == fleet.state_of(*node);
+                              : word.of_node == fleet.state_of(node);
       };
       const auto has_text = [&](const Needle& part) {
-        return part.is_in(node->hostname) || is_named_by(device, part);
+        return part.is_in(node.hostname) || is_named_by(device, part);
       };
-      if (has_model(*node, device) && filter.state.admits(is_in) && parts.admits(has_text)) {
-        rows.push_back({node.get(), &device});
+      if (has_model(node, device) && filter.state.admits(is_in) && parts.admits(has_text)) {
+        rows.push_back({&node, &device});
       }
     }
-  }
+  });
   return rows;
 }
 
@@ -150,28 +155,28 @@ std::vector<const NodeSummary*> select_nodes(const Snapshot& fleet, Filter filte
   ModelMatch has_model(fleet, filter);
   const Choice<Needle> parts = needles_of(filter);
   std::vector<const NodeSummary*> nodes;
-  for (const auto& node : fleet.nodes) {
+  fleet.for_each([&](const NodeSummary& node) {
     const auto has_batch = [&](const auto& test) {
-      return std::ranges::any_of(node->portrait->batches, [&](const Batch& batch) {
-        return has_model(*node, batch) && test(batch);
+      return std::ranges::any_of(node.portrait->batches, [&](const Batch& batch) {
+        return has_model(node, batch) && test(batch);
       });
     };
     const auto is_in = [&](const StateWord& word) {
-      return word.of_node ? word.of_node == fleet.state_of(*node)
+      return word.of_node ? word.of_node == fleet.state_of(node)
                           : has_batch([&](auto& batch) { return word.of_device == batch.state; });
     };
     const auto has_text = [&](const Needle& part) {
       const auto is_it = [&](const DeviceSummary& device) {
-        return is_named_by(device, part) && has_model(*node, device);
+        return is_named_by(device, part) && has_model(node, device);
       };
-      return part.is_in(node->hostname) ||
-             (may_name_a_card(part.text()) && std::ranges::any_of(node->devices(), is_it));
+      return part.is_in(node.hostname) ||
+             (may_name_a_card(part.text()) && std::ranges::any_of(node.devices(), is_it));
     };
-    if (node_matches(fleet, *node, filter) && filter.state.admits(is_in) &&
-        parts.admits(has_text) && (!needs_device || has_batch([](auto&) { return true; }))) {
-      nodes.push_back(node.get());
+    if (node_matches(fleet, node, filter) && filter.state.admits(is_in) && parts.admits(has_text) &&
+        (!needs_device || has_batch([](auto&) { return true; }))) {
+      nodes.push_back(&node);
     }
-  }
+  });
   return nodes;
 }
 

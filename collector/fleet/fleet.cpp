@@ -1,5 +1,7 @@
 #include "collector/fleet/fleet.h"
 
+#include <span>
+
 #include "collector/store/nodes.h"
 #include "collector/store/pulses.h"
 
@@ -93,28 +95,42 @@ void Fleet::apply(const Pulse& pulse) {
   node->base = pulse.base;
   node->last_seen = pulse.arrived;
   node->collected_at = pulse.collected_at;
-  nodes_[node->hostname] = found->second = node;
+  found->second = node;
+  list(node);
 }
 
-void Fleet::put(NodeId node, std::shared_ptr<const NodeSummary> summary) {
+void Fleet::put(NodeId node, SharedNode summary) {
   const std::lock_guard lock(mutex_);
-  if (const auto old = by_id_.extract(node)) {
-    const auto listed = nodes_.find(old.mapped()->hostname);
-    if (listed != nodes_.end() && listed->second == old.mapped()) nodes_.erase(listed);
+  const auto old = by_id_.extract(node);
+  if (old && !(summary && summary->hostname == old.mapped()->hostname)) {
+    std::erase(nodes_, old.mapped());
   }
   if (!summary) return;
-  nodes_[summary->hostname] = summary;
+  list(summary);
   by_id_[node] = std::move(summary);
+}
+
+// In the place of any node of that name.
+void Fleet::list(const SharedNode& node) {
+  const auto at =
+      std::ranges::lower_bound(nodes_, node->hostname, HostOrder(), &NodeSummary::hostname);
+  if (at != nodes_.end() && (*at)->hostname == node->hostname) {
+    *at = node;
+  } else {
+    nodes_.insert(at, node);
+  }
 }
 
 Snapshot Fleet::snapshot(Duration stale_after, const std::string& after, std::size_t most) const {
   Snapshot snapshot{.now = now_stamp()};
   snapshot.stale_before = snapshot.now - seconds_in(stale_after);
   const std::lock_guard lock(mutex_);
-  snapshot.nodes.reserve(std::min(most, nodes_.size()));
-  for (auto at = nodes_.upper_bound(after); at != nodes_.end() && most-- > 0; ++at) {
-    snapshot.nodes.push_back(at->second);
-  }
+  const auto first = std::ranges::upper_bound(nodes_, after, HostOrder(), &NodeSummary::hostname);
+  const std::span chosen(first, std::min<std::size_t>(most, nodes_.end() - first));
+  snapshot.nodes.reserve(chosen.size());
+  walk(
+      chosen, [](const SharedNode& node) { prefetch(node->id); },  // Its owners are counted nearby.
+      [&](const SharedNode& node) { snapshot.nodes.push_back(node); });
   return snapshot;
 }
 
@@ -124,7 +140,7 @@ Snapshot Fleet::snapshot_of(NodeId node, Duration stale_after) const {
   return one;
 }
 
-std::shared_ptr<const NodeSummary> Fleet::find(NodeId node) const {
+SharedNode Fleet::find(NodeId node) const {
   const std::lock_guard lock(mutex_);
   const auto found = by_id_.find(node);
   return found == by_id_.end() ? nullptr : found->second;

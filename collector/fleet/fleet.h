@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "collector/fleet/summary.h"
+#include "collector/fleet/walk.h"
 #include "collector/store/database.h"
 
 namespace gpuinv::collector {
@@ -14,12 +15,23 @@ struct HostOrder {
   bool operator()(std::string_view one, std::string_view other) const;
 };
 
+using SharedNode = std::shared_ptr<const NodeSummary>;
+
 // Nodes at one moment. They stay as they are while reports come in.
 struct Snapshot {
-  std::vector<std::shared_ptr<const NodeSummary>> nodes;  // By host name.
+  std::vector<SharedNode> nodes;  // By host name.
   Timestamp now = 0;
   Timestamp stale_before = 0;
   bool is_past = false;
+
+  // Walks the nodes through these stages, with each one's summary and portrait at hand.
+  void for_each(const auto&... stages) const {
+    walk(
+        nodes, [](const auto& node) { prefetch(*node); },
+        [](const auto& node) { prefetch(*node->portrait); },
+        [](const auto& node) { prefetch_items(node->portrait->batches); },
+        [&](const auto& node) { stages(*node); }...);
+  }
 
   bool is_stale(const NodeSummary& node) const { return node.last_seen < stale_before; }
   NodeState state_of(const NodeSummary& node) const {
@@ -59,17 +71,18 @@ class Fleet {
                     std::size_t most = std::numeric_limits<std::size_t>::max()) const;
   // Of that node alone, if it is listed.
   Snapshot snapshot_of(NodeId node, Duration stale_after) const;
-  std::shared_ptr<const NodeSummary> find(NodeId node) const;
+  SharedNode find(NodeId node) const;
   // Some of the stale ones of which no event has said so yet.
   std::vector<NodeId> newly_silent(Duration stale_after, std::size_t most) const;
 
  private:
   void start_over(Database& database);
-  void put(NodeId node, std::shared_ptr<const NodeSummary> summary);
+  void put(NodeId node, SharedNode summary);
+  void list(const SharedNode& node);
 
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<const NodeSummary>, HostOrder> nodes_;
-  std::unordered_map<NodeId, std::shared_ptr<const NodeSummary>> by_id_;
+  std::vector<SharedNode> nodes_;  // By host name. A tree would take far longer to copy.
+  std::unordered_map<NodeId, SharedNode> by_id_;
   std::mutex catching_up_;  // Guards the rest.
   Pool<std::vector<Model>> models_;
   Pool<std::vector<std::string>> gres_lines_;

@@ -78,11 +78,11 @@ bool names_a_product(const OptionalText& product) {
 std::vector<Outlier> find_outliers(const Snapshot& fleet) {
   std::map<decltype(likeness_of({})), Lot> lots;
   std::vector<const Lot*> lot_of_node;
-  for (const auto& node : fleet.nodes) {
-    Lot& lot = lots.try_emplace(likeness_of(*node), Lot{node.get()}).first->second;
+  fleet.for_each([&](const NodeSummary& node) {
+    Lot& lot = lots.try_emplace(likeness_of(node), Lot{&node}).first->second;
     ++lot.count;
     lot_of_node.push_back(&lot);
-  }
+  });
   std::map<std::pair<OptionalText, OptionalText>, std::map<Trait, Votes>> products;
   const auto votes_on = [&](const Lot& lot) -> auto& {
     return products[{lot.example->portrait->machine.make, lot.example->portrait->machine.product}];

@@ -7,14 +7,14 @@
 namespace gpuinv::collector {
 namespace {
 
-using SharedNode = std::shared_ptr<const NodeSummary>;
-
 // Makes the fleet of one time from the present one. A node reads from the database only a portrait
 // that is not its present one.
 class Retrospect {
  public:
-  Retrospect(Database& database, Snapshot past)
-      : database_(database), past_(std::move(past)), disputants_(all_disputants(database)) {}
+  Retrospect(Database& database, Snapshot past, std::size_t most_nodes)
+      : database_(database), past_(std::move(past)), disputants_(all_disputants(database)) {
+    drafts_.reserve(most_nodes);
+  }
 
   // Those that are in the present first, in its order.
   void add(NodeId id, const Chronicle& chronicle, SharedNode present) {
@@ -44,12 +44,21 @@ class Retrospect {
       models_.emplace(id, std::move(list));
     }
     std::vector<SharedNode> others;
-    for (const Draft& draft : drafts_) {
-      SharedNode node = is_as_now(draft) ? draft.present : summary_from(draft);
-      if (!node) continue;
-      const bool has_its_place = draft.present && draft.present->hostname == node->hostname;
-      (has_its_place ? past_.nodes : others).push_back(std::move(node));
-    }
+    past_.nodes.reserve(drafts_.size());
+    walk(
+        drafts_,
+        [](const Draft& draft) {
+          if (draft.present) prefetch(*draft.present);
+        },
+        [](const Draft& draft) {
+          if (draft.present) prefetch(*draft.present->portrait);
+        },
+        [&](const Draft& draft) {
+          SharedNode node = is_as_now(draft) ? draft.present : summary_from(draft);
+          if (!node) return;
+          const bool has_its_place = draft.present && draft.present->hostname == node->hostname;
+          (has_its_place ? past_.nodes : others).push_back(std::move(node));
+        });
     const auto by_name = [](const SharedNode& one, const SharedNode& other) {
       return HostOrder()(one->hostname, other->hostname);
     };
@@ -131,14 +140,23 @@ void PastFleet::catch_up() { lock_and_catch_up(); }
 Snapshot PastFleet::snapshot(Timestamp time, Duration stale_after) {
   Snapshot now = present_.snapshot(stale_after);
   const auto lock = lock_and_catch_up();
-  Retrospect retrospect(*database_, empty_past(time, stale_after));
+  Retrospect retrospect(*database_, empty_past(time, stale_after), chronicles_.size());
   std::vector<bool> is_present(chronicles_.size());
-  for (SharedNode& node : now.nodes) {
-    const NodeId id = node->id;
-    if (id >= std::ssize(chronicles_)) continue;
-    is_present[id] = true;
-    retrospect.add(id, chronicles_[id], std::move(node));
-  }
+  const auto is_known = [&](const SharedNode& node) { return node->id < std::ssize(chronicles_); };
+  walk(
+      now.nodes, [](const SharedNode& node) { prefetch(*node); },
+      [&](const SharedNode& node) {
+        if (is_known(node)) prefetch(chronicles_[node->id]);
+      },
+      [&](const SharedNode& node) {
+        if (is_known(node)) prefetch_items(chronicles_[node->id].eras);
+      },
+      [&](SharedNode& node) {
+        if (!is_known(node)) return;
+        const NodeId id = node->id;
+        is_present[id] = true;
+        retrospect.add(id, chronicles_[id], std::move(node));
+      });
   for (NodeId id = 0; id < std::ssize(chronicles_); ++id) {
     if (!is_present[id]) retrospect.add(id, chronicles_[id], nullptr);
   }
