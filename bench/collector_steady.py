@@ -231,7 +231,7 @@ def seconds_to_draw(port: int) -> float:
         look();"""
     times = []
     with launch() as browser:
-        for _ in range(7):
+        for _ in range(21):  # The first few share the cores with the browser's own start.
             browser.get("about:blank")
             browser.get(f"http://127.0.0.1:{port}/")
             times.append(browser.execute_async_script(wait) / 1000)

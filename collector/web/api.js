@@ -43,7 +43,10 @@ export function address(path, query = {}) {
  * As one value of a filter, in which these signs would make a list or a negation.
  * @param {string | null} value
  */
-export const literal = (value) => value?.replace(/[\\,!]/g, "\\$&") ?? "unknown";
+export function literal(value) {
+  // The map asks for every node, and a test is several times as quick as a replacement.
+  return value && /[\\,!]/.test(value) ? value.replace(/[\\,!]/g, "\\$&") : (value ?? "unknown");
+}
 
 /**
  * A proxy answers in words of its own, and over HTTP/2 without even a status text.

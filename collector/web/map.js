@@ -20,9 +20,8 @@ function groupsOf(names) {
   /** @type {Map<string, number[]>} */
   const groups = new Map();
   names.forEach((name, index) => {
-    const stem = name.replace(/[-_]?\d*(\..*)?$/s, "");
-    if (!groups.has(stem)) groups.set(stem, []);
-    groups.get(stem)?.push(index);
+    const stem = name.slice(0, name.search(/[-_]?\d*(?:\.|$)/));
+    if (!groups.get(stem)?.push(index)) groups.set(stem, [index]);
   });
   const isUseful = groups.size > 1 && groups.size <= Math.min(MOST_GROUPS, names.length / 2);
   return isUseful ? groups : new Map([["", [...names.keys()]]]);
