@@ -1,4 +1,4 @@
-"""The tarball's programs: what they ask of a node, and that they run on libraries as old as RHEL 8's."""
+"""The tarball's programs: what they ask of a node, and that they run on RHEL 8's old libraries."""
 
 import json
 import platform
@@ -171,6 +171,7 @@ def test_the_tarball_installs_as_the_manual_says(debian):
     debian.sh("cd /dist\n" + re.findall(r"^sudo (tar .*)", manual, re.MULTILINE)[0])
     debian.sh("systemd-sysusers; systemctl enable gpuinv-agent; id gpuinv")
     debian.sh(
-        "systemd-analyze verify --man=no gpuinv-agent.service gpuinv-boot.service gpuinv-collector.service"
+        "systemd-analyze verify --man=no "
+        "gpuinv-agent.service gpuinv-boot.service gpuinv-collector.service"
     )
     assert "valid" in debian.sh("gpuinv-agent --check-config")

@@ -53,7 +53,8 @@ def test_an_upgrade_keeps_the_configuration_the_spool_and_the_history(debian):
         old = system.sh("gpuinv --version")
 
         system.sh(
-            "apt-get install -qq --no-install-recommends -o DPkg::Options::=--force-confold /dist/*.deb"
+            "apt-get install -qq --no-install-recommends "
+            "-o DPkg::Options::=--force-confold /dist/*.deb"
         )
 
         new = system.sh("gpuinv --version").split()[-1]
@@ -76,7 +77,8 @@ def test_an_upgrade_keeps_the_configuration_the_spool_and_the_history(debian):
         assert system.sh("cat /var/lib/gpuinv/gres.conf") == gres
 
         system.sh(
-            """systemd-run gpuinv-collector --config /dev/null --listen 127.0.0.1:8791 --db /srv/second.db
+            """systemd-run gpuinv-collector --config /dev/null \
+                --listen 127.0.0.1:8791 --db /srv/second.db
             until curl -fs http://127.0.0.1:8791/api/v1/summary; do sleep 0.2; done
             systemctl restart gpuinv-agent"""
         )
