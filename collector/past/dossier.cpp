@@ -121,7 +121,7 @@ CardHistory history_of_card(Database& database, const std::string& name,
     if (only_node && its_node && its_node != only_node) continue;
     const std::optional<NodeId> node = its_node ? its_node : only_node;
     Choice<NodeId> nodes;
-    if (node) nodes.wanted = {*node};
+    if (node) nodes.wanted.push_back(*node);
     if (std::ssize(history.stays) + std::ssize(events) >= 2 * kMostRowsOfDevice) break;
     // Where a card that travels has gone, only other nodes say.
     auto sightings = sightings_of(database, card, node, kMostRowsOfDevice);

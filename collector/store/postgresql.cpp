@@ -135,11 +135,13 @@ class Postgresql : public Database {
     const auto began = std::chrono::steady_clock::now();
     if (began < next_try_) fail(nullptr);
     statements_.clear();
+    // An older libpq, as early RHEL 8 has, refuses that key unless it has no value.
+    const char* tcp_timeout = PQlibVersion() >= 120000 ? "10000" : nullptr;
     // The URL comes last, so that it wins.
     const char* keys[] = {
         "connect_timeout",           "tcp_user_timeout", "keepalives_idle", "target_session_attrs",
         "fallback_application_name", "client_encoding",  "dbname",          nullptr};
-    const char* values[] = {"3",    "10000",      "5",    "read-write", "gpuinv-collector",
+    const char* values[] = {"3",    tcp_timeout,  "5",    "read-write", "gpuinv-collector",
                             "UTF8", url_.c_str(), nullptr};
     connection_.reset(PQconnectdbParams(keys, values, 1));
     if (!is_connected()) {
