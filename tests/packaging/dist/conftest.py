@@ -61,7 +61,8 @@ def pristine_debian(dist):
             source, folder / name, ignore=shutil.ignore_patterns("aarch64", "*.oci.tar")
         )
     script = f"apt-get update -qq && {INSTALL} --download-only /released/*.deb"
-    script += f" && {INSTALL} --download-only /dist/*.deb ansible-core curl dbus rpm"
+    script += f" && {INSTALL} --download-only /dist/*.deb curl dbus rpm"
+    script += f" && {INSTALL} --download-only ansible-core"  # Without curl, it takes wget.
     run("chroot", folder, "sh", "-c", script, timeout=1200)
     return folder
 
