@@ -69,8 +69,8 @@ def old_root(unpacked, machine, tmp_path):
     shutil.copytree(OLD_GLIBC, root / "lib64", True)
     shutil.copytree(unpacked / "bin", root / "bin")
     shutil.copytree(machine("h100x8").sysroot, root / "node", symlinks=True)
-    (root / "proc").mkdir()
-    (root / "dev").mkdir()
+    for folder in "proc", "dev", "tmp":
+        (root / folder).mkdir()
     return root
 
 
