@@ -30,7 +30,9 @@ def saved(node):
 
 
 def test_the_inventory(name, node, saved):
-    inventory = json.loads(saved.read_text().replace(str(node.folder), ""))
+    text = saved.read_text().replace(str(node.folder), "")
+    # The OpenCL loader is this machine's own.
+    inventory = json.loads(text.replace("/aarch64-linux-gnu/", "/x86_64-linux-gnu/"))
     for key in ("report_id", "collected_at", "fingerprint", "generator"):
         del inventory[key]
     for probe in inventory["probes"]:

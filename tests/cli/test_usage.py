@@ -78,9 +78,8 @@ def test_flags_stand_before_or_after_the_command(machine):
 def on_a_terminal(*arguments, **variables):
     ours, theirs = pty.openpty()
     with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as terminal:
-        subprocess.run(
-            [GPUINV, *arguments], stdout=terminal, env={"TERM": "xterm"} | variables, check=True
-        )
+        env = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+        subprocess.run([GPUINV, *arguments], stdout=terminal, env=env, check=True)
         return screen.read(65536)
 
 
