@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "inventory/device.h"
 
 namespace gpuinv {
 
