@@ -132,6 +132,9 @@ def cost_of_unchanged(server: Server, agents: Agents) -> list[float]:
     first = 1000 * server.cpu_seconds() / count
     if agents.bases:  # So that each later one replaces a row.
         agents.each(agents.scan, count)
+        time.sleep(12)  # It saves those within ten seconds.
+    with contextlib.closing(sqlite3.connect(server.folder / "fleet.db")) as database:
+        database.execute("PRAGMA wal_checkpoint")  # Or what the earlier rounds logged would count.
     before = server.cpu_seconds(), server.written_bytes()
     agents.each(agents.scan, count, 50_000 / INTERVAL)
     server.process.terminate()  # What it writes only when it stops counts too.
