@@ -9,7 +9,7 @@ import { NODE_STATES, badge } from "./widgets.js";
 const MOST_GROUPS = 12;
 // Beyond that, drawing them would hold up the page, so a cell stands for a run of nodes.
 const MOST_CELLS = 4000;
-const MOST_RUNS = 1000;
+const MOST_RUNS = 500;
 const HINT = "Point at a node, or move with the arrow keys.";
 
 /**
