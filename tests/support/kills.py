@@ -40,7 +40,8 @@ def kill_at_random(agent, collector, rounds, seed):
         if moments.random() < 0.3:
             time.sleep(moments.uniform(0, until_written))
         else:  # Writing and sending take few milliseconds, so most kills aim there.
-            wait_for(lambda: "scanned:" in agent.log(), pause=0.0002)
+            wait_for(lambda: "scanned:" in agent.log() or agent.has_ended(), pause=0.0002)
+            assert not agent.has_ended(), agent.log()
             time.sleep(moments.uniform(0, 0.03))
         agent.kill()
         on_disk = [json.loads(gzip.decompress(path.read_bytes())) for path in agent.spooled()]
