@@ -1,7 +1,6 @@
 #include "agent/outbox.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <future>
 #include <nlohmann/json.hpp>
@@ -9,6 +8,7 @@
 #include "agent/storage.h"
 #include "base/find.h"
 #include "base/ids.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "gzip/gzip.h"
 #include "inventory/moving.h"
@@ -23,7 +23,8 @@ Descriptor lock_spool(const Path& folder) {
     return {};  // The queues will say so, and work from memory.
   }
   Descriptor lock(open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
-  if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  // The lock outlives a killed agent for a moment, in a probe that it was just starting.
+  if (lock && !lock_soon(lock.get())) {
     throw Error("another gpuinv-agent is using {}; stop it, or set another state_dir",
                 one_line(folder.string()));
   }

@@ -1,7 +1,9 @@
+import fcntl
 import gzip
 import json
 import resource
 import signal
+import time
 
 import pytest
 
@@ -101,6 +103,17 @@ def test_a_corrected_address_gets_the_reports_that_waited(reporter, collector):
         first = agent.inventory()
         second = agent.reload(collectors=[{"url": collector.url}])
         wait_for(lambda: collector.reports() == [first, second])
+
+
+def test_a_start_waits_for_the_lock_that_a_killed_agent_left(reporter, collector):
+    agent = reporter()
+    agent.once()
+    with next(agent.folder.glob("state/**/lock")).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        agent.launch()
+        time.sleep(0.5)
+    wait_for(lambda: len(collector.reports()) == 2 or agent.has_ended())
+    assert not agent.has_ended(), agent.log()
 
 
 def test_two_agents_never_share_a_spool(reporter):

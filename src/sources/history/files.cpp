@@ -1,14 +1,12 @@
 #include "sources/history/files.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <thread>
-
 #include "base/descriptor.h"
 #include "base/ids.h"
+#include "base/lock.h"
 #include "inventory/codec.h"
 #include "inventory/steady.h"
 
@@ -52,9 +50,7 @@ Stored<Content> load_sealed(const Path& file) {
 Descriptor lock_folder(const Path& folder) {
   Descriptor lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock) throw FileError("write", folder, errno);
-  for (int tries = 0; tries < 300 && flock(lock.get(), LOCK_EX | LOCK_NB) != 0; ++tries) {
-    std::this_thread::sleep_for(Duration(10));
-  }
+  lock_soon(lock.get());
   return lock;
 }
 
