@@ -398,7 +398,7 @@ def test_a_large_map_draws_runs_of_nodes_by_their_worst(page, fleet):
         return [...map.querySelectorAll('a')].map(cell => cell.ariaLabel)
     """
     cells = page.open(fleet).browser.execute_script(f"return (async () => {{{script}}})()")
-    assert len(cells) == 1000 and cells[:2] == ["gpu0 to gpu49: critical", "gpu50 to gpu99: ok"]
+    assert len(cells) == 500 and cells[:2] == ["gpu0 to gpu99: critical", "gpu100 to gpu199: ok"]
 
 
 def test_an_admin_acknowledges_withdraws_and_retires(page, fresh, tmp_path):
