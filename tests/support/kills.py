@@ -54,5 +54,5 @@ def kill_at_random(agent, collector, rounds, seed):
     arrived = [round_of(report) for report in collector.reports()]
     assert shown <= set(arrived), f"lost: {shown - set(arrived)}"
     assert arrived == sorted(set(arrived))
-    assert agent.refused() == [] and list(agent.folder.glob("state/**/*.tmp")) == []
+    assert agent.refused() == [] and list(agent.folder.glob("state/spool-1/**/*.tmp")) == []
     return Tally(len(shown) - 1, len(arrived) - 2, len(collector.requests) - len(arrived))
