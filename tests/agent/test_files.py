@@ -180,3 +180,15 @@ def test_a_new_expiry_time_alone_runs_no_command(make_agent):
         lambda: agent.once(cwd=agent.folder) and (agent.folder / "labels").read_text() != first
     )
     assert runs(agent) == 1
+
+
+@pytest.mark.parametrize("folder", ["state", "run", "out"])
+def test_what_a_killed_writer_left_is_removed_but_not_what_another_is_writing(make_agent, folder):
+    agent = make_agent(files=[{"format": "labels", "path": "out/labels"}])
+    (agent.folder / folder).mkdir(exist_ok=True)
+    left, in_use = (agent.folder / folder / f".gpuinv-{name}.tmp" for name in ("left", "in-use"))
+    in_use.touch()
+    left.touch()
+    os.utime(left, (in_use.stat().st_mtime - 660,) * 2)
+    agent.once()
+    assert (left.exists(), in_use.exists()) == (False, True)
