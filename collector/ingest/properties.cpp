@@ -1,13 +1,29 @@
 #include "collector/ingest/properties.h"
 
 #include <nlohmann/json.hpp>
+#include <utility>
+
+#include "base/error.h"
 
 namespace gpuinv::collector {
 namespace {
 
-using Members = Json::object_t;
-
 bool is_used(std::string_view name) { return name == "extensions" || name == "driver_version"; }
+
+std::string without_repeats(std::string_view text, JsonKeys path) {
+  const std::vector<JsonMembers> objects = leading_members_at(text, path);
+  std::string rest;
+  const char* copied = text.data();
+  for (std::size_t object = 1; object < objects.size(); ++object) {
+    const JsonMembers& before = objects[object - 1];
+    for (std::size_t at = 0; at < std::min(before.size(), objects[object].size()); ++at) {
+      const std::string_view member = objects[object][at];
+      if (member != before[at] || is_used(member.substr(1, member.find('"', 1) - 1))) continue;
+      rest.append(std::exchange(copied, member.data() + member.size()), member.data());
+    }
+  }
+  return rest.append(copied, text.data() + text.size());
+}
 
 template <class Kind>
 Kind* member_of(Json& json, const char* key) {
@@ -15,39 +31,28 @@ Kind* member_of(Json& json, const char* key) {
   return found == json.end() ? nullptr : found->get_ptr<Kind*>();
 }
 
-// Those of all devices: first CUDA's, then OpenCL's.
-std::array<std::vector<Members*>, 2> property_maps(Json& json) {
-  std::array<std::vector<Members*>, 2> maps;
-  auto* devices = member_of<Json::array_t>(json, "devices");
-  if (devices == nullptr) return maps;
-  for (Json& device : *devices) {
-    if (device.contains("cuda"))
-      maps[0].push_back(member_of<Members>(device["cuda"], "attributes"));
-    auto* views = member_of<Json::array_t>(device, "opencl");
-    if (views == nullptr) continue;
-    for (Json& view : *views) maps[1].push_back(member_of<Members>(view, "properties"));
+void drop_unused(Json& parent, const char* key) {
+  if (auto* members = member_of<Json::object_t>(parent, key)) {
+    std::erase_if(*members, [](const auto& member) { return !is_used(member.first); });
   }
-  for (auto& kind : maps) std::erase(kind, nullptr);
-  return maps;
 }
 
 }  // namespace
 
-void drop_repeated_properties(Json& json) {
-  for (const auto& maps : property_maps(json)) {
-    for (std::size_t index = 1; index < maps.size(); ++index) {
-      std::erase_if(*maps[index], [&first = *maps.front()](const auto& member) {
-        const auto same = first.find(member.first);
-        return same != first.end() && same->second == member.second && !is_used(member.first);
-      });
-    }
-  }
+Json parse_without_repeated_properties(std::string_view text) try {
+  return parse_json(without_repeats(without_repeats(text, {"devices", "cuda", "attributes"}),
+                                    {"devices", "opencl", "properties"}));
+} catch (const Error&) {
+  return parse_json(text);  // Its error names the place in what was sent.
 }
 
 void drop_unused_properties(Json& json) {
-  for (const auto& maps : property_maps(json)) {
-    for (Members* members : maps) {
-      std::erase_if(*members, [](const auto& member) { return !is_used(member.first); });
+  auto* devices = member_of<Json::array_t>(json, "devices");
+  if (devices == nullptr) return;
+  for (Json& device : *devices) {
+    if (device.contains("cuda")) drop_unused(device["cuda"], "attributes");
+    if (auto* views = member_of<Json::array_t>(device, "opencl")) {
+      for (Json& view : *views) drop_unused(view, "properties");
     }
   }
 }

@@ -6,9 +6,9 @@
 
 namespace gpuinv::collector {
 
-// Drops those that equal the first device's. The schema judges each by its name and value alone, so
-// the rest is valid exactly if the whole was. Takes any JSON.
-void drop_repeated_properties(Json& json);
+// As parse_json, but without those that a device has just as the one before has them. The schema
+// judges each by its name and value alone, so the rest is valid exactly if the whole is.
+Json parse_without_repeated_properties(std::string_view text);
 
 // Drops all that no query needs, from a valid inventory.
 void drop_unused_properties(Json& json);

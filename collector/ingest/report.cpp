@@ -65,9 +65,8 @@ void check_variety(const Inventory& inventory) {
 
 Inventory read_inventory(std::string_view text) {
   check_density(text);
-  Json json = parse_json(text);
+  Json json = parse_without_repeated_properties(text);
   check_counts(json);
-  drop_repeated_properties(json);
   if (const auto faults = find_faults(json, 1); !faults.empty()) {
     throw Refusal(422, "not a valid inventory: {}", to_string(faults.front()));
   }

@@ -13,21 +13,31 @@
 namespace gpuinv {
 namespace {
 
+// Calls `visit` with the position of each of {}[]:, outside strings, and the last string before it.
+void for_each_sign(std::string_view text, const auto& visit) {
+  std::string_view last_string = text.substr(0, 0);
+  for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
+    if (*at == '"') {
+      const char* start = at + 1;
+      while (++at < end && *at != '"') at += *at == '\\' && at + 1 < end ? 1 : 0;
+      if (at == end) return;
+      last_string = {start, at};
+    } else if (*at == ',' || *at == ':' || *at == '{' || *at == '}' || *at == '[' || *at == ']') {
+      visit(at, last_string);
+    }
+  }
+}
+
 // The parser has no depth limit, and all that walks its result is recursive.
 void check_depth(std::string_view text) {
   int depth = 0;
-  bool in_string = false;
-  for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
-    if (*at == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      if (*at == '\\' && at + 1 < end) ++at;
-    } else if (*at == ']' || *at == '}') {
+  for_each_sign(text, [&](const char* sign, std::string_view) {
+    if (*sign == ']' || *sign == '}') {
       --depth;
-    } else if ((*at == '[' || *at == '{') && ++depth > kMaxJsonDepth) {
+    } else if ((*sign == '[' || *sign == '{') && ++depth > kMaxJsonDepth) {
       throw Error("nested deeper than the limit of {} levels", kMaxJsonDepth);
     }
-  }
+  });
 }
 
 void make_numbers_whole(Json& value) {
@@ -86,29 +96,53 @@ Json parse_json(std::string_view text) {
   }
 }
 
-std::string without_objects(std::string_view text, std::initializer_list<std::string_view> keys) {
+std::string without_objects(std::string_view text, JsonKeys keys) {
   std::string rest;
-  std::size_t copied = 0;
-  std::string_view last_string;
+  const char* copied = text.data();
+  char last_sign = 0;
   int depth = 0;  // Within such an object.
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') {
-      const std::size_t start = at + 1;
-      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
-      last_string = text.substr(start, at - start);
-    } else if (text[at] == '{' && depth > 0) {
+  for_each_sign(text, [&](const char* sign, std::string_view key) {
+    if (*sign == '{' && depth > 0) {
       ++depth;
-    } else if (text[at] == '{' && contains(keys, std::exchange(last_string, {}))) {
-      rest += text.substr(copied, at + 1 - copied);
-      copied = at + 1;
+    } else if (*sign == '{' && last_sign == ':' && contains(keys, key)) {
+      rest.append(std::exchange(copied, sign + 1), sign + 1);
       depth = 1;
-    } else if (text[at] == '}' && depth > 0 && --depth == 0) {
-      copied = at;
-    } else if (text[at] == ',' || text[at] == '[') {
-      last_string = {};
+    } else if (*sign == '}' && depth > 0 && --depth == 0) {
+      copied = sign;
     }
-  }
-  return rest.append(text.substr(copied));
+    last_sign = *sign;
+  });
+  return rest.append(copied, text.data() + text.size());
+}
+
+std::vector<JsonMembers> leading_members_at(std::string_view text, JsonKeys path) {
+  std::vector<JsonMembers> objects;
+  std::vector<std::string_view> open_keys;  // The root's is first, and empty.
+  std::string_view key;
+  const char* last_sign = text.data();
+  const char* member = nullptr;
+  const auto is_at_path = [&] {
+    return open_keys.size() == path.size() + 1 &&
+           std::equal(path.begin(), path.end(), open_keys.begin() + 1);
+  };
+  for_each_sign(text, [&](const char* sign, std::string_view last_string) {
+    if (*sign == '{') {
+      open_keys.push_back(key);
+      if (is_at_path()) objects.emplace_back();
+    } else if (*sign == '}' && !open_keys.empty()) {
+      if (is_at_path()) member = nullptr;
+      key = open_keys.back();  // For the next object of an array.
+      open_keys.pop_back();
+    } else if (*sign == ':' && last_string.data() > last_sign) {
+      key = last_string;
+      if (is_at_path() && *last_sign != ':') {
+        const char* previous = std::exchange(member, key.data() - 1);
+        if (previous != nullptr) objects.back().emplace_back(previous, member);
+      }
+    }
+    last_sign = sign;
+  });
+  return objects;
 }
 
 std::vector<std::string> keys_in_reading_order(const Json& object) {

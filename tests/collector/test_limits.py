@@ -7,6 +7,7 @@ import http.client
 import json
 import operator
 import random
+import re
 import resource
 import select
 import socket
@@ -71,6 +72,38 @@ def test_a_bad_property_is_found_in_any_device(collector, scan, devices):
     place = f"$.devices[{devices[0]}]"
     assert f"{place}.cuda.attributes.warp_size" in collector.send(cuda, status=422).error
     assert f"{place}.opencl[0].properties.address_bits" in collector.send(opencl, status=422).error
+
+
+def test_a_bad_property_is_found_after_its_like_in_an_unknown_field(collector, scan):
+    report = scan("mixed")
+    attributes = report["devices"][0]["cuda"]["attributes"]
+    attributes["clock_rate"] = "fast"
+    report = {"later": {"cuda": {"attributes": attributes}}} | report
+    assert "$.devices[0].cuda.attributes.clock_rate" in collector.send(report, status=422).error
+
+
+def test_damage_among_repeated_properties_is_found_where_it_is(collector, scan):
+    def report_text():
+        report = reissued(scan("h100"))
+        report["devices"] = [report["devices"][0] | {"id": name} for name in "abc"]
+        for device in report["devices"]:
+            device["cuda"] = device["cuda"] | {"attributes": {"a": 1, "b": 2, "c": 3, "d": 4}}
+        return json.dumps(report, separators=(",", ":"))
+
+    chance, refused = random.Random(1), 0
+    for _ in range(200):
+        text = report_text()
+        at = text.rindex('{"a":1') + chance.randrange(25)
+        text = text[:at] + chance.choice(["", *'{}[]:,"\\ ']) + text[at + chance.randrange(2) :]
+        try:
+            json.loads(text)
+        except ValueError:
+            error = collector.send(text, status=400).error
+            assert int(re.search(r"column (\d+)", error)[1]) >= at
+            refused += 1
+        else:
+            collector.send(text)
+    assert 100 < refused < 200
 
 
 def test_any_part_may_be_missing_or_of_another_type(collector, scan):
