@@ -62,6 +62,7 @@ QUERIES_OF_THE_PAST = [
     "/api/v1/nodes/{node}/summary?at={time}",
     "/api/v1/devices?at={time}",
     "/api/v1/devices?at={time}&q={serial}",
+    "/api/v1/devices?at={time}&q={serial:.5}",  # Every card's serial begins so.
 ]
 
 

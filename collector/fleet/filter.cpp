@@ -81,8 +81,9 @@ Choice<Needle> needles_of(const Filter& filter) {
   return filter.text.converted([](const std::string& text) { return Needle(text); });
 }
 
-bool is_named_by(const DeviceSummary& device, const Needle& part) {
-  return part.is_in(device.id) || (device.serial && part.is_in(*device.serial));
+bool is_named_by(const NodeSummary& node, const DeviceSummary& device, const Needle& part) {
+  return part.may_be_in(node.portrait->device_names) &&
+         ((device.serial && part.is_in(*device.serial)) || part.is_in(device.id));
 }
 
 // Tells which devices meet the conditions on models, weighing each run of equal ones once.
@@ -125,21 +126,28 @@ bool may_name_a_card(std::string_view text) {
 std::vector<DeviceRow> select_devices(const Snapshot& fleet, const Filter& filter) {
   ModelMatch has_model(fleet, filter);
   const Choice<Needle> parts = needles_of(filter);
-  const auto fetch_devices = [](const NodeSummary& node) { prefetch_items(node.devices()); };
+  const auto may_have_rows = [&](const NodeSummary& node) {
+    return parts.wanted.empty() || std::ranges::any_of(parts.wanted, [&](const Needle& part) {
+             return part.may_be_in(node.portrait->device_names) || part.is_in(node.hostname);
+           });
+  };
+  const auto fetch_devices = [&](const NodeSummary& node) {
+    if (may_have_rows(node)) prefetch_items(node.devices());
+  };
   const auto fetch_ids = [&](const NodeSummary& node) {
-    if (parts.empty()) return;
+    if (parts.wanted.empty() || !may_have_rows(node)) return;
     for (const DeviceSummary& device : node.devices()) prefetch_items(device.id);
   };
   std::vector<DeviceRow> rows;
   fleet.for_each(fetch_devices, fetch_ids, [&](const NodeSummary& node) {
-    if (!node_matches(fleet, node, filter)) return;
+    if (!may_have_rows(node) || !node_matches(fleet, node, filter)) return;
     for (const DeviceSummary& device : node.devices()) {
       const auto is_in = [&](const StateWord& word) {
         return word.of_device ? word.of_device == device.state
                               : word.of_node == fleet.state_of(node);
       };
       const auto has_text = [&](const Needle& part) {
-        return part.is_in(node.hostname) || is_named_by(device, part);
+        return part.is_in(node.hostname) || is_named_by(node, device, part);
       };
       if (has_model(node, device) && filter.state.admits(is_in) && parts.admits(has_text)) {
         rows.push_back({&node, &device});
@@ -167,7 +175,7 @@ std::vector<const NodeSummary*> select_nodes(const Snapshot& fleet, Filter filte
     };
     const auto has_text = [&](const Needle& part) {
       const auto is_it = [&](const DeviceSummary& device) {
-        return is_named_by(device, part) && has_model(node, device);
+        return is_named_by(node, device, part) && has_model(node, device);
       };
       return part.is_in(node.hostname) ||
              (may_name_a_card(part.text()) && std::ranges::any_of(node.devices(), is_it));

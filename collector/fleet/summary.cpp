@@ -63,11 +63,21 @@ void set_portrait(NodeSummary& node, Portrait portrait, std::vector<Model> model
   for (const auto& [kind, count] : counts) {
     portrait.batches.push_back({get<int>(kind), get<State>(kind), get<bool>(kind), count});
   }
+  portrait.device_names = trigrams_of(portrait.devices);
   node.portrait = std::make_shared<const Portrait>(std::move(portrait));
   node.models = std::move(models);
 }
 
 }  // namespace
+
+Trigrams trigrams_of(const std::vector<DeviceSummary>& devices) {
+  Trigrams names;
+  for (const DeviceSummary& device : devices) {
+    names.add(device.id);
+    if (device.serial) names.add(*device.serial);
+  }
+  return names;
+}
 
 int NodeSummary::gpu_count() const {
   int count = 0;

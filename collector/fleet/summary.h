@@ -7,6 +7,7 @@
 #include "base/shared.h"
 #include "collector/history/memory.h"
 #include "collector/history/pulse.h"
+#include "collector/needle.h"
 #include "render/slurm/node.h"
 
 namespace gpuinv::collector {
@@ -55,7 +56,11 @@ struct Portrait {
   std::vector<DeviceSummary> devices;  // By address, and then by id.
   Machine machine;
   Labels labels;
+  Trigrams device_names;  // Not stored.
 };
+
+// Of their ids and serials.
+Trigrams trigrams_of(const std::vector<DeviceSummary>& devices);
 
 // The rows that hold a portrait and its models. 0 is none.
 struct PartIds {

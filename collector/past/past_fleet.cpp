@@ -53,7 +53,8 @@ class Retrospect {
         [](const Draft& draft) {
           if (draft.present) prefetch(*draft.present->portrait);
         },
-        [&](const Draft& draft) {
+        [&](Draft& slot) {
+          const Draft draft = std::move(slot);  // So that it lets go of a node that is at hand.
           SharedNode node = is_as_now(draft) ? draft.present : summary_from(draft);
           if (!node) return;
           const bool has_its_place = draft.present && draft.present->hostname == node->hostname;

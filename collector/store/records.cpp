@@ -253,6 +253,9 @@ void fields(Is<Portrait> auto& portrait, auto&& field) {
   field("devices", portrait.devices);
   field("machine", portrait.machine);
   field("labels", portrait.labels);
+  if constexpr (requires { portrait.device_names = {}; }) {
+    portrait.device_names = trigrams_of(portrait.devices);
+  }
 }
 
 void fields(Is<PartIds> auto& parts, auto&& field) {

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 import re
 
 import pytest
@@ -79,9 +80,17 @@ def test_filters(fleet, query, hostnames, devices):
     assert len(fleet.fetch("devices.csv", **query).text.splitlines()) == 1 + devices
 
 
-def test_search_by_a_part_of_a_uuid(fleet):
-    device = fleet.items("devices", node="mixed")[1]
-    assert fleet.items("devices", q=device["uuid"][4:18].upper()) == [device]
+def test_search_by_any_part_of_a_host_name_an_id_or_a_serial(fleet):
+    def names_of(device):
+        return [device[key].lower() for key in ("node", "id", "serial") if device[key]]
+
+    chance, devices = random.Random(1), fleet.items("devices")
+    for _ in range(60):
+        name = chance.choice(names_of(chance.choice(devices)))
+        part = name[chance.randrange(len(name)) :][: chance.choice([1, 2, 3, 5, 14, 40])]
+        found = [one for one in devices if any(part in name for name in names_of(one))]
+        assert fleet.items("devices", q=chance.choice([part, part.upper()])) == found
+        assert fleet.items("devices", q="!" + part) == [one for one in devices if one not in found]
 
 
 @pytest.mark.parametrize("route", ["nodes", "devices", "events", "outliers"])
