@@ -1,6 +1,7 @@
 """The parts of the collector's benchmarks: the server, a client, and the reports of a fleet."""
 
 import asyncio
+import asyncio.sslproto
 import hashlib
 import json
 import os
@@ -17,6 +18,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 MIB = 2**20
 DAY = 86_400
+# Or 10,000 senders spend the cores that they share with the collector on clearing 256 KiB each.
+setattr(asyncio.sslproto.SSLProtocol, "max_size", 16_384)
 QUERIES = [
     "/",
     "/api/v1/summary",
