@@ -23,6 +23,8 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(GPUINV_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  # That check needs descriptors of its own, and so fails every object where a test leaves none.
+  add_compile_options(-fno-sanitize=vptr)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
