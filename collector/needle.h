@@ -10,6 +10,11 @@
 
 namespace gpuinv::collector {
 
+// The same for both cases of a letter.
+inline std::uint32_t caseless_code(char letter) {
+  return static_cast<unsigned char>(letter) | 0x20U;
+}
+
 // A Bloom filter of each three letters in a row, in any case. It shows of most texts that they are
 // no part of those that were added, without reading these.
 class Trigrams {
@@ -18,7 +23,7 @@ class Trigrams {
     constexpr std::uint32_t kGoldenRatio = 0x9e3779b1;
     std::uint32_t three = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
-      three = (three << 8U | (static_cast<unsigned char>(text[at]) | 0x20U)) & 0xffffffU;
+      three = (three << 8U | caseless_code(text[at])) & 0xffffffU;
       if (at >= 2) bits_.set(three * kGoldenRatio >> (32U - kHashBits));
     }
   }
@@ -38,7 +43,7 @@ class Needle {
     trigrams_.add(text_);
     strides_.fill(text_.size());
     for (std::size_t at = 0; at + 1 < text_.size(); ++at) {
-      strides_[slot_of(text_[at])] = text_.size() - 1 - at;
+      strides_[caseless_code(text_[at])] = text_.size() - 1 - at;
     }
   }
 
@@ -51,7 +56,7 @@ class Needle {
       return lower == (any >= 'A' && any <= 'Z' ? any - 'A' + 'a' : any);
     };
     for (std::size_t end = text_.size(); end <= haystack.size();
-         end += strides_[slot_of(haystack[end - 1])]) {
+         end += strides_[caseless_code(haystack[end - 1])]) {
       if (std::equal(text_.begin(), text_.end(), haystack.begin() + end - text_.size(), is_same)) {
         return true;
       }
@@ -60,9 +65,6 @@ class Needle {
   }
 
  private:
-  // The same for both cases of a letter.
-  static std::size_t slot_of(char letter) { return static_cast<unsigned char>(letter) | 0x20U; }
-
   std::string text_;
   Trigrams trigrams_;
   std::array<std::size_t, 256> strides_{};
