@@ -135,7 +135,7 @@ std::vector<JsonMembers> leading_members_at(std::string_view text, JsonKeys path
       open_keys.pop_back();
     } else if (*sign == ':' && last_string.data() > last_sign) {
       key = last_string;
-      if (is_at_path() && *last_sign != ':') {
+      if (is_at_path() && (*last_sign == '{' || *last_sign == ',')) {
         const char* previous = std::exchange(member, key.data() - 1);
         if (previous != nullptr) objects.back().emplace_back(previous, member);
       }
