@@ -10,6 +10,12 @@ namespace {
 
 bool is_used(std::string_view name) { return name == "extensions" || name == "driver_version"; }
 
+// A name with an escape in it may spell any.
+bool may_be_used(std::string_view member) {
+  const std::string_view name = member.substr(1, member.find('"', 1) - 1);
+  return is_used(name) || name.find('\\') != std::string_view::npos;
+}
+
 std::string without_repeats(std::string_view text, JsonKeys path) {
   const std::vector<JsonMembers> objects = leading_members_at(text, path);
   std::string rest;
@@ -18,7 +24,7 @@ std::string without_repeats(std::string_view text, JsonKeys path) {
     const JsonMembers& before = objects[object - 1];
     for (std::size_t at = 0; at < std::min(before.size(), objects[object].size()); ++at) {
       const std::string_view member = objects[object][at];
-      if (member != before[at] || is_used(member.substr(1, member.find('"', 1) - 1))) continue;
+      if (member != before[at] || may_be_used(member)) continue;
       rest.append(std::exchange(copied, member.data() + member.size()), member.data());
     }
   }

@@ -82,6 +82,11 @@ def test_a_bad_property_is_found_after_its_like_in_an_unknown_field(collector, s
     assert "$.devices[0].cuda.attributes.clock_rate" in collector.send(report, status=422).error
 
 
+def test_a_repeated_property_is_read_under_an_escaped_name(collector, scan):
+    collector.post(json.dumps(scan("h100x8")).replace('"extensions"', r'"exten\u0073ions"'))
+    assert len(collector.items("devices", type="gpu", extension="cl_khr_fp64")) == 8
+
+
 def test_damage_among_repeated_properties_is_found_where_it_is(collector, scan):
     def report_text():
         report = reissued(scan("h100"))
