@@ -80,6 +80,11 @@ def test_filters(fleet, query, hostnames, devices):
     assert len(fleet.fetch("devices.csv", **query).text.splitlines()) == 1 + devices
 
 
+def test_search_by_a_part_of_a_uuid(fleet):
+    device = fleet.items("devices", node="mixed")[1]
+    assert fleet.items("devices", q=device["uuid"][4:18].upper()) == [device]
+
+
 def test_search_by_any_part_of_a_host_name_an_id_or_a_serial(fleet):
     def names_of(device):
         return [device[key].lower() for key in ("node", "id", "serial") if device[key]]
