@@ -18,9 +18,12 @@ require_gpu()
 
 @pytest.fixture(scope="module")
 def inventory():
-    # Utilisation is of the last second, which may hold another test's work.
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"]
-    wait_for(lambda: set(run(*query).stdout.split()) == {"0"})
+    # Utilisation is of the last second, which may hold another test's work, and the driver takes
+    # some seconds more to call a GPU idle.
+    query = ["nvidia-smi", "--query-gpu=utilization.gpu,clocks_event_reasons.gpu_idle"]
+    wait_for(
+        lambda: set(run(*query, "--format=csv,noheader").stdout.splitlines()) == {"0 %, Active"}
+    )
     return json.loads(gpuinv("--json").stdout)
 
 
