@@ -11,9 +11,16 @@ namespace {
 
 // Without leading zeros the longer part is the larger, in the hex of a VBIOS too.
 std::vector<std::string> parts_of_version(std::string_view version) {
-  std::vector<std::string> parts = split(to_lower(version), ".-");
+  std::vector<std::string> parts = split(to_lower(version), ".- ()[]");
   for (std::string& part : parts) part.erase(0, part.find_first_not_of('0'));
   return parts;
+}
+
+// No form has signs within a version, so that ">=2 <3" is refused for its missing comma.
+bool has_form(std::string_view version, VersionForm form) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789._+~-";
+  if (form == VersionForm::firmware) return version.find_first_of("<>=!*?") == version.npos;
+  return to_lower(version).find_first_not_of(kPlain) == version.npos;
 }
 
 // By as many parts as both have.
@@ -25,16 +32,16 @@ bool is_above(const std::vector<std::string>& one, const std::vector<std::string
 
 }  // namespace
 
-VersionDemand::VersionDemand(std::string_view text) : text_(one_line(trim(text))) {
+VersionDemand::VersionDemand(std::string_view text, VersionForm form)
+    : text_(one_line(trim(text))) {
   constexpr std::string_view kSigns[] = {"", "=", "==", "!=", "<", "<=", ">", ">="};
   for (const std::string& bound : split(text, ",")) {
     const std::size_t start = std::min(bound.find_first_not_of("<>=! "), bound.size());
     const std::string sign(trim(bound.substr(0, start)));
-    const bool is_plain =
-        to_lower(bound).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._+~-", start) ==
-        std::string::npos;
-    const auto parts = parts_of_version(bound.substr(start));
-    if (!contains(kSigns, sign) || !is_plain || parts.empty() || contains(parts, "x")) {
+    const std::string version = bound.substr(start);
+    const auto parts = parts_of_version(version);
+    if (!contains(kSigns, sign) || !has_form(version, form) || parts.empty() ||
+        contains(parts, "x")) {
       bounds_.clear();
       break;
     }

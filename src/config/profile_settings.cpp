@@ -80,14 +80,13 @@ void read_adapter_demand(const Setting& value, Profile& profile) {
   if (given.numbers.size() > 1) profile.adapter_gbps = given.numbers.back();
 }
 
-Demand read_demand(DemandKind kind, const Setting& value) {
-  if (kind == DemandKind::size) return {.number = value.size()};
-  if (kind == DemandKind::mode) return {.number = value.boolean() ? 1 : 0};
-  if (kind == DemandKind::watts) return {.number = read_watts(value)};
-  if (kind != DemandKind::version) return {.number = value.integer(0, UINT16_MAX)};
+Demand read_demand(const ProfileKey& key, const Setting& value) {
+  if (key.kind == DemandKind::size) return {.number = value.size()};
+  if (key.kind == DemandKind::mode) return {.number = value.boolean() ? 1 : 0};
+  if (key.kind == DemandKind::watts) return {.number = read_watts(value)};
+  if (key.kind != DemandKind::version) return {.number = value.integer(0, UINT16_MAX)};
   Demand demand;
-  one_or_more([&](const std::string& text) { demand.versions.emplace_back(one_line(text)); })(
-      value);
+  one_or_more([&](auto& text) { demand.versions.emplace_back(one_line(text), key.form); })(value);
   return demand;
 }
 
@@ -102,9 +101,7 @@ Profile read_profile(const Setting& section, std::size_t position) {
       {"adapters", [&](auto& value) { read_adapter_demand(value, profile); }},
   };
   for (const ProfileKey& key : profile_keys()) {
-    readers[key.name] = [&](auto& value) {
-      profile.demands[key.name] = read_demand(key.kind, value);
-    };
+    readers[key.name] = [&](auto& value) { profile.demands[key.name] = read_demand(key, value); };
   }
   ConfigFaults faults;
   faults.attempt([&] { section.read(readers); });

@@ -106,10 +106,11 @@ Bytes with_room(Bytes size) {
   return least / step * step;
 }
 
-void allow_version(std::vector<VersionDemand>& demands, const OptionalText& version) try {
-  if (version && find_by(demands, &VersionDemand::text, *version) == nullptr) {
-    demands.emplace_back(*version);
-  }
+void allow_version(std::vector<VersionDemand>& demands, const std::string& version,
+                   VersionForm form) try {
+  const VersionDemand demand(version, form);
+  if (demand.is_met_by(version) && find_by(demands, &VersionDemand::text, version) == nullptr)
+    demands.push_back(demand);
 } catch (const Error&) {
   return;  // Firmware versions can be any text. One that cannot be compared is left out.
 }
@@ -123,7 +124,7 @@ std::optional<Demand> demand_met_by(const Inventory& inventory, std::vector<cons
   std::set<std::optional<std::int64_t>> numbers;  // One that is not known comes first.
   for (const Device* gpu : gpus) {
     const auto value = (key.read_example != nullptr ? key.read_example : key.read)(inventory, *gpu);
-    allow_version(demand.versions, value.text);
+    if (value.text) allow_version(demand.versions, *value.text, key.form);
     numbers.insert(value.number);
   }
   if (!demand.versions.empty()) return demand;

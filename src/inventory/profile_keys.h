@@ -5,6 +5,7 @@
 
 #include <span>
 
+#include "base/version.h"
 #include "inventory/inventory.h"
 
 namespace gpuinv {
@@ -32,6 +33,7 @@ struct ProfileKey {
   std::string_view words;  // How a mismatch begins.
   Reader read;
   Reader read_example = nullptr;  // What `gpuinv profile` asks for, where that is not `read`.
+  VersionForm form = VersionForm::plain;
 };
 
 std::span<const ProfileKey> profile_keys();

@@ -55,6 +55,37 @@ def test_a_size_is_met_as_it_is_shown_and_bounds_must_leave_a_version(saved, tmp
 
 
 @pytest.mark.parametrize(
+    "older, bios, newer",
+    [
+        ("U32 v2.68", "U32 v2.72", "U32 v2.100"),
+        ("N23ET54W (1.29 )", "N23ET55W (1.30 )", "N23ET56W (1.31 )"),
+        ("-[IVE156L-2.61]-", "-[IVE160M-2.70]-", "-[IVE164L-2.80]-"),
+    ],
+)
+def test_a_bios_is_named_as_its_maker_writes_it(saved, tmp_path, older, bios, newer):
+    def run(version, *words):
+        inventory = json.loads(saved.read_text())
+        inventory["node"]["dmi"]["bios_version"] = version
+        return gpuinv(*words, "--from", "-", input=json.dumps(inventory), status=None)
+
+    def statuses():
+        return [run(one, "check", "--config", config).returncode for one in (older, bios, newer)]
+
+    config = tmp_path / "config.yaml"
+    config.write_text(run(bios, "profile").stdout)
+    assert f'bios: "{bios}"' in config.read_text()
+    assert statuses() == [1, 0, 1]
+    config.write_text(f"profiles: [{{bios: '>={bios}'}}]")
+    assert statuses() == [1, 0, 0]
+
+
+@pytest.mark.parametrize("keys", ["bios: '>=2.4 <3'", "bios: 'U32 v2.*'", "driver: 570 580"])
+def test_what_only_looks_like_a_version_with_spaces_is_refused(findings, keys):
+    (finding,) = findings(f"profiles: [{{{keys}}}]", status=1)
+    assert finding["code"] == "config_mistake" and "is no version" in finding["message"]
+
+
+@pytest.mark.parametrize(
     "keys, message",
     [
         ("model: H10", "the model is NVIDIA H100 80GB HBM3 instead of H10"),
