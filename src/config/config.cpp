@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/ids.h"
-#include "base/text.h"
 #include "config/keys.h"
 
 namespace gpuinv {

@@ -61,14 +61,6 @@ std::string read_one_line(const Setting& value) {
   return text;
 }
 
-std::string read_url(const Setting& value) {
-  std::string url = read_one_line(value);
-  if (!is_web_address(url)) {
-    value.refuse("must be an address such as https://HOST/api/v1/inventories");
-  }
-  return url;
-}
-
 bool is_plain_name(std::string_view name) {
   return !name.empty() && to_lower(name).find_first_not_of(
                               "abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos;
@@ -93,11 +85,14 @@ std::vector<std::string> read_headers(const Setting& mapping) {
 
 // Where and how to send a request.
 Keys endpoint_keys(Endpoint& endpoint) {
-  const auto read_url_and_place = [&](const Setting& value) {
-    endpoint.url = read_url(value);
+  const auto read_url = [&](const Setting& value) {
+    const std::string url = read_one_line(value);
+    if (!is_web_address(url))
+      value.refuse("must be an address such as https://HOST/api/v1/inventories");
+    endpoint.url = url;
     endpoint.url_place = value.place();
   };
-  return {{"url", read_url_and_place},
+  return {{"url", read_url},
           {"token_file", path(endpoint.token_file)},
           {"token_credential", into(endpoint.token_credential, read_credential_name)},
           {"ca_file", path(endpoint.ca_file)},

@@ -1,6 +1,7 @@
 #include "config/profile_settings.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "base/text.h"
 #include "inventory/profile_keys.h"
@@ -31,53 +32,30 @@ void add_profile_nodes(Profile& profile, const std::string& text) {
   }
 }
 
-// The whole numbers of a text such as "Gen5 x16", and the rest with '#' in their place.
-struct Figures {
-  explicit Figures(std::string_view text) {
-    constexpr int kLargest = 100'000;
-    bool in_number = false;
-    for (const char letter : to_lower(text)) {
-      if (letter >= '0' && letter <= '9') {
-        if (!in_number) {
-          numbers.push_back(0);
-          shape += '#';
-        }
-        numbers.back() = std::min(numbers.back() * 10 + letter - '0', kLargest);
-      } else if (letter != ' ') {
-        shape += letter;
-      }
-      in_number = letter >= '0' && letter <= '9';
-    }
-  }
-
-  bool is(std::initializer_list<std::string_view> shapes) const {
-    return std::ranges::find(shapes, shape) != shapes.end();
-  }
-
-  std::string shape;
-  std::vector<int> numbers;
-};
+// The numbers in the pattern's two groups. Case and the number of spaces do not count.
+std::pair<std::optional<int>, std::optional<int>> read_figures(const Setting& value,
+                                                               const char* pattern,
+                                                               std::string_view refusal) {
+  const std::string text = join(split(to_lower(value.text()), " "), " ");
+  std::smatch match;
+  if (text.empty() || !std::regex_match(text, match, std::regex(pattern))) value.refuse(refusal);
+  return {parse_number<int>(match.str(1)), parse_number<int>(match.str(2))};
+}
 
 void read_pcie_demand(const Setting& value, Profile& profile) {
-  const Figures given(value.text());
-  if (!given.is({"gen#x#", "gen#", "x#"})) value.refuse("must be like Gen5 x16, Gen5 or x16");
-  if (given.shape.starts_with("gen")) profile.pcie_generation = given.numbers.front();
-  if (given.shape.ends_with("x#")) profile.pcie_width = given.numbers.back();
+  std::tie(profile.pcie_generation, profile.pcie_width) = read_figures(
+      value, R"((?:gen ?(\d{1,9}))? ?(?:x ?(\d{1,9}))?)", "must be like Gen5 x16, Gen5 or x16");
 }
 
 int read_watts(const Setting& value) {
-  const Figures given(value.text());
-  if (!given.is({"#", "#w", "#.#", "#.#w"})) value.refuse("must be in watts, such as 700W");
-  return given.numbers.front();
+  return *read_figures(value, R"((\d{1,9})(\.\d{1,20})? ?w?)", "must be in watts, such as 700W")
+              .first;
 }
 
 void read_adapter_demand(const Setting& value, Profile& profile) {
-  const Figures given(value.text());
-  if (!given.is({"#", "#x#", "#x#gb/s", "#x#gbps", "#x#g"})) {
-    value.refuse("must be a number, or one with a rate such as 8 x 400Gb/s");
-  }
-  profile.adapters = given.numbers.front();
-  if (given.numbers.size() > 1) profile.adapter_gbps = given.numbers.back();
+  std::tie(profile.adapters, profile.adapter_gbps) =
+      read_figures(value, R"((\d{1,9})(?: ?x ?(\d{1,9}) ?(?:gb/s|gbps|g)?)?)",
+                   "must be a number, or one with a rate such as 8 x 400Gb/s");
 }
 
 Demand read_demand(const ProfileKey& key, const Setting& value) {

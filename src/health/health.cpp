@@ -1,8 +1,8 @@
 #include "health/health.h"
 
+#include <algorithm>
 #include <set>
 
-#include "base/find.h"
 #include "health/expectations.h"
 #include "health/idle.h"
 #include "health/purpose.h"
@@ -59,14 +59,10 @@ void settle_state(const Inventory& inventory, Device& device) {
   }
 }
 
-auto find_kind(const Kinds& kinds, const Finding& finding) {
-  return std::ranges::find_if(kinds, [&](const FindingKind* kind) { return kind->is(finding); });
-}
-
 // The order matters, because the first finding becomes the drain reason.
 void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
   std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {
-    const auto kind = find_kind(kinds, finding);
+    const auto kind = std::ranges::find(kinds, finding.code.text, &FindingKind::code);
     const Effect effect = kind != kinds.end() ? (*kind)->effect : Effect::none;
     const bool takes_a_gpu = effect == Effect::fails || effect == Effect::withholds;
     return std::tuple(-static_cast<int>(finding.severity), takes_a_gpu ? -weight_of(effect) : 0,
@@ -120,7 +116,7 @@ void set_aside_ignored(Inventory& inventory, const std::vector<std::string>& ign
   inventory.findings = std::move(standing);
 }
 
-std::vector<const FindingKind*> kinds_of(const HealthRules& rules) {
+Kinds kinds_of(const HealthRules& rules) {
   Kinds kinds;
   for (const HealthRule* rule : rules)
     kinds.insert(kinds.end(), rule->kinds.begin(), rule->kinds.end());

@@ -40,18 +40,6 @@ bool has_working_twin(const Inventory& inventory, const Device& device) {
   });
 }
 
-OptionalText why_excluded(const Device& device, const Policy& policy) {
-  for (const std::string& word : policy.exclude) {
-    if (is_meant_by(device, word)) return fmt::format("`exclude` names it ({})", word);
-  }
-  if (is_excluded_by_driver(device)) return "its driver was told to exclude it";
-  return std::nullopt;
-}
-
-}  // namespace
-
-const HealthRule kPurposeRule{nullptr, {&kNotForJobs, &kExcluded}};
-
 OptionalText why_not_for_jobs(const Inventory& inventory, const Device& device) {
   if (!device.pci) return std::nullopt;
   if (device.integrated == true && lacks_a_compute_driver(device))
@@ -64,6 +52,18 @@ OptionalText why_not_for_jobs(const Inventory& inventory, const Device& device) 
     return "it is a display card that is too old for the driver";
   return std::nullopt;
 }
+
+OptionalText why_excluded(const Device& device, const Policy& policy) {
+  for (const std::string& word : policy.exclude) {
+    if (is_meant_by(device, word)) return fmt::format("`exclude` names it ({})", word);
+  }
+  if (is_excluded_by_driver(device)) return "its driver was told to exclude it";
+  return std::nullopt;
+}
+
+}  // namespace
+
+const HealthRule kPurposeRule{nullptr, {&kNotForJobs, &kExcluded}};
 
 int count_compute_gpus(const Inventory& inventory) {
   return static_cast<int>(std::ranges::count_if(inventory.devices, [&](const Device& device) {

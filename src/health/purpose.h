@@ -6,9 +6,6 @@
 
 namespace gpuinv {
 
-// Says so if the device is integrated graphics, a display card or a legacy card.
-OptionalText why_not_for_jobs(const Inventory& inventory, const Device& device);
-
 // The number of GPUs that are for jobs, which an expected number is compared with.
 int count_compute_gpus(const Inventory& inventory);
 

@@ -18,10 +18,6 @@ constexpr FindingKind kMemoryDiffers{"memory_differs", Severity::warning, Effect
 
 OptionalText vbios_of(const Device& device) { return device.vbios; }
 
-OptionalText ecc_of(const Device& device) {
-  return device.ecc.enabled ? OptionalText(*device.ecc.enabled ? "on" : "off") : std::nullopt;
-}
-
 OptionalText memory_of(const Device& device) {
   return device.memory_bytes ? OptionalText(fmt::format("{} MiB", *device.memory_bytes / kMiB))
                              : std::nullopt;
@@ -47,7 +43,7 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     // The GPUs of one board, such as a K80's two, have different firmware.
     if (!shares_its_board(inventory, device))
       check_alike(device, siblings, {kVbiosDiffers, "VBIOS", vbios_of}, findings);
-    check_alike(device, siblings, {kEccDiffers, "ECC mode", ecc_of}, findings);
+    check_alike(device, siblings, {kEccDiffers, "ECC mode", ecc_mode_of}, findings);
     check_memory_size(device, siblings, findings);
   }
 }

@@ -62,10 +62,7 @@ OptionalText count_if_answering(const Device& device) {
 constexpr Watched kWatched[] = {
     {ChangeKind::vbios_changed, "VBIOS", [](const Device& device) { return device.vbios; }},
     {ChangeKind::partitions_changed, "MIG or partition layout", layout_of},
-    {ChangeKind::ecc_changed, "ECC mode",
-     [](const Device& device) {
-       return device.ecc.enabled ? OptionalText(*device.ecc.enabled ? "on" : "off") : std::nullopt;
-     }},
+    {ChangeKind::ecc_changed, "ECC mode", ecc_mode_of},
     {ChangeKind::memory_changed, "memory in bytes",
      [](const Device& device) {
        // A CPU device's memory is the host's, whose size drifts.

@@ -63,7 +63,9 @@ constexpr ProfileKey kProfileKeys[] = {
      [](auto&, auto& gpu) { return profile_value(gpu.ecc.enabled); }},
     {"mig", Kind::mode, Scope::gpu, "MIG",
      [](auto&, auto& gpu) {
-       return knows_mig_mode(gpu) ? ProfileValue{.number = has_mig_enabled(gpu)} : ProfileValue{};
+       const bool is_known =
+           gpu.nvidia && (gpu.nvidia->mig.enabled || gpu.nvidia->mig_capable == false);
+       return is_known ? ProfileValue{.number = has_mig_enabled(gpu)} : ProfileValue{};
      }},
     {"nvlinks", Kind::at_least, Scope::gpu, "the number of active NVLinks", active_links,
      [](auto&, auto& gpu) {

@@ -7,6 +7,7 @@
 #include "base/find.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/device_choice.h"
+#include "inventory/fabric.h"
 #include "inventory/vendors.h"
 
 namespace gpuinv {
@@ -133,8 +134,8 @@ Bytes gpu_memory_in_numa_nodes(const Inventory& inventory) {
   return total;
 }
 
-bool knows_mig_mode(const Device& device) {
-  return device.nvidia && (device.nvidia->mig.enabled || device.nvidia->mig_capable == false);
+OptionalText ecc_mode_of(const Device& device) {
+  return device.ecc.enabled ? OptionalText(*device.ecc.enabled ? "on" : "off") : std::nullopt;
 }
 
 bool has_mig_enabled(const Device& device) {
@@ -198,15 +199,11 @@ std::vector<const Device*> answering_gpus(const Inventory& inventory, std::strin
 
 // The board's maker counts, since makers of one model each have firmware of their own.
 std::vector<const Device*> siblings_of(const Inventory& inventory, const Device& device) {
-  const auto model = [](const Device& of) {
-    return std::tie(of.name, of.pci->vendor_id, of.pci->device_id, of.pci->subsystem_vendor_id,
-                    of.pci->subsystem_device_id);
-  };
   std::vector<const Device*> siblings;
   if (!device.pci || (!device.name && !device.pci->device_id)) return siblings;
   for (const Device& other : inventory.devices) {
     if (other.presence == Presence::answering && other.set_aside != true && other.pci &&
-        model(other) == model(device)) {
+        other.name == device.name && is_same_product(*other.pci, *device.pci)) {
       siblings.push_back(&other);
     }
   }

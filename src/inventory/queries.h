@@ -59,7 +59,9 @@ bool has_just_booted(const Node& node, Duration within = std::chrono::minutes(5)
 // What the kernel counts as the host's memory, but is the GPUs', as on Grace and POWER9.
 Bytes gpu_memory_in_numa_nodes(const Inventory& inventory);
 
-bool knows_mig_mode(const Device& device);
+// "on" or "off".
+OptionalText ecc_mode_of(const Device& device);
+
 bool has_mig_enabled(const Device& device);
 
 // Whether jobs get its MIG instances or compute partitions rather than all of it.

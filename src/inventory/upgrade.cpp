@@ -22,20 +22,10 @@ Effect effect_in_version_1_0(const Finding& finding) {
 
 // The code of the finding for which version 1.0 made a device unavailable.
 std::string why_unavailable_in_version_1_0(const Device& device) {
-  switch (device.presence.value_or(Presence::answering)) {
-    case Presence::lost:
-      return "device_lost";
-    case Presence::not_responding:
-      return "device_not_responding";
-    case Presence::unclaimed:
-      return "device_unclaimed";
-    case Presence::unlisted:
-      return "device_unlisted";
-    case Presence::other_driver:
-      return "other_driver";
-    default:
-      break;
-  }
+  using enum Presence;
+  if (device.presence == other_driver) return "other_driver";
+  constexpr Presence kFailed[] = {lost, not_responding, unclaimed, unlisted};
+  if (contains(kFailed, device.presence)) return "device_" + std::string(name_of(*device.presence));
   const bool is_only_empty = has_mig_enabled(device) && device.partitions.empty() &&
                              device.nvidia->memory_repair.row_remap_failed != true;
   return is_only_empty ? "mig_without_instances" : "row_remap_failed";

@@ -31,6 +31,8 @@ def findings(saved, tmp_path):
         "gpus: 1, model: h100 80gb, gpu_memory: 79GiB, memory: 1000GiB, cpus: 2",
         "model: [A100, H100], ecc: true, mig: false, pcie: Gen4 x8, power_limit: 700W",
         "driver: 580, lifetime_errors: 0, remapped_rows: 0, kernel: '>=3.10'",
+        "pcie: GEN 4  x 8, power_limit: 699.5 w",
+        "pcie: x16, adapters: 0x400 Gbps",
         "driver: 580.65.6",
         'driver: ["570.133.20", ">=580.9"]',
         'driver: ">570, <=580"',
