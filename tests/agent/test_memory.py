@@ -182,6 +182,28 @@ def test_heat_that_holds_a_busy_gpu_far_below_its_siblings_warns_once_it_has_las
     assert found_at(40, *hot, "nvml.CurrentClocksEventReasons = 4") == found_at(50) == []
 
 
+def test_without_reasons_for_a_slowdown_only_a_gpu_near_its_limit_is_held_by_heat(
+    make_agent, machine
+):
+    def found_at(minutes, *changes):
+        agent.node.change(*changes, "[files]", f"proc/uptime = {86400 + 60 * minutes}.25 1.0")
+        agent.once(status=None)
+        return check(agent)
+
+    def gpu2(celsius, mhz):
+        return "[gpu2]", f"{sensor}_input = {celsius}000", f"metrics.clocks = {mhz}"
+
+    sensor = "sysfs.hwmon/hwmon0/temp2"
+    busy = "metrics = 1.3", "metrics.busy = 99", "metrics.clocks = 1700"
+    cool = f"{sensor}_input = 70000", f"{sensor}_crit = 100000"
+    agent = make_agent(machine("mi210x4", "[gpus]", *busy, *cool))
+    assert found_at(0, *gpu2(94, 1000)) == found_at(10) == []  # As under a heavier job.
+    assert {gpu["readings"]["slowdown"] for gpu in agent.inventory()["devices"]} == {None}
+    assert found_at(20, *gpu2(95, 1000)) == found_at(22) == []
+    assert found_at(26) == ["thermal_slowdown"]
+    assert found_at(27, *gpu2(95, 1300)) == []
+
+
 def test_the_third_hardware_fault_outlasts_a_reboot_until_the_card_is_replaced(agent):
     for _ in range(2):
         suffer(agent, xid(79))
