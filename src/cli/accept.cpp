@@ -3,15 +3,12 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/global_flags.h"
 #include "cli/test.h"
 #include "gpu_test/accept/acceptance.h"
-#include "gpu_test/conclusion.h"
+#include "inventory/codec.h"
 #include "slurm/test_jobs.h"
 
 namespace gpuinv {
@@ -29,6 +26,11 @@ std::vector<std::string> as_node_names(const std::string& hostlist) {
   return names;
 }
 
+// Tells what `gpuinv test --json` prints from an inventory, without the cost of parsing it.
+bool is_test_run(std::string_view text) {
+  return text.find(R"("schema_version")") == text.npos && text.find(R"("started_at")") != text.npos;
+}
+
 std::vector<Delivery> read_deliveries(Session& session, const AcceptFlags& flags) {
   // Where no node has delivered, each is still named.
   const auto is_log = [](const std::string& name) { return name == "logs"; };
@@ -40,7 +42,7 @@ std::vector<Delivery> read_deliveries(Session& session, const AcceptFlags& flags
     return Document{{.schema_version = ""}, std::make_shared<Json>(parse_json(node.text))};
   };
   const auto digest = [&profiles = session.config().profiles](const Document& one) {
-    if (one.inventory.schema_version.empty()) return Delivery{.run = decode_test_run(*one.json)};
+    if (one.inventory.schema_version.empty()) return Delivery{.run = decode_as<TestRun>(*one.json, "result of a test")};
     return Delivery{.candidate = candidate_of(one.inventory, profiles)};
   };
   std::vector<Delivery> all;
@@ -84,11 +86,9 @@ Action declare_accept(CLI::App& command) {
   command.add_option("DIR", flags->folder, "The nodes' `gpuinv --json` and `gpuinv test --json`")
       ->required()
       ->check(CLI::ExistingDirectory.description(""));
-  add_parsed_option(command, "--nodes", flags->terms.nodes, as_node_names,
-                    "The nodes that must be there. Others in DIR serve only as peers")
-      ->type_name("HOSTLIST");
-  command.add_option("--html", flags->html, "Also write a page to print and sign")
-      ->type_name("FILE");
+  add_value(command, "--nodes", "HOSTLIST", flags->terms.nodes, as_node_names,
+                    "The nodes that must be there. Others in DIR serve only as peers");
+  add_value(command, "--html", "FILE", flags->html, "Also write a page to print and sign");
   return [flags](Session& session) {
     if (!session.is_live()) throw UsageError("accept reads DIR, and neither --from nor --replay");
     return accept_folder(session, *flags);
@@ -97,11 +97,10 @@ Action declare_accept(CLI::App& command) {
 
 Action declare_slurm_test(CLI::App& command) {
   const auto order = std::make_shared<slurm::TestOrder>();
-  add_parsed_option(command, "HOSTLIST", order->nodes, as_node_names, "Such as gpu[101-116]")
+  add_value(command, "HOSTLIST", "TEXT", order->nodes, as_node_names, "Such as gpu[101-116]")
       ->required();
   command.add_option("SBATCH_FLAGS", order->sbatch_flags, "After --, such as --reservation=new");
-  add_parsed_option(command, "--duration", order->burn_in, as_time_span, "A burn-in of this length")
-      ->type_name("DURATION");
+  add_value(command, "--duration", "DURATION", order->burn_in, as_time_span, "A burn-in of this length");
   command.footer(
       "-o DIR is needed: a folder that all the nodes share, which `gpuinv accept` then reads.");
   return [order](Session& session) {

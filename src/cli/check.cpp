@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "cli/slurm_check.h"
 #include "health/verdict.h"
 #include "render/columns.h"
 #include "render/findings.h"
@@ -104,9 +103,7 @@ void add_check_flags(CLI::App& command, CheckFlags& flags) {
   CLI::Option* idle =
       command.add_flag("--idle", flags.idle, "Processes or memory left on the GPUs are critical");
   command.add_option("DEVICE", flags.demand.devices, "With --idle: look only at these GPUs");
-  command
-      .add_option("--job", flags.demand.job, "With --idle: pass over the processes of other jobs")
-      ->type_name("ID")
+  add_value(command, "--job", "ID", flags.demand.job, "With --idle: pass over the processes of other jobs")
       ->needs(idle);
 }
 

@@ -43,7 +43,6 @@ Action declare_profile(CLI::App& command);
 Action declare_condor(CLI::App& command);
 Action declare_labels(CLI::App& command);
 Action declare_diff(CLI::App& command);
-Action declare_fleet(CLI::App& command);
 Action declare_pause(CLI::App& command);
 Action declare_resume(CLI::App& command);  // In pause.cpp.
 Action declare_capture(CLI::App& command);
@@ -52,11 +51,36 @@ Action declare_validate(CLI::App& command);
 // Adds `health`, `prolog` and `epilog` to `slurm`, and gives the action of each by its name.
 std::map<std::string, Action> declare_slurm_hooks(CLI::App& slurm);
 
-std::span<const Command> commands();
+std::vector<Command> commands();
 
 // The flag parser would take `-extra` for five short flags. So those of the words after `condor`
 // that are not gpuinv's own travel as values of a hidden flag.
 void shield_condor_flags(const CLI::App& gpuinv, std::span<std::string> words);
+
+// A flag that takes one word, which the help calls `type`. For a list, the flag is repeated.
+CLI::Option* add_value(CLI::App& app, const char* name, const char* type, auto& value,
+                       const char* help) {
+  return app.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+}
+
+// The same for a word that is read by `parse`, which throws Error for a bad one.
+CLI::Option* add_value(CLI::App& app, const char* name, const char* type, auto& value, auto parse,
+                       const char* help) {
+  const auto take = [&value, parse, name](const std::string& text) {
+    try {
+      value = parse(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(name, take, help)->type_name(type);
+}
+
+inline Duration as_time_span(const std::string& text) {
+  const Duration span = parse_duration(text);
+  if (span == Duration::zero()) throw Error("it must be longer than 0");
+  return span;
+}
 
 // The warnings go to standard error, and the text is the command's result.
 inline void print_rendered(const Session& session, const Rendered& rendered) {

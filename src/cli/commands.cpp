@@ -12,6 +12,14 @@ Action declare_schema(CLI::App&) {
   };
 }
 
+// It is a program of its own, so that this one needs no libcurl.
+Action declare_fleet(CLI::App& command) {
+  command.prefix_command()->fallthrough(false);
+  return [](Session&) -> int {
+    throw Error("cannot run gpuinv-fleet; it comes with the package gpuinv-agent");
+  };
+}
+
 // For each format that has no flags.
 Action declare_format(CLI::App& command) {
   return [format = find_format(command.get_name())](Session& session) {
@@ -70,7 +78,9 @@ constexpr Command kCommands[] = {
      "gpuinv validate nodes/*.json", declare_validate},
 };
 
-std::vector<Command> with_formats() {
+}  // namespace
+
+std::vector<Command> commands() {
   std::vector<Command> all(std::begin(kCommands), std::end(kCommands));
   auto place = std::ranges::find(all, "labels", &Command::name);
   for (const Format& format : formats()) {
@@ -78,13 +88,6 @@ std::vector<Command> with_formats() {
       place = all.insert(place + 1, {format.name, format.summary, format.example, declare_format});
   }
   return all;
-}
-
-}  // namespace
-
-std::span<const Command> commands() {
-  static const std::vector<Command> kAll = with_formats();
-  return kAll;
 }
 
 }  // namespace gpuinv

@@ -1,9 +1,8 @@
 #include "inventory/diff.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "cli/command.h"
+#include "inventory/codec.h"
 
 namespace gpuinv {
 
@@ -18,16 +17,15 @@ Action declare_diff(CLI::App& command) {
     };
     const Inventory before = read(files->first);
     const std::vector<Change> changes = diff(before, read(files->second));
-    const auto or_null = [](const OptionalText& text) { return text ? Json(*text) : Json(); };
     Json list = Json::array();
     std::string lines;
     for (const Change& change : changes) {
       list.push_back({{"kind", name_of(change.kind)},
-                      {"device", or_null(change.device)},
-                      {"adapter", or_null(change.adapter)},
-                      {"pci_address", change.address ? Json(to_string(*change.address)) : Json()},
-                      {"before", or_null(change.before)},
-                      {"after", or_null(change.after)},
+                      {"device", encode(change.device)},
+                      {"adapter", encode(change.adapter)},
+                      {"pci_address", encode(change.address)},
+                      {"before", encode(change.before)},
+                      {"after", encode(change.after)},
                       {"message", change.message}});
       lines += one_line(change.message) + '\n';
     }

@@ -8,7 +8,6 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/global_flags.h"
 #include "health/verdict.h"
 #include "inventory/codec.h"
 #include "inventory/device_choice.h"
@@ -240,8 +239,7 @@ int clear_faults(Session& session, const OptionalText& word) {
   const Inventory inventory = session.fresh_document(kNeeds).inventory;
   const Subject subject = word ? subject_to_clear(inventory, *word) : Subject{};
   try {
-    const MemoryFolders folders{session.options().sysroot, session.state_dir(),
-                                session.config().agent.run_dir};
+    const MemoryFolders folders{session.options().sysroot, session.state_dir(), session.run_dir()};
     if (const auto why = record_clear(folders, session.capture(need::kHealth), inventory, subject))
       complain("this holds only until the next reboot: " + *why);
   } catch (const FileError& error) {
@@ -289,17 +287,13 @@ std::vector<Fault> faults_asked_for(const FaultQuery& query, const Inventory& in
 Action declare_faults(CLI::App& command) {
   const auto query = std::make_shared<FaultQuery>();
   command.add_option("DEVICE", query->devices, kSubjectHelp);
-  add_parsed_option(command, "--since", query->since, as_time_span,
-                    "Only what was logged in this time")
-      ->type_name("DURATION");
-  command.add_option("--job", query->job, "Only what struck this job, HTCondor slot or pod")
-      ->type_name("ID");
+  add_value(command, "--since", "DURATION", query->since, as_time_span,
+                    "Only what was logged in this time");
+  add_value(command, "--job", "ID", query->job, "Only what struck this job, HTCondor slot or pod");
   command.add_flag("--serious", query->serious, "Leave out notices and the faults of jobs");
   command.add_flag("--brief", query->brief, "One line a fault");
-  command
-      .add_option("--log", query->log,
-                  "Read saved kernel logs, or - for standard input, and ask no hardware")
-      ->type_name("FILE");
+  add_value(command, "--log", "FILE", query->log,
+                  "Read saved kernel logs, or - for standard input, and ask no hardware");
   return [query](Session& session) { return tell_faults(session, *query); };
 }
 

@@ -1,7 +1,6 @@
 #include "render/labels.h"
 
 #include "cli/command.h"
-#include "cli/global_flags.h"
 
 namespace gpuinv {
 namespace {
@@ -33,9 +32,8 @@ Action declare_labels(CLI::App& command) {
   command.add_flag("--gfd", flags->gfd, "GPU Feature Discovery's nvidia.com labels instead");
   command.add_option("--mig-strategy", flags->mig_strategy, "How those show MIG (none)")
       ->check(CLI::IsMember({"none", "single", "mixed"}));
-  add_parsed_option(command, "--expire-after", flags->expire_after, parse_duration,
-                    "Have the labels dropped this long after the scan")
-      ->type_name("DURATION");
+  add_value(command, "--expire-after", "DURATION", flags->expire_after, parse_duration,
+                    "Have the labels dropped this long after the scan");
   return [flags](Session& session) { return run_labels(session, *flags); };
 }
 

@@ -32,7 +32,7 @@ std::vector<FieldPath> chosen_fields(const ListFlags& flags) {
 
 int list_fields(Session& session, const ListFlags& flags) {
   const GlobalOptions& options = session.options();
-  if (flags.csv && (options.json || options.yaml))
+  if (flags.csv && session.wants_data())
     throw UsageError("choose one of --csv, --json and --yaml");
   const std::vector<FieldPath> fields = chosen_fields(flags);
   Needs needs = options.type == TypeFilter::all ? need::kIdentity | need::kOpenCl : need::kIdentity;
@@ -53,7 +53,7 @@ int list_fields(Session& session, const ListFlags& flags) {
   } else {
     rows = rows_of(session.named_document(needs));
   }
-  if (options.json || options.yaml) {
+  if (session.wants_data()) {
     session.print_as_data(field_objects(fields, rows));
   } else {
     session.print((flags.csv ? field_csv : field_table)(fields, rows, !flags.no_header));
@@ -62,11 +62,10 @@ int list_fields(Session& session, const ListFlags& flags) {
 }
 
 int list_devices(Session& session) {
-  const GlobalOptions& options = session.options();
   const Document document =
-      session.document(options.json || options.yaml ? need::kAll : need::kVerdict);
+      session.document(session.wants_data() ? need::kAll : need::kVerdict);
   if (!session.print_as_data(*document.json)) {
-    session.print(render_table(document.inventory, options.type.value_or(TypeFilter::all),
+    session.print(render_table(document.inventory, session.options().type.value_or(TypeFilter::all),
                                session.wants_colour()));
   }
   return 0;
@@ -76,10 +75,7 @@ int list_devices(Session& session) {
 
 Action declare_list(CLI::App& command) {
   const auto flags = std::make_shared<ListFlags>();
-  command
-      .add_option("--fields", flags->fields, "Print these columns, such as host,serial,pci.address")
-      ->type_name("NAMES")
-      ->allow_extra_args(false);
+  add_value(command, "--fields", "NAMES", flags->fields, "Print these columns, such as host,serial,pci.address");
   command.add_flag("--csv", flags->csv, "Print the columns as CSV");
   command.add_flag("--no-header", flags->no_header, "Leave out the line with the columns' names");
   return [flags](Session& session) {

@@ -1,7 +1,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "cli/command_line.h"
-#include "gpu_test/child.h"
+#include "gpu_test/trial.h"
 #include "scan/child.h"
 #include "sources/registry.h"
 

@@ -3,7 +3,6 @@
 #include <thread>
 
 #include "cli/command.h"
-#include "cli/global_flags.h"
 
 namespace gpuinv {
 namespace {
@@ -20,7 +19,7 @@ std::vector<pid_t> wait_for_running_probes(Duration limit) {
 }
 
 int pause_probes(Session& session, Duration length) {
-  const Path& run_dir = session.config().agent.run_dir;
+  const Path& run_dir = session.run_dir();
   // A probe that has just started is ended by its own deadline, which comes within this.
   const Duration patience = session.config().timeout + std::chrono::seconds(1);
   // A shorter pause does not end a longer one.
@@ -51,9 +50,8 @@ Action declare_pause(CLI::App& command) {
 
 Action declare_resume(CLI::App&) {
   return [](Session& session) {
-    const Path& run_dir = session.config().agent.run_dir;
-    const bool was_paused = is_paused(run_dir);
-    end_pause(run_dir);
+    const bool was_paused = is_paused(session.run_dir());
+    end_pause(session.run_dir());
     session.print(was_paused ? "Resumed.\n" : "Not paused.\n");
     return 0;
   };

@@ -11,12 +11,9 @@ Action declare_profile(CLI::App& command) {
     OptionalText nodes;
   };
   const auto flags = std::make_shared<Flags>();
-  command.add_option("--name", flags->name, "The profile's name (the GPUs' model and number)")
-      ->type_name("NAME");
-  command
-      .add_option("--nodes", flags->nodes,
-                  "The nodes that it is for, such as gpu[101-132] (this one)")
-      ->type_name("LIST");
+  add_value(command, "--name", "NAME", flags->name, "The profile's name (the GPUs' model and number)");
+  add_value(command, "--nodes", "LIST", flags->nodes,
+                  "The nodes that it is for, such as gpu[101-132] (this one)");
   return [flags](Session& session) {
     if (flags->nodes) static_cast<void>(Hostlist(*flags->nodes));
     const Inventory inventory = session.document(need::kAll).inventory;

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/check.h"
-#include "cli/slurm_check.h"
 #include "cli/test.h"
 #include "health/offer.h"
 #include "health/verdict.h"
@@ -40,7 +39,7 @@ class RepairCommand {
   RepairCommand(Session& session, bool dry_run)
       : session_(session),
         dry_run_(dry_run),
-        file_{session.state_dir(), session.config().agent.run_dir},
+        file_{session.state_dir(), session.run_dir()},
         note_(file_.load()) {}
 
   int run() {
@@ -121,7 +120,7 @@ class RepairCommand {
 
   slurm::BurnIn burn_in(const Inventory& inventory) {
     Session testing(session_.options());
-    return verdict_on_test(test_this_node(testing, {}, session_.config().repair.test), inventory);
+    return verdict_on_test(test_this_node(testing, {.burn_in = session_.config().repair.test}), inventory);
   }
 
   int report(const ServiceStatus& service, const std::string& text) const {

@@ -10,11 +10,12 @@
 namespace gpuinv {
 namespace {
 
+constexpr std::size_t kMostThreads = 8;  // A login node has many cores, and many users.
+
 // Calls `work` with each number below `count`, on all cores. It must not throw.
-void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
-  constexpr std::size_t kMostThreads = 8;  // A login node has many cores, and many users.
+void in_parallel(std::size_t count, std::size_t most_threads, const std::function<void(std::size_t)>& work) {
   static const std::size_t kCores = std::thread::hardware_concurrency();
-  const std::size_t threads = std::min({kCores, kMostThreads, count});
+  const std::size_t threads = std::min({kCores, most_threads, count});
   std::atomic<std::size_t> next = 0;
   const auto take_turns = [&] {
     for (std::size_t at = next++; at < count; at = next++) work(at);
@@ -75,13 +76,13 @@ Document SavedNodes::only(const Reader& reader) const {
   return read_node(reader, single_->result->front(), paths_.front());
 }
 
-void SavedNodes::digest_file(const Reader& reader, const AnyDigest& digest, File& file) const {
+void SavedNodes::digest_file(const Reader& reader, const AnyDigest& digest, std::size_t threads, File& file) const {
   const auto texts = single_ ? *std::exchange(single_, {}) : texts_of(file.path);
   const Saved<std::any> unread{file.path, file.path.filename(), std::nullopt, texts.error};
   file.nodes.assign(texts.result ? texts.result->size() : 1, unread);
   if (!texts.result) return;
   std::atomic<bool> was_read = false;
-  in_parallel(file.nodes.size(), [&](std::size_t at) {
+  in_parallel(file.nodes.size(), threads, [&](std::size_t at) {
     const NodeText& text = (*texts.result)[at];
     Saved<std::any>& node = file.nodes[at];
     if (!text.name.empty()) node.name = text.name;
@@ -114,7 +115,10 @@ std::vector<Saved<std::any>> SavedNodes::map_to_any(const Reader& reader,
       }
     }
   }
-  in_parallel(files.size(), [&](std::size_t at) { digest_file(reader, digest, files[at]); });
+  // Where there are fewer files than threads, the nodes of each file get a share of the rest.
+  in_parallel(files.size(), kMostThreads, [&](std::size_t at) {
+    digest_file(reader, digest, kMostThreads / files.size(), files[at]);
+  });
   // A file that is named like the dumps beside it is a node's too, such as one that did not answer.
   std::set<std::string> kinds;
   for (const File& file : files) {

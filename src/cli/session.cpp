@@ -2,17 +2,19 @@
 
 #include <unistd.h>
 
+#include "base/find.h"
+#include "base/process.h"
 #include "base/text.h"
-#include "cli/recent.h"
 #include "health/offer.h"
+#include "inventory/queries.h"
 #include "render/yaml.h"
 #include "scan/capture_file.h"
 #include "sources/dumps/dump.h"
+#include "sources/host/kernel.h"
 #include "sources/registry.h"
 #include "sources/survey.h"
 
 namespace gpuinv {
-
 namespace {
 
 // Of the configuration, only `faults` holds for a dump: the rest describes the node that reads it.
@@ -28,6 +30,45 @@ Document document_in(const NodeText& node, const Path& file, const FaultSettings
     }
   }
   return under_policy(parse_document(node.text), policy);
+}
+
+// The wall clock may have been set back since, so the kernel's must agree where it is known.
+bool is_young(const Inventory& inventory, Duration max_age, const Path& sysroot) {
+  const auto within_limit = [&](Duration age) { return age >= Duration{} && age <= max_age; };
+  const auto collected = parse_time(inventory.collected_at);
+  const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  if (!collected || !within_limit(now - *collected)) return false;
+  const Node& node = inventory.node;
+  if (!node.boot_id || !node.uptime_ms) return true;
+  const auto uptime_ms = read_uptime_ms(sysroot);
+  return read_boot_id(sysroot) == node.boot_id && uptime_ms &&
+         within_limit(Duration(*uptime_ms - *node.uptime_ms));
+}
+
+// A probe that was skipped, for a pause or a sleeping GPU, may well answer now.
+bool has_asked(const Inventory& inventory, const ScanOptions& scan) {
+  const ProbeContext& context = scan.context;
+  if (context.wake && find_by(inventory.devices, &Device::presence, Presence::asleep) != nullptr)
+    return false;
+  const Needs needs = scan.quick ? context.needs.without(need::kCostly) : context.needs;
+  return std::ranges::all_of(all_sources(), [&](const Source& source) {
+    const Probe* probe = find_probe(inventory, source.name);
+    return !source.is_needed(needs) || (probe != nullptr && probe->status != ProbeStatus::skipped &&
+                                        probe->status != ProbeStatus::unfinished);
+  });
+}
+
+// The agent's last inventory, if it is young enough and holds all that this scan would ask.
+std::optional<Document> recent_document(const Path& file, Duration max_age,
+                                        const ScanOptions& scan) try {
+  Document document = read_document(file);
+  const Inventory& inventory = document.inventory;
+  if (inventory.schema_version == kSchemaVersion && has_asked(inventory, scan) &&
+      is_young(inventory, max_age, scan.context.sysroot))
+    return document;
+  return std::nullopt;
+} catch (const Error&) {  // The caller scans instead.
+  return std::nullopt;
 }
 
 }  // namespace
@@ -181,15 +222,12 @@ void Session::print(std::string_view text) const {
 bool Session::print_as_data(const Json& value) const {
   if (options_.json) print(print_json(value));
   if (options_.yaml) print(print_yaml(value));
-  return options_.json || options_.yaml;
+  return wants_data();
 }
 
 bool Session::wants_colour() const {
-  const char* no_colour = std::getenv("NO_COLOR");
-  const char* terminal = std::getenv("TERM");
   return !options_.output && isatty(STDOUT_FILENO) == 1 &&
-         (no_colour == nullptr || *no_colour == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
+         environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
 }
 
 void complain(std::string_view message) {

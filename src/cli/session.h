@@ -55,6 +55,7 @@ class Session {
 
   // Where the node's memory is. By default, that of a --sysroot is inside it.
   Path state_dir();
+  const Path& run_dir() { return config().agent.run_dir; }
 
   // For commands that someone waits for while a driver hangs: 10 s, unless --timeout says
   // otherwise.
@@ -108,6 +109,7 @@ class Session {
   // As JSON or YAML if a flag asks for that. False if none does.
   bool print_as_data(const Json& value) const;
 
+  bool wants_data() const { return options_.json || options_.yaml; }
   bool wants_colour() const;
 
  private:

@@ -1,12 +1,13 @@
 #include <set>
 
+#include "base/find.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/global_flags.h"
-#include "cli/slurm_check.h"
-#include "cli/slurm_topology.h"
+#include "cli/check.h"
+#include "inventory/rack.h"
 #include "render/slurm/files.h"
 #include "render/slurm/gpus.h"
+#include "render/slurm/topology.h"
+#include "slurm/site.h"
 
 namespace gpuinv {
 namespace {
@@ -65,9 +66,8 @@ struct Described {
 
 Described describe_for_slurm(const Inventory& inventory, const SlurmSettings& settings) {
   Described described{describe_slurm_node(inventory, settings)};
-  for (const SlurmGpu& gpu : slurm_gpus_at_hand(inventory, settings)) {
+  for (const SlurmGpu& gpu : slurm_gpus_at_hand(inventory, settings))
     described.models.insert(gpu.type.model);
-  }
   return described;
 }
 
@@ -139,6 +139,45 @@ int run_slurm(Session& session, const SlurmFile& file, const SlurmSettings& sett
   return print_slurm_file(session, rendered);
 }
 
+// Slurm 24.11 counts only the nodes that it knows, and stops at a block below the base size. A
+// slurm.conf that has none of the nodes is another cluster's.
+std::vector<std::string> keep_known_nodes(const Path& sysroot,
+                                          std::vector<NodeInClique>& nodes) try {
+  const Path file = slurm::find_slurm_conf(sysroot);
+  const slurm::Site site = slurm::read_site(file);
+  std::vector<NodeInClique> known;
+  std::vector<std::string> warnings;
+  for (const auto& [hostname, clique] : nodes) {
+    if (const auto names = site.conf.names_of_host(hostname); !names.empty()) {
+      known.push_back({names.front(), clique});
+    } else if (clique) {
+      warnings.push_back(
+          fmt::format("{}: not in {}, so in no block", one_line(hostname), file.string()));
+    }
+  }
+  if (known.empty()) return {};
+  nodes = std::move(known);
+  return warnings;
+} catch (const Error&) {  // The file may be written on a machine that has no Slurm.
+  return {};
+}
+
+Rendered render_slurm_topology(Session& session) {
+  if (session.options().from.empty())
+    throw UsageError("slurm topology needs the inventories of all nodes: pass --from DIR");
+  std::vector<NodeInClique> nodes;
+  for (const auto& saved : session.map_saved([](const Document& document) {
+         return NodeInClique{document.inventory.node.hostname, clique_of(document.inventory)};
+       })) {
+    if (!saved.result) throw Error("{}", saved.error);
+    nodes.push_back(*saved.result);
+  }
+  const auto unknown = keep_known_nodes(session.options().sysroot, nodes);
+  Rendered file = slurm_topology_conf(nodes);
+  file.warnings.insert(file.warnings.end(), unknown.begin(), unknown.end());
+  return file;
+}
+
 }  // namespace
 
 Action declare_slurm(CLI::App& command) {
@@ -156,22 +195,14 @@ Action declare_slurm(CLI::App& command) {
   hooks["test"] = declare_slurm_test(*command.add_subcommand(
       "test", "Test the GPUs of these nodes in jobs, then run gpuinv accept"));
   command.require_subcommand(0, 1);
-  add_parsed_option(command, "--reserve-memory", flags->reserve_memory, parse_memory_reserve,
-                    "Keep this much out of RealMemory, such as 8GiB or 5% (2%)")
-      ->type_name("SIZE");
-  command
-      .add_option("--feature", flags->features,
-                  "Add a feature; {LABEL} in it stands for the node's label")
-      ->type_name("NAME")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command
-      .add_option("--node-key", flags->node_keys, "Add a key to the node's line, such as Weight=10")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
-  command.add_option("--gpu-type", flags->types, "Give the GPUs of this name this Type")
-      ->type_name("MODEL=TYPE")
-      ->allow_extra_args(false);
+  add_value(command, "--reserve-memory", "SIZE", flags->reserve_memory, parse_memory_reserve,
+            "Keep this much out of RealMemory, such as 8GiB or 5% (2%)");
+  add_value(command, "--feature", "NAME", flags->features,
+            "Add a feature; {LABEL} in it stands for the node's label")
+      ->delimiter(',');
+  add_value(command, "--node-key", "KEY=VALUE", flags->node_keys,
+            "Add a key to the node's line, such as Weight=10");
+  add_value(command, "--gpu-type", "MODEL=TYPE", flags->types, "Give the GPUs of this name this Type");
   command.add_option("--shards", flags->shards, "Let this many jobs share each GPU")
       ->check(CLI::Range(0, kMaxShardsPerGpu));
   command.add_flag("--static-mig", flags->given.static_mig,
@@ -185,17 +216,12 @@ Action declare_slurm(CLI::App& command) {
       throw UsageError(
           "slurm needs one of check, gres, node, dynamic, topology, test, health, prolog and "
           "epilog");
-    if (const auto hook = hooks.find(command.get_subcommands().front()->get_name());
-        hook != hooks.end()) {
-      return hook->second(session);
-    }
-    if (command.got_subcommand("topology"))
-      return print_slurm_file(session, render_slurm_topology(session));
+    const std::string name = command.get_subcommands().front()->get_name();
+    if (hooks.contains(name)) return hooks.at(name)(session);
+    if (name == "topology") return print_slurm_file(session, render_slurm_topology(session));
     const SlurmSettings settings = settings_with(session.config().slurm, *flags);
-    for (const SlurmFile& file : kSlurmFiles) {
-      if (command.got_subcommand(file.name)) return run_slurm(session, file, settings);
-    }
-    return run_slurm_check(session, flags->check, settings);
+    if (name == "check") return run_slurm_check(session, flags->check, settings);
+    return run_slurm(session, *find_by(kSlurmFiles, &SlurmFile::name, name), settings);
   };
 }
 

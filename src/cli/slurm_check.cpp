@@ -1,10 +1,11 @@
-#include "cli/slurm_check.h"
+// Checks Slurm's configuration against the hardware, for `slurm check` and `check --slurm`.
 
 #include <nlohmann/json.hpp>
 
 #include "base/find.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/check.h"
 #include "slurm/report.h"
 
 namespace gpuinv {
@@ -55,14 +56,10 @@ class SlurmInquiry {
 }  // namespace
 
 void declare_slurm_check(CLI::App& command, SlurmCheckFlags& flags) {
-  command
-      .add_option("--conf", flags.conf,
-                  "The slurm.conf to read, with gres.conf beside it (where Slurm looks)")
-      ->type_name("FILE");
+  add_value(command, "--conf", "FILE", flags.conf,
+                  "The slurm.conf to read, with gres.conf beside it (where Slurm looks)");
   command.add_flag("--controller", flags.controller, "Also compare what `scontrol show node` says");
-  command
-      .add_option("--node", flags.node, "The node's name in Slurm, where slurmd is given it by -N")
-      ->type_name("NAME");
+  add_value(command, "--node", "NAME", flags.node, "The node's name in Slurm, where slurmd is given it by -N");
   add_fail_on(command, flags.fail_on);
   command.footer(
       "The flags of `gpuinv --help` work here too.\n\nExample:\n"

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/check.h"
 #include "cli/faults.h"
-#include "cli/slurm_check.h"
 #include "health/brake.h"
 #include "health/verdict.h"
 #include "render/faults.h"
@@ -48,7 +47,7 @@ class Drainer {
         inventory_(std::move(inventory)),
         verdict_(verdict_on(inventory_)),
         cluster_(slurm_node_name(session, inventory_)),
-        file_{session.state_dir(), session.config().agent.run_dir} {}
+        file_{session.state_dir(), session.run_dir()} {}
 
   // For the health check. Throws Error.
   int drain_or_resume() {

@@ -3,23 +3,17 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "base/process.h"
 #include "cli/command.h"
-#include "cli/global_flags.h"
 #include "gpu_test/conclusion.h"
 #include "gpu_test/run.h"
 #include "gpu_test/table.h"
 #include "health/verdict.h"
+#include "inventory/codec.h"
 
 namespace gpuinv {
 namespace {
-
-struct TestFlags {
-  Wishes wishes;
-  Duration burn_in{};
-};
 
 // Starting the compute APIs twice would take a fifth of the whole time.
 Inventory inventory_for_test(Session& session) {
@@ -34,7 +28,7 @@ bool remember(Session& session, const std::vector<TestOutcome>& outcomes) {
   if (outcomes.empty()) return false;
   try {
     const OptionalText why_not = record_test(
-        {session.options().sysroot, session.state_dir(), session.config().agent.run_dir}, outcomes);
+        {session.options().sysroot, session.state_dir(), session.run_dir()}, outcomes);
     if (why_not) complain("the node will not remember this after a reboot: " + *why_not);
     return !why_not;
   } catch (const FileError& error) {
@@ -51,28 +45,26 @@ bool remember(Session& session, const std::vector<TestOutcome>& outcomes) {
 
 void tell_of_failures_that_stay(const Inventory& before, const std::vector<TestOutcome>& outcomes) {
   for (const TestOutcome& outcome : outcomes) {
-    const auto& [device, address, test] =
-        std::tie(outcome.device, outcome.pci_address, outcome.test);
     Duration needed{};
     for (const Fault& fault : before.faults) {
-      if (fault.active && fault.severity == Severity::critical && fault.device == device)
+      if (fault.active && fault.severity == Severity::critical && fault.device == outcome.device)
         needed = std::max(needed, burn_in_of(fault));
     }
-    if (test.result == TestVerdict::failed ||
-        std::chrono::seconds(test.burn_in_seconds.value_or(0)) >= needed)
+    if (outcome.test.result == TestVerdict::failed ||
+        std::chrono::seconds(outcome.test.burn_in_seconds.value_or(0)) >= needed)
       continue;
     complain(
         fmt::format("{} stays out of use: it has failed a burn-in, which only a pass of "
                     "`gpuinv test --duration {}` or longer ends",
-                    address ? to_string(*address) : device, format_duration(needed)));
+                    outcome.pci_address ? to_string(*outcome.pci_address) : outcome.device, format_duration(needed)));
   }
 }
 
-int run_test(Session& session, TestFlags flags) {
+int run_test(Session& session, Wishes wishes) {
   if (!session.is_live()) throw UsageError("test runs on this node, not on --from or --replay");
-  flags.wishes.of_any_type = session.options().type.has_value();
-  const TestRun run = test_this_node(session, flags.wishes, flags.burn_in);
-  if (!session.print_as_data(encode_test_run(run))) {
+  wishes.of_any_type = session.options().type.has_value();
+  const TestRun run = test_this_node(session, wishes);
+  if (!session.print_as_data(encode(run))) {
     session.print(render_test_run(run, session.wants_colour()));
   }
   return static_cast<int>(
@@ -92,38 +84,37 @@ void replace_line_on_terminal(std::string_view line) {
   if (isatty(STDERR_FILENO) == 1) write_all(STDERR_FILENO, fmt::format("\r{}\033[K", line));
 }
 
-TestRun test_this_node(Session& session, const Wishes& wishes, Duration burn_in) {
+TestRun test_this_node(Session& session, const Wishes& wishes) {
   const Inventory before = inventory_for_test(session);
   std::vector<Target> targets = plan_test(before, wishes);
   const Descriptor interruptions = take_over_interruptions();
   const auto look = [&](Needs needs, Duration timeout) { return session.rescan(needs, timeout); };
   const auto show_progress = [&](const std::vector<Target>& now, Duration elapsed) {
-    replace_line_on_terminal(render_progress(now, elapsed, burn_in));
+    replace_line_on_terminal(render_progress(now, elapsed, wishes.burn_in));
   };
   TestRun run = run_test(before, std::move(targets),
-                         {.burn_in = burn_in,
+                         {.burn_in = wishes.burn_in,
                           .patience = session.config().timeout,
-                          .run_dir = session.config().agent.run_dir,
+                          .run_dir = session.run_dir(),
                           .cancel_descriptor = interruptions.get(),
                           .look = look,
                           .show_progress = show_progress});
   replace_line_on_terminal("");
-  const std::vector<TestOutcome> outcomes = outcomes_of(run, burn_in, before);
+  const std::vector<TestOutcome> outcomes = outcomes_of(run, wishes.burn_in, before);
   run.remembered = remember(session, outcomes);
   tell_of_failures_that_stay(before, outcomes);
   return run;
 }
 
 Action declare_test(CLI::App& command) {
-  const auto flags = std::make_shared<TestFlags>();
-  command.add_option("DEVICE", flags->wishes.devices,
+  const auto wishes = std::make_shared<Wishes>();
+  command.add_option("DEVICE", wishes->devices,
                      "As for show. Without any, all GPUs that this process may use");
-  add_parsed_option(command, "--duration", flags->burn_in, as_time_span,
-                    "Go on for this long, as a burn-in at high power")
-      ->type_name("DURATION");
-  command.add_flag("--force", flags->wishes.even_if_busy,
+  add_value(command, "--duration", "DURATION", wishes->burn_in, as_time_span,
+                    "Go on for this long, as a burn-in at high power");
+  command.add_flag("--force", wishes->even_if_busy,
                    "Test a GPU that has processes too, in half of its free memory");
-  return [flags](Session& session) { return run_test(session, *flags); };
+  return [wishes](Session& session) { return run_test(session, *wishes); };
 }
 
 }  // namespace gpuinv

@@ -9,7 +9,7 @@
 namespace gpuinv {
 
 // Runs it on this node, which then remembers the result.
-TestRun test_this_node(Session& session, const Wishes& wishes, Duration burn_in);
+TestRun test_this_node(Session& session, const Wishes& wishes);
 
 // The descriptor becomes readable at Ctrl-C or the like, which then no longer ends the program.
 Descriptor take_over_interruptions();

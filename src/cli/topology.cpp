@@ -30,7 +30,7 @@ int run_topology(Session& session, const TopologyFlags& flags) {
   constexpr Needs kNeeds = need::kHealth | need::kAdapters;
   const bool wants_ports = flags.nccl || flags.ucx;
   if (flags.device && !wants_ports) throw UsageError("DEVICE goes with --nccl or --ucx");
-  if (wants_ports && (session.options().json || session.options().yaml))
+  if (wants_ports && session.wants_data())
     throw UsageError("--nccl and --ucx exclude --json and --yaml");
   Document document = session.document(kNeeds);
   if (depends_on_runtime(document.inventory))
@@ -41,11 +41,7 @@ int run_topology(Session& session, const TopologyFlags& flags) {
     return 0;
   }
   if (const OptionalText cause = why_broken(inventory, kRdmaProbe)) complain(*cause);
-  if (session.options().json || session.options().yaml) {
-    session.print_as_data(topology_as_data(inventory));
-  } else {
-    session.print(render_topology(inventory));
-  }
+  if (!session.print_as_data(topology_as_data(inventory))) session.print(render_topology(inventory));
   return 0;
 }
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "health/offer.h"
 #include "health/peers.h"
-#include "inventory/codec.h"
 
 namespace gpuinv {
 namespace {
@@ -116,14 +115,6 @@ std::string place_of(const DeviceOutcome& device) {
   return device.pci_address && device.id == device.device ? to_string(*device.pci_address)
                                                           : device.id;
 }
-
-Json encode_test_run(const TestRun& run) { return encode(run); }
-
-bool is_test_run(std::string_view text) {
-  return text.find(R"("schema_version")") == text.npos && text.find(R"("started_at")") != text.npos;
-}
-
-TestRun decode_test_run(const Json& json) { return decode_as<TestRun>(json, "result of a test"); }
 
 void keep_speeds(const DeviceOutcome& part, LastTest& kept) {
   if (part.id != part.device) return;

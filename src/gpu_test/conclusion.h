@@ -2,7 +2,6 @@
 
 // Sums up the results of the tests for each device, for the whole run, and for the node's memory.
 
-#include "base/json.h"
 #include "gpu_test/results.h"
 #include "sources/node_memory/marks.h"
 
@@ -15,12 +14,6 @@ void conclude(TestRun& run);
 
 // How messages name it: a partition by its id, a whole device by its PCI address if it has one.
 std::string place_of(const DeviceOutcome& device);
-
-Json encode_test_run(const TestRun& run);
-TestRun decode_test_run(const Json& json);  // Throws Error.
-
-// Tells what `gpuinv test --json` prints from an inventory, without the cost of parsing it.
-bool is_test_run(std::string_view text);
 
 // Sets the speeds and their conditions. A partition's speeds are not its device's, so it has none.
 void keep_speeds(const DeviceOutcome& part, LastTest& kept);

@@ -1,8 +1,6 @@
-#include "gpu_test/copies.h"
-
 #include "base/find.h"
 #include "gpu_test/conclusion.h"
-#include "gpu_test/speeds.h"
+#include "gpu_test/judgement.h"
 #include "inventory/queries.h"
 
 namespace gpuinv {
@@ -103,7 +101,7 @@ std::vector<PeerCopy> plan_copies(const std::vector<Target*>& ends) {
   return copies;
 }
 
-void take_copies(TrialReport report, const std::vector<Target*>& ends) {
+void take_copies(Trial report, const std::vector<Target*>& ends) {
   std::vector<PeerCopy>& made = report.copies;
   if (report.stopped && !made.empty()) {
     made.back().result.mark(report.stopped->status, report.stopped->why);

@@ -25,6 +25,7 @@ struct Wishes {
   std::vector<std::string> devices;  // As the user named them. Without any, all that are visible.
   bool of_any_type = false;
   bool even_if_busy = false;
+  Duration burn_in{};
 };
 
 // The targets point into the inventory. Throws Error for a word that names no device.

@@ -47,15 +47,6 @@ inline TestResult skipped_test(TestName name, const std::string& why) {
   return {.name = name, .status = TestStatus::skipped, .detail = why};
 }
 
-// What one device's child has found so far.
-struct Trial {
-  std::optional<TestName> running;
-  Bytes memory_tested_bytes = 0;
-  std::optional<double> peer_link_speed;
-  bool copied_undisturbed = false;  // From a CPU near it, and while no other device did.
-  std::vector<TestResult> tests;
-};
-
 // A copy in one direction. `from` and `to` are indexes into the devices that the child opened.
 struct PeerCopy {
   int from = 0;
@@ -70,10 +61,15 @@ struct EarlyEnd {
   std::string why;
 };
 
-struct TrialReport {
-  std::optional<EarlyEnd> stopped;
-  Trial trial;
+// What a child has found so far.
+struct Trial {
+  std::optional<TestName> running;
+  Bytes memory_tested_bytes = 0;
+  std::optional<double> peer_link_speed;
+  bool copied_undisturbed = false;  // From a CPU near it, and while no other device did.
+  std::vector<TestResult> tests;
   std::vector<PeerCopy> copies;
+  std::optional<EarlyEnd> stopped;
 };
 
 // A whole device, or a partition of one.
@@ -136,14 +132,6 @@ void fields(Is<TestResult> auto& test, auto&& field) {
   field("peer", test.peer);
 }
 
-void fields(Is<Trial> auto& trial, auto&& field) {
-  field("running", trial.running);
-  field("memory_tested_bytes", trial.memory_tested_bytes);
-  field("peer_link_speed", trial.peer_link_speed);
-  field("copied_undisturbed", trial.copied_undisturbed);
-  field("tests", trial.tests);
-}
-
 void fields(Is<PeerCopy> auto& copy, auto&& field) {
   field("from", copy.from);
   field("to", copy.to);
@@ -155,10 +143,14 @@ void fields(Is<EarlyEnd> auto& end, auto&& field) {
   field("why", end.why);
 }
 
-void fields(Is<TrialReport> auto& report, auto&& field) {
-  field("stopped", report.stopped);
-  field("trial", report.trial);
-  field("copies", report.copies);
+void fields(Is<Trial> auto& trial, auto&& field) {
+  field("running", trial.running);
+  field("memory_tested_bytes", trial.memory_tested_bytes);
+  field("peer_link_speed", trial.peer_link_speed);
+  field("copied_undisturbed", trial.copied_undisturbed);
+  field("tests", trial.tests);
+  field("copies", trial.copies);
+  field("stopped", trial.stopped);
 }
 
 void fields(Is<DeviceOutcome> auto& device, auto&& field) {

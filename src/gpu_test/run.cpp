@@ -7,11 +7,9 @@
 #include <thread>
 
 #include "base/find.h"
-#include "gpu_test/child.h"
 #include "gpu_test/conclusion.h"
-#include "gpu_test/copies.h"
-#include "gpu_test/signs.h"
-#include "gpu_test/speeds.h"
+#include "gpu_test/judgement.h"
+#include "gpu_test/trial.h"
 #include "health/idle.h"
 
 namespace gpuinv {
@@ -40,13 +38,13 @@ std::optional<Bytes> most_memory_for(const Target& target, const std::vector<Tar
   return sharers > 1 && memory ? std::optional(*memory / 10 * 9 / sharers) : std::nullopt;
 }
 
-void take_report(const TrialReport& report, Target& target) {
-  target.trial = report.trial;
+void take_report(const Trial& report, Target& target) {
+  target.trial = report;
   DeviceOutcome& outcome = target.outcome;
-  outcome.memory_tested_bytes = report.trial.memory_tested_bytes;
-  outcome.tests = report.trial.tests;
+  outcome.memory_tested_bytes = report.memory_tested_bytes;
+  outcome.tests = report.tests;
   if (!report.stopped) return;
-  TestResult* last = find_by(outcome.tests, &TestResult::name, report.trial.running);
+  TestResult* last = find_by(outcome.tests, &TestResult::name, report.running);
   if (last == nullptr) {
     outcome.status = report.stopped->status;
     outcome.detail = report.stopped->why;
@@ -107,7 +105,7 @@ class Supervisor {
   void copy_between_linked(const BackEnd& back_end) {
     const std::vector<Target*> ends = choose_ends(back_end, targets_);
     if (ends.empty()) return;
-    if (cancelled_) return take_copies({EarlyEnd{TestStatus::unknown, "interrupted"}}, ends);
+    if (cancelled_) return take_copies({.stopped = EarlyEnd{.why = "interrupted"}}, ends);
     TrialOrder order{.back_end = std::string(back_end.name),
                      .copies = plan_copies(ends),
                      .run_dir = options_.run_dir};
@@ -142,16 +140,16 @@ class Supervisor {
     const Inventory now = options_.look(need::kHealth, kLongestGlance);
     for (const auto& [child, target] : working_) {
       if (target == nullptr || child->end) continue;
-      target->trial = report_of(*child).trial;
+      target->trial = report_of(*child);
       if (target->trial.running) note_readings(now, *target);
     }
     options_.show_progress(targets_, elapsed());
   }
 
   // A device that took work and never finished it has failed. One that was never opened is unknown.
-  TrialReport final_report_of(const Child& child, const DeviceTraits& traits = {}) const {
-    TrialReport report = report_of(child);
-    const bool was_working = report.trial.running || !report.copies.empty();
+  Trial final_report_of(const Child& child, const DeviceTraits& traits = {}) const {
+    Trial report = report_of(child);
+    const bool was_working = report.running || !report.copies.empty();
     const bool has_aborted =
         child.end_detail.value_or("").starts_with(fmt::format("signal {} ", SIGABRT));
     const bool gave_up =

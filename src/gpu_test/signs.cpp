@@ -1,7 +1,6 @@
-#include "gpu_test/signs.h"
-
 #include "base/find.h"
 #include "base/text.h"
+#include "gpu_test/judgement.h"
 #include "inventory/queries.h"
 #include "sources/kernel_log/logged_fault.h"
 #include "sources/node_memory/source.h"

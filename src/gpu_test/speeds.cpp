@@ -1,7 +1,5 @@
-#include "gpu_test/speeds.h"
-
 #include "base/find.h"
-#include "gpu_test/signs.h"
+#include "gpu_test/judgement.h"
 #include "health/peers.h"
 #include "inventory/fabric.h"
 

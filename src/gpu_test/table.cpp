@@ -3,7 +3,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "gpu_test/conclusion.h"
-#include "gpu_test/signs.h"
+#include "gpu_test/judgement.h"
 
 namespace gpuinv {
 namespace {

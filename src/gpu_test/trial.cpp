@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <sys/file.h>
 
+#include <csignal>
 #include <random>
 #include <thread>
 
@@ -11,14 +12,17 @@
 #include "base/descriptor.h"
 #include "base/find.h"
 #include "gpu_test/checks.h"
+#include "inventory/codec.h"
+#include "scan/child.h"
+#include "scan/pause.h"
 #include "scan/progress.h"
 
 namespace gpuinv {
 namespace {
 
 using namespace std::chrono_literals;
-using TrialClock = std::chrono::steady_clock;
 
+constexpr std::string_view kTrialWord = "--trial";
 constexpr Bytes kMostHostMemory = 128 * kMiB;
 constexpr Bytes kHostCopyBytes = 32 * kMiB;
 constexpr Bytes kPeerCopyBytes = 256 * kMiB;
@@ -32,6 +36,14 @@ constexpr Seconds kTryTime = 3ms;
 
 // A burn-in runs the first of these that the device can, which draws the most power.
 constexpr WorkKind kLoads[] = {WorkKind::tensor, WorkKind::fp32, WorkKind::integer};
+
+void publish_trial(const Trial& trial) { tell_parent("report", compact_json(encode(trial))); }
+
+// Called between steps, to tell the parent. It throws if the child must stop.
+void checkpoint(const TrialOrder& order, const Trial& trial) {
+  if (is_paused(order.run_dir)) throw ProbeStop(ProbeStatus::failed, "stopped by `gpuinv pause`");
+  publish_trial(trial);
+}
 
 // How many repeats will last `wanted`, given that `repeats` of them took `took`.
 unsigned scaled_repeats(unsigned repeats, Seconds took, Seconds wanted) {
@@ -73,19 +85,19 @@ Descriptor wait_for_turn(const std::string& turn_file) {
 
 class DeviceTrial {
  public:
-  DeviceTrial(Tester& tester, const TrialOrder& order, Trial& trial, const Checkpoint& checkpoint)
-      : tester_(tester), order_(order), trial_(trial), checkpoint_(checkpoint) {
+  DeviceTrial(Tester& tester, const TrialOrder& order, Trial& trial)
+      : tester_(tester), order_(order), trial_(trial) {
     trial_.peer_link_speed = device_.peer_link_speed;
     // The tests hold references into it.
     trial_.tests.reserve(names_of(TestName{}).size());
   }
 
   void run() {
-    const auto end = TrialClock::now() + Duration(order_.burn_in_ms);
+    const auto end = Clock::now() + Duration(order_.burn_in_ms);
     test_everything();
     while (order_.burn_in_ms > 0 && !has_failed()) {
-      burn_until(std::min(end, TrialClock::now() + 30s));
-      if (has_failed() || TrialClock::now() >= end) return;
+      burn_until(std::min(end, Clock::now() + 30s));
+      if (has_failed() || Clock::now() >= end) return;
       test_everything();
     }
   }
@@ -111,7 +123,7 @@ class DeviceTrial {
   TestResult& begin(TestName name) {
     TestResult& test = result(name);
     trial_.running = name;
-    checkpoint_();
+    checkpoint(order_, trial_);
     return test;
   }
 
@@ -130,7 +142,7 @@ class DeviceTrial {
     for (const Pattern pattern : memory_patterns(random_())) {
       note_speed(writes, static_cast<double>(size), tester_.write(pattern));
       note_speed(reads, static_cast<double>(size), check_memory(tester_, pattern, test));
-      checkpoint_();
+      checkpoint(order_, trial_);
     }
     trial_.memory_tested_bytes = std::max(trial_.memory_tested_bytes, size);
   }
@@ -190,7 +202,7 @@ class DeviceTrial {
   }
 
   // Runs arithmetic beside memory traffic and checks both. The speed is the mean since the start.
-  void burn_until(TrialClock::time_point end) {
+  void burn_until(Clock::time_point end) {
     TestResult& test = begin(TestName::burn_in);
     take_all_memory();
     const auto can_run = [&](WorkKind kind) { return !tester_.why_not(kind); };
@@ -208,14 +220,13 @@ class DeviceTrial {
       test.speed.reset();
       note_speed(test, burnt_operations_, burnt_time_);
       work.repeats = scaled_repeats(work.repeats, time, std::min<Seconds>(2 * reading, 500ms));
-      checkpoint_();
-    } while (test.status != TestStatus::critical && TrialClock::now() < end);
+      checkpoint(order_, trial_);
+    } while (test.status != TestStatus::critical && Clock::now() < end);
   }
 
   Tester& tester_;
   const TrialOrder& order_;
   Trial& trial_;
-  const Checkpoint& checkpoint_;
   const Specification device_ = tester_.specification();
   const bool is_near_ = !order_.local_cpus || move_to_cpus(*order_.local_cpus);
   std::mt19937_64 random_{std::random_device()()};
@@ -223,26 +234,20 @@ class DeviceTrial {
   Seconds burnt_time_{};
 };
 
-}  // namespace
-
-void run_trial(Tester& tester, const TrialOrder& order, Trial& trial,
-               const Checkpoint& checkpoint) {
-  DeviceTrial(tester, order, trial, checkpoint).run();
-}
-
+// One at a time, so that none competes for a link. The trial gains each as it starts.
 void copy_between(std::span<const std::unique_ptr<Tester>> testers, const TrialOrder& order,
-                  std::vector<PeerCopy>& done, const Checkpoint& checkpoint) {
+                  Trial& trial) {
   Bytes size = kPeerCopyBytes;  // All take as much as the one with the least free memory.
   for (const auto& tester : testers) size = take_some_memory(*tester, size);
   for (const auto& tester : testers) {
     if (tester->take_memory(size) != size) throw ProbeStop(ProbeStatus::failed, "it lost memory");
   }
   for (const PeerCopy& copy : order.copies) {
-    TestResult& test = done.emplace_back(copy).result;
-    checkpoint();
+    TestResult& test = trial.copies.emplace_back(copy).result;
+    checkpoint(order, trial);
     Tester& from = *testers[copy.from];
     Tester& to = *testers[copy.to];
-    const Pattern pattern = noise_pattern(done.size());
+    const Pattern pattern = noise_pattern(trial.copies.size());
     from.write(pattern);
     for (int tries = 0; tries < kCopyTries; ++tries) {
       if (const auto time = to.copy_from(from)) note_speed(test, static_cast<double>(size), *time);
@@ -253,6 +258,54 @@ void copy_between(std::span<const std::unique_ptr<Tester>> testers, const TrialO
       test = skipped_test(test.name, "the driver allows no direct copy");
     }
   }
+}
+
+void carry_out(const TrialOrder& order) {
+  Trial trial;
+  // Closed only after the answer: that takes a while, and after a fault it may never end.
+  std::vector<std::unique_ptr<Tester>> testers;
+  try {
+    checkpoint(order, trial);
+    const auto all = back_ends();
+    testers = (*find_by(all, &BackEnd::name, order.back_end))->open(order.addresses);
+    if (order.copies.empty()) {
+      DeviceTrial(*testers.front(), order, trial).run();
+    } else {
+      copy_between(testers, order, trial);
+    }
+  } catch (const DeviceFault& fault) {
+    trial.stopped = {TestStatus::critical, one_line(fault.what())};
+  } catch (const ProbeStop& stop) {
+    const bool by_design = stop.status == ProbeStatus::skipped;
+    trial.stopped = {by_design ? TestStatus::skipped : TestStatus::unknown, one_line(stop.what())};
+  } catch (const std::exception& error) {  // Uncaught, it would look like a runtime's abort.
+    trial.stopped = {TestStatus::unknown, one_line(error.what())};
+  }
+  publish_trial(trial);
+  tell_parent("done");
+}
+
+}  // namespace
+
+void run_if_trial(int argc, char** argv) {
+  if (argc != 3 || std::string_view(argv[0]) != kProbeProcessName || argv[1] != kTrialWord) return;
+  leave_the_caller_alone();
+  std::signal(SIGPIPE, SIG_IGN);  // Nobody listens while it closes the device.
+  carry_out(decode_as<TrialOrder>(parse_json(argv[2]), "order"));
+  _exit(0);
+}
+
+Child& start_trial(Runner& runner, const std::string& name, const TrialOrder& order) {
+  return runner.start(name, {std::string(kTrialWord), compact_json(encode(order))});
+}
+
+Trial report_of(const Child& child) {
+  Trial trial;
+  if (!child.last_report.empty()) trial = decode_as<Trial>(parse_json(child.last_report), "report");
+  if (child.end && child.end != ProbeStatus::ok) {
+    trial.stopped = {TestStatus::unknown, one_line(child.end_detail.value_or(""))};
+  }
+  return trial;
 }
 
 }  // namespace gpuinv

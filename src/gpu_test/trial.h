@@ -1,11 +1,9 @@
 #pragma once
 
-// The tests, as a child runs them.
-
-#include <functional>
+// The child processes that run the tests: how `gpuinv test` starts them, and how they report back.
 
 #include "gpu_test/results.h"
-#include "sources/tester.h"
+#include "scan/runner.h"
 
 namespace gpuinv {
 
@@ -34,13 +32,13 @@ void fields(Is<TrialOrder> auto& order, auto&& field) {
   field("run_dir", order.run_dir);
 }
 
-// Called between steps, to tell the parent. It throws if the child must stop.
-using Checkpoint = std::function<void()>;
+// If this process was started by start_trial, runs the trial and never returns. Only `gpuinv` calls
+// it, so no other program can make a context.
+void run_if_trial(int argc, char** argv);
 
-void run_trial(Tester& tester, const TrialOrder& order, Trial& trial, const Checkpoint& checkpoint);
+Child& start_trial(Runner& runner, const std::string& name, const TrialOrder& order);
 
-// One at a time, so that none competes for a link. `done` gains each as it starts.
-void copy_between(std::span<const std::unique_ptr<Tester>> testers, const TrialOrder& order,
-                  std::vector<PeerCopy>& done, const Checkpoint& checkpoint);
+// What it has said so far. If it has ended early, `stopped` says why.
+Trial report_of(const Child& child);
 
 }  // namespace gpuinv

@@ -52,13 +52,17 @@ std::optional<double> Peers::median(const TestedGpu& gpu, TestName name) const {
   return ascending[middle];
 }
 
+std::optional<Lag> lag_of(const TestedGpu& gpu, TestName name, const Peers& peers) {
+  const auto speed = comparable_speed(*gpu.test, name);
+  const auto median = peers.median(gpu, name);
+  if (!speed || !median || *speed >= kLeastOfLikeDevices * *median) return std::nullopt;
+  return Lag{name, *speed, *median};
+}
+
 std::vector<Lag> slower_than_peers(const TestedGpu& gpu, const Peers& peers) {
   std::vector<Lag> lags;
   for (const TestName name : kSteadySpeeds) {
-    const auto speed = comparable_speed(*gpu.test, name);
-    const auto median = peers.median(gpu, name);
-    if (speed && median && *speed < kLeastOfLikeDevices * *median)
-      lags.push_back({name, *speed, *median});
+    if (const auto lag = lag_of(gpu, name, peers)) lags.push_back(*lag);
   }
   std::ranges::stable_sort(lags, {}, [](const Lag& lag) { return lag.speed / lag.median; });
   return lags;

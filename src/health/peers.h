@@ -51,7 +51,10 @@ struct Lag {
   double median;
 };
 
-// Each of its speeds that is 10% under its peers' median, the worst first.
+// Nothing unless this speed is 10% under its peers' median.
+std::optional<Lag> lag_of(const TestedGpu& gpu, TestName name, const Peers& peers);
+
+// All its lags, the worst first.
 std::vector<Lag> slower_than_peers(const TestedGpu& gpu, const Peers& peers);
 
 // "fp32: 45.0 TFLOP/s is 69% of the 65.2 TFLOP/s of like GPUs on other nodes (and 2 other speeds)".

@@ -90,8 +90,7 @@ std::string speed_plot(const Acceptance& all, TestName name, const std::vector<D
   std::vector<std::string_view> slow_nodes;
   for (const Dot& dot : dots) {
     const Candidate& node = all.nodes[dot.node];
-    const auto median = all.peers.median({node.peer_number, dot.test}, name);
-    const bool is_slow = median && dot.speed < kLeastOfLikeDevices * *median;
+    const bool is_slow = lag_of({node.peer_number, dot.test}, name, all.peers).has_value();
     const double x = 70 + 175 * (dot.node + 0.5) / static_cast<double>(all.nodes.size());
     // A PDF does not draw a square line that has no length.
     (is_slow ? slow : usual).insert(fmt::format("M{:.0f} {:.0f}h.5", x, y_of(dot.speed)));
