@@ -196,16 +196,16 @@ std::array<Pattern, 8> memory_patterns(std::uint64_t seed) {
           in_every_byte, in_every_byte.inverse(), noise,    noise.inverse()};
 }
 
-Exercise make_exercise(WorkKind kind, const Specification& device, std::uint64_t seed) {
+Exercise make_exercise(TestName kind, const Specification& device, std::uint64_t seed) {
   Random random(seed);
-  if (kind == WorkKind::integer) return integer_exercise(random);
-  if (kind == WorkKind::fp32) return float_exercise<float, std::uint32_t>(random);
-  if (kind == WorkKind::fp64) return float_exercise<double, std::uint64_t>(random);
-  if (kind == WorkKind::tensor) return tensor_exercise(random, kFp16Format);
-  if (kind == WorkKind::bf16) return tensor_exercise(random, kBf16Format);
-  if (kind == WorkKind::tf32) return tensor_exercise(random, kTf32Format);
-  if (kind == WorkKind::fp8) return tensor_exercise(random, kE4m3Format);
-  if (kind == WorkKind::special_functions) return special_function_exercise(random);
+  if (kind == TestName::integer) return integer_exercise(random);
+  if (kind == TestName::fp32) return float_exercise<float, std::uint32_t>(random);
+  if (kind == TestName::fp64) return float_exercise<double, std::uint64_t>(random);
+  if (kind == TestName::tensor) return tensor_exercise(random, kFp16Format);
+  if (kind == TestName::bf16) return tensor_exercise(random, kBf16Format);
+  if (kind == TestName::tf32) return tensor_exercise(random, kTf32Format);
+  if (kind == TestName::fp8) return tensor_exercise(random, kE4m3Format);
+  if (kind == TestName::special_functions) return special_function_exercise(random);
   return shared_memory_exercise(random, device.shared_memory_bytes);
 }
 

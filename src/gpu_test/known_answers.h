@@ -20,6 +20,6 @@ struct Exercise {
   std::uint64_t tolerance = 0;  // How far approximate instructions may take the sum from `sum`.
 };
 
-Exercise make_exercise(WorkKind kind, const Specification& device, std::uint64_t seed);
+Exercise make_exercise(TestName kind, const Specification& device, std::uint64_t seed);
 
 }  // namespace gpuinv

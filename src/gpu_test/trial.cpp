@@ -35,7 +35,7 @@ constexpr unsigned kLoadBlocksPerUnit = 2;
 constexpr Seconds kTryTime = 3ms;
 
 // A burn-in runs the first of these that the device can, which draws the most power.
-constexpr WorkKind kLoads[] = {WorkKind::tensor, WorkKind::fp32, WorkKind::integer};
+constexpr TestName kLoads[] = {TestName::tensor, TestName::fp32, TestName::integer};
 
 void publish_trial(const Trial& trial) { tell_parent("report", compact_json(encode(trial))); }
 
@@ -107,8 +107,7 @@ class DeviceTrial {
   void test_everything() {
     test_memory();
     test_host_copies();
-    for (const std::string_view name : names_of(WorkKind{}))
-      test_work(*parse_enum<WorkKind>(name), *parse_enum<TestName>(name));
+    for (const TestName kind : kKindsOfWork) test_work(kind);
   }
 
   bool has_failed() const {
@@ -179,13 +178,13 @@ class DeviceTrial {
     return exercise.amount * work.blocks * work.repeats;
   }
 
-  void test_work(WorkKind kind, TestName name) {
-    TestResult& test = begin(name);
+  void test_work(TestName kind) {
+    TestResult& test = begin(kind);
     if (const OptionalText why = tester_.why_not(kind)) {
-      test = skipped_test(name, *why);
+      test = skipped_test(kind, *why);
       return;
     }
-    if (kind == WorkKind::fp32) test.theoretical_speed = device_.fp32_speed;
+    if (kind == TestName::fp32) test.theoretical_speed = device_.fp32_speed;
     const Exercise exercise = make_exercise(kind, device_, random_());
     Work work{kind, exercise.operands, device_.units * kBlocksPerUnit, 1};
     for (int tries = 0; tries < 4; ++tries) {
@@ -205,8 +204,8 @@ class DeviceTrial {
   void burn_until(Clock::time_point end) {
     TestResult& test = begin(TestName::burn_in);
     take_all_memory();
-    const auto can_run = [&](WorkKind kind) { return !tester_.why_not(kind); };
-    const WorkKind load = *std::ranges::find_if(kLoads, can_run);
+    const auto can_run = [&](TestName kind) { return !tester_.why_not(kind); };
+    const TestName load = *std::ranges::find_if(kLoads, can_run);
     const Exercise exercise = make_exercise(load, device_, random_());
     Work work{load, exercise.operands, device_.units * kLoadBlocksPerUnit, 1};
     do {

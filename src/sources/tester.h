@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "inventory/inventory.h"
+#include "inventory/test_name.h"
 
 namespace gpuinv {
 
@@ -44,25 +45,13 @@ struct WrongWords {
 
 // Every block of kLanes threads does the same work, and gives the sum of its results.
 // gpu_test/known_answers.cpp defines each kind. `tensor` is FP16 on the tensor cores.
-enum class WorkKind {
-  integer,
-  fp32,
-  fp64,
-  tensor,
-  bf16,
-  tf32,
-  fp8,
-  special_functions,
-  shared_memory
-};
-constexpr auto names_of(WorkKind) {
-  return enum_names("integer", "fp32", "fp64", "tensor", "bf16", "tf32", "fp8", "special_functions",
-                    "shared_memory");
-}
+inline constexpr std::array kKindsOfWork{
+    TestName::integer, TestName::fp32, TestName::fp64, TestName::tensor, TestName::bf16, TestName::tf32, TestName::fp8,
+    TestName::special_functions, TestName::shared_memory};
 inline constexpr int kLanes = 256;
 
 struct Work {
-  WorkKind kind;
+  TestName kind;  // One of kKindsOfWork.
   std::span<const std::byte> operands;
   unsigned blocks;
   unsigned repeats;  // How often each block does its work from the same operands; at least 1.
@@ -83,7 +72,7 @@ struct Specification {
   int units = 0;
   std::string_view unit_name;
   bool shares_host_memory = false;
-  Bytes shared_memory_bytes = 0;  // What each block of WorkKind::shared_memory gets.
+  Bytes shared_memory_bytes = 0;  // What each block of TestName::shared_memory gets.
   std::optional<double> memory_speed;
   std::optional<double> fp32_speed;
   std::optional<double> peer_link_speed;  // Of one link, one way.
@@ -102,7 +91,7 @@ class Tester {
   virtual Seconds verify(Pattern pattern, WrongWords& wrong) = 0;
 
   // Why the device cannot do this kind of work, if it cannot.
-  virtual OptionalText why_not(WorkKind kind) const = 0;
+  virtual OptionalText why_not(TestName kind) const = 0;
   // Between start and finish the work runs in the background, beside any write and verify.
   virtual void start(const Work& work) = 0;
   virtual Sums finish() = 0;

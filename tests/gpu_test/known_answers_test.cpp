@@ -31,15 +31,14 @@ TEST(Patterns, ReadEveryBitBothWaysAndTellAllWordsApart) {
 
 TEST(Exercises, DifferFromRunToRun) {
   const Specification device{.shared_memory_bytes = 48 * kKiB};
-  for (std::size_t index = 0; index < names_of(WorkKind{}).size(); ++index) {
-    const auto kind = static_cast<WorkKind>(index);
+  for (const TestName kind : kKindsOfWork) {
     EXPECT_EQ(make_exercise(kind, device, 1).sum, make_exercise(kind, device, 1).sum);
     EXPECT_NE(make_exercise(kind, device, 1).sum, make_exercise(kind, device, 2).sum);
   }
 }
 
 struct Encoding {
-  WorkKind kind;
+  TestName kind;
   int bytes;
   int exponent_bits;
   int fraction_bits;  // That the tensor cores read.
@@ -76,8 +75,8 @@ std::vector<std::vector<std::int64_t>> whole_rows(const Encoding& format, std::u
 // This is why a GPU of any generation must give the host's answer.
 TEST(Exercises, LeaveTensorCoresNothingToRoundAndNoZeroToSign) {
   for (const Encoding& format :
-       {Encoding{WorkKind::tensor, 2, 5, 10, 23}, Encoding{WorkKind::bf16, 2, 8, 7, 23},
-        Encoding{WorkKind::tf32, 4, 8, 10, 23}, Encoding{WorkKind::fp8, 1, 4, 3, 11}}) {
+       {Encoding{TestName::tensor, 2, 5, 10, 23}, Encoding{TestName::bf16, 2, 8, 7, 23},
+        Encoding{TestName::tf32, 4, 8, 10, 23}, Encoding{TestName::fp8, 1, 4, 3, 11}}) {
     for (std::uint64_t seed = 0; seed < 5; ++seed) {
       const auto rows = whole_rows(format, seed);
       for (const auto& row : std::span(rows).first(128)) {

@@ -107,7 +107,7 @@ class CudaTester final : public Tester {
     return time;
   }
 
-  OptionalText why_not(WorkKind kind) const override { return why_no_kernel(kind, platform_); }
+  OptionalText why_not(TestName kind) const override { return why_no_kernel(kind, platform_); }
 
   void start(const Work& work) override {
     const std::size_t sums_size = work.blocks * sizeof(CudaBlockSum);
@@ -115,7 +115,7 @@ class CudaTester final : public Tester {
       throw ProbeStop(ProbeStatus::failed, "it has more SMs than the test has room for");
     }
     cuda::Function kernel = kernel_for(work.kind);
-    const Bytes shared_bytes = work.kind == WorkKind::shared_memory ? shared_bytes_ : 0;
+    const Bytes shared_bytes = work.kind == TestName::shared_memory ? shared_bytes_ : 0;
     if (shared_bytes > kDefaultSharedBytes) {
       context_.call(cuda::kSetFunctionAttribute, kernel, cuda::kMaxDynamicSharedBytes,
                     shared_bytes);
@@ -175,7 +175,7 @@ class CudaTester final : public Tester {
     return value;
   }
 
-  cuda::Function kernel_for(WorkKind kind) {
+  cuda::Function kernel_for(TestName kind) {
     cuda::Module& module = modules_[kind];
     if (module == nullptr) {
       const OptionalText own = tensor_module(kind, platform_);
@@ -218,7 +218,7 @@ class CudaTester final : public Tester {
   const TimedStream arithmetic_{context_};
   const cuda::Address scratch_ = context_.get(cuda::kAllocate, kScratchBytes);
   cuda::Module kernels_ = nullptr;
-  std::map<WorkKind, cuda::Module> modules_;
+  std::map<TestName, cuda::Module> modules_;
   cuda::Function write_ = nullptr;
   cuda::Function verify_ = nullptr;
   std::vector<Piece> pieces_;

@@ -39,7 +39,7 @@ constexpr PtxTarget kAdaPtx{"8.4", {89, 12040}};
 constexpr PtxTarget kHopperPtx{"8.0", {90, 12000}, true};
 
 struct TensorKernel {
-  WorkKind kind;
+  TestName kind;
   PtxTarget target;
   const char* text;
   std::string_view operation;
@@ -48,14 +48,14 @@ struct TensorKernel {
 
 // The first that fits is used.
 constexpr TensorKernel kTensorKernels[] = {
-    {WorkKind::tensor, kHopperPtx, kWgmmaPtx, "m64n128k16.f32.f16.f16", ", 0, 0"},
-    {WorkKind::bf16, kHopperPtx, kWgmmaPtx, "m64n128k16.f32.bf16.bf16", ", 0, 0"},
-    {WorkKind::tf32, kHopperPtx, kWgmmaPtx, "m64n128k8.f32.tf32.tf32"},
-    {WorkKind::fp8, kHopperPtx, kWgmmaPtx, "m64n128k32.f32.e4m3.e4m3"},
-    {WorkKind::tensor, kVoltaPtx, kWmmaPtx},
-    {WorkKind::bf16, kAmperePtx, kMmaPtx, "m16n8k16.row.col.f32.bf16.bf16.f32"},
-    {WorkKind::tf32, kAmperePtx, kMmaPtx, "m16n8k8.row.col.f32.tf32.tf32.f32"},
-    {WorkKind::fp8, kAdaPtx, kMmaPtx, "m16n8k32.row.col.f32.e4m3.e4m3.f32"}};
+    {TestName::tensor, kHopperPtx, kWgmmaPtx, "m64n128k16.f32.f16.f16", ", 0, 0"},
+    {TestName::bf16, kHopperPtx, kWgmmaPtx, "m64n128k16.f32.bf16.bf16", ", 0, 0"},
+    {TestName::tf32, kHopperPtx, kWgmmaPtx, "m64n128k8.f32.tf32.tf32"},
+    {TestName::fp8, kHopperPtx, kWgmmaPtx, "m64n128k32.f32.e4m3.e4m3"},
+    {TestName::tensor, kVoltaPtx, kWmmaPtx},
+    {TestName::bf16, kAmperePtx, kMmaPtx, "m16n8k16.row.col.f32.bf16.bf16.f32"},
+    {TestName::tf32, kAmperePtx, kMmaPtx, "m16n8k8.row.col.f32.tf32.tf32.f32"},
+    {TestName::fp8, kAdaPtx, kMmaPtx, "m16n8k32.row.col.f32.e4m3.e4m3.f32"}};
 
 std::string module_of(const PtxTarget& target, std::string_view text) {
   return fmt::format(".version {}\n.target sm_{}{}\n.address_size 64\n{}{}", target.version,
@@ -70,7 +70,7 @@ void fill_in(std::string& text, std::string_view placeholder, std::string_view v
 
 }  // namespace
 
-OptionalText why_no_kernel(WorkKind kind, CudaPlatform platform) {
+OptionalText why_no_kernel(TestName kind, CudaPlatform platform) {
   if (find_by(kTensorKernels, &TensorKernel::kind, kind) == nullptr) return std::nullopt;
   if (!kVoltaPtx.fits_gpu(platform)) return "it has no tensor cores";
   std::optional<int> needed;
@@ -85,7 +85,7 @@ OptionalText why_no_kernel(WorkKind kind, CudaPlatform platform) {
 
 std::string common_module() { return module_of(kMaxwellPtx, kKernelsPtx); }
 
-OptionalText tensor_module(WorkKind kind, CudaPlatform platform) {
+OptionalText tensor_module(TestName kind, CudaPlatform platform) {
   for (const TensorKernel& kernel : kTensorKernels) {
     if (kernel.kind != kind || !kernel.target.fits_gpu(platform)) continue;
     if (platform.driver < kernel.target.oldest.driver) continue;

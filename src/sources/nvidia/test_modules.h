@@ -12,12 +12,12 @@ struct CudaPlatform {
 };
 
 // Says what this GPU or its driver lacks, if it cannot do this kind of work.
-OptionalText why_no_kernel(WorkKind kind, CudaPlatform platform);
+OptionalText why_no_kernel(TestName kind, CudaPlatform platform);
 
 // The module with the memory's kernels and all others that need no tensor cores.
 std::string common_module();
 
 // The module whose one kernel is named after this kind. Nothing if the common module has it.
-OptionalText tensor_module(WorkKind kind, CudaPlatform platform);
+OptionalText tensor_module(TestName kind, CudaPlatform platform);
 
 }  // namespace gpuinv

@@ -58,18 +58,18 @@ class OpenClTester final : public Tester {
     return time;
   }
 
-  OptionalText why_not(WorkKind kind) const override {
+  OptionalText why_not(TestName kind) const override {
     switch (kind) {
-      case WorkKind::integer:
+      case TestName::integer:
         return std::nullopt;
-      case WorkKind::fp32:
+      case TestName::fp32:
         if (rounds_as_the_host("single_fp_config")) return std::nullopt;
         return "it has no fused multiply-add that rounds to nearest";
-      case WorkKind::fp64:
+      case TestName::fp64:
         if (has_fp64()) return std::nullopt;
         return "it has no FP64";
-      case WorkKind::special_functions:
-      case WorkKind::shared_memory:
+      case TestName::special_functions:
+      case TestName::shared_memory:
         return "gpuinv has this test for CUDA only";
       default:
         return "OpenCL has no portable way to tensor cores";
