@@ -42,7 +42,8 @@ std::vector<Delivery> read_deliveries(Session& session, const AcceptFlags& flags
     return Document{{.schema_version = ""}, std::make_shared<Json>(parse_json(node.text))};
   };
   const auto digest = [&profiles = session.config().profiles](const Document& one) {
-    if (one.inventory.schema_version.empty()) return Delivery{.run = decode_as<TestRun>(*one.json, "result of a test")};
+    if (one.inventory.schema_version.empty())
+      return Delivery{.run = decode_as<TestRun>(*one.json, "result of a test")};
     return Delivery{.candidate = candidate_of(one.inventory, profiles)};
   };
   std::vector<Delivery> all;
@@ -87,7 +88,7 @@ Action declare_accept(CLI::App& command) {
       ->required()
       ->check(CLI::ExistingDirectory.description(""));
   add_value(command, "--nodes", "HOSTLIST", flags->terms.nodes, as_node_names,
-                    "The nodes that must be there. Others in DIR serve only as peers");
+            "The nodes that must be there. Others in DIR serve only as peers");
   add_value(command, "--html", "FILE", flags->html, "Also write a page to print and sign");
   return [flags](Session& session) {
     if (!session.is_live()) throw UsageError("accept reads DIR, and neither --from nor --replay");
@@ -100,7 +101,8 @@ Action declare_slurm_test(CLI::App& command) {
   add_value(command, "HOSTLIST", "TEXT", order->nodes, as_node_names, "Such as gpu[101-116]")
       ->required();
   command.add_option("SBATCH_FLAGS", order->sbatch_flags, "After --, such as --reservation=new");
-  add_value(command, "--duration", "DURATION", order->burn_in, as_time_span, "A burn-in of this length");
+  add_value(command, "--duration", "DURATION", order->burn_in, as_time_span,
+            "A burn-in of this length");
   command.footer(
       "-o DIR is needed: a folder that all the nodes share, which `gpuinv accept` then reads.");
   return [order](Session& session) {

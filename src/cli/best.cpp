@@ -74,8 +74,7 @@ Unit choose_best(const Inventory& inventory, const Session& session, const BestF
 }
 
 int run_best(Session& session, const BestFlags& flags) {
-  if (flags.id && session.wants_data())
-    throw UsageError("--id excludes --json and --yaml");
+  if (flags.id && session.wants_data()) throw UsageError("--id excludes --json and --yaml");
   const Document document = document_for_best(session, flags);
   const Inventory& inventory = document.inventory;
   const Unit best = choose_best(inventory, session, flags);

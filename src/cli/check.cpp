@@ -103,7 +103,8 @@ void add_check_flags(CLI::App& command, CheckFlags& flags) {
   CLI::Option* idle =
       command.add_flag("--idle", flags.idle, "Processes or memory left on the GPUs are critical");
   command.add_option("DEVICE", flags.demand.devices, "With --idle: look only at these GPUs");
-  add_value(command, "--job", "ID", flags.demand.job, "With --idle: pass over the processes of other jobs")
+  add_value(command, "--job", "ID", flags.demand.job,
+            "With --idle: pass over the processes of other jobs")
       ->needs(idle);
 }
 

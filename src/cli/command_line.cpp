@@ -38,9 +38,10 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
   auto* json = app.add_flag("--json", options.json, "Print JSON");
   app.add_flag("--yaml", options.yaml, "Print YAML, which holds the same as the JSON")
       ->excludes(json);
-  add_value(app, "-o,--output", "FILE", options.output, as_path, "Write the result to this file, atomically");
+  add_value(app, "-o,--output", "FILE", options.output, as_path,
+            "Write the result to this file, atomically");
   add_value(app, "--type", "TYPE", options.type, as_type,
-      "Take only the devices of this type: gpu, cpu, accelerator, default or all");
+            "Take only the devices of this type: gpu, cpu, accelerator, default or all");
   auto* from =
       app.add_option_function<std::vector<std::string>>(
              "--from", [&](const auto& files) { options.from.assign(files.begin(), files.end()); },
@@ -49,22 +50,23 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
   add_value(app, "--replay", "FILE", options.replay, as_path, "Make the inventory from a capture")
       ->excludes(from);
   add_value(app, "--max-age", "DURATION", options.max_age, parse_duration,
-      "Take the agent's last inventory if it is this young");
+            "Take the agent's last inventory if it is this young");
   add_value(app, "--timeout", "DURATION", options.timeout, as_time_span,
-      "Give up on drivers after this long (30s)");
+            "Give up on drivers after this long (30s)");
   app.add_flag("--quick", options.quick, "Leave out CUDA and OpenCL, which take most of the time");
   app.add_flag("--wake", options.wake, "Ask sleeping GPUs too, which wakes them");
   add_value(app, "--expect-gpus", "N", options.expect_gpus, as_gpu_count,
-      "It is critical if the node has fewer GPUs than this");
+            "It is critical if the node has fewer GPUs than this");
   add_value(app, "--expect", "FILE", options.expect, as_path,
-      "It is critical if a device of this saved inventory is gone");
+            "It is critical if a device of this saved inventory is gone");
   add_value(app, "--ignore", "CODE[@DEVICE]", options.ignore,
             "Accept the findings with this code, on all devices or one")
       ->delimiter(',')
       ->check([](const std::string& code) { return why_not_a_finding_code(code).value_or(""); });
   add_value(app, "--config", "FILE", options.config, as_path,
-      "The configuration file (/etc/gpuinv/config.yaml)");
-  add_value(app, "--sysroot", "DIR", options.sysroot, as_folder, "Read /sys and /proc under this folder");
+            "The configuration file (/etc/gpuinv/config.yaml)");
+  add_value(app, "--sysroot", "DIR", options.sysroot, as_folder,
+            "Read /sys and /proc under this folder");
 }
 
 // Runs gpuinv-fleet from beside this program or from PATH. It returns only if there is none.
@@ -89,7 +91,7 @@ bool is_below(const CLI::App& app, const std::string& command, const std::string
 // `--from` takes many files, so it would swallow a command that follows them. With the command in
 // front, the flags that stood before it are simply its own.
 const Command& move_command_to_front(const CLI::App& app, std::span<const Command> all,
- std::vector<std::string>& words) {
+                                     std::vector<std::string>& words) {
   for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
     if (const Command* command = find_by(all, &Command::name, *word)) {
       auto end = word + 1;

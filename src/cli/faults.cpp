@@ -288,12 +288,12 @@ Action declare_faults(CLI::App& command) {
   const auto query = std::make_shared<FaultQuery>();
   command.add_option("DEVICE", query->devices, kSubjectHelp);
   add_value(command, "--since", "DURATION", query->since, as_time_span,
-                    "Only what was logged in this time");
+            "Only what was logged in this time");
   add_value(command, "--job", "ID", query->job, "Only what struck this job, HTCondor slot or pod");
   command.add_flag("--serious", query->serious, "Leave out notices and the faults of jobs");
   command.add_flag("--brief", query->brief, "One line a fault");
   add_value(command, "--log", "FILE", query->log,
-                  "Read saved kernel logs, or - for standard input, and ask no hardware");
+            "Read saved kernel logs, or - for standard input, and ask no hardware");
   return [query](Session& session) { return tell_faults(session, *query); };
 }
 

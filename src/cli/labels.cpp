@@ -33,7 +33,7 @@ Action declare_labels(CLI::App& command) {
   command.add_option("--mig-strategy", flags->mig_strategy, "How those show MIG (none)")
       ->check(CLI::IsMember({"none", "single", "mixed"}));
   add_value(command, "--expire-after", "DURATION", flags->expire_after, parse_duration,
-                    "Have the labels dropped this long after the scan");
+            "Have the labels dropped this long after the scan");
   return [flags](Session& session) { return run_labels(session, *flags); };
 }
 

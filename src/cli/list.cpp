@@ -32,8 +32,7 @@ std::vector<FieldPath> chosen_fields(const ListFlags& flags) {
 
 int list_fields(Session& session, const ListFlags& flags) {
   const GlobalOptions& options = session.options();
-  if (flags.csv && session.wants_data())
-    throw UsageError("choose one of --csv, --json and --yaml");
+  if (flags.csv && session.wants_data()) throw UsageError("choose one of --csv, --json and --yaml");
   const std::vector<FieldPath> fields = chosen_fields(flags);
   Needs needs = options.type == TypeFilter::all ? need::kIdentity | need::kOpenCl : need::kIdentity;
   for (const FieldPath& field : fields) needs = needs | field.needs();
@@ -62,8 +61,7 @@ int list_fields(Session& session, const ListFlags& flags) {
 }
 
 int list_devices(Session& session) {
-  const Document document =
-      session.document(session.wants_data() ? need::kAll : need::kVerdict);
+  const Document document = session.document(session.wants_data() ? need::kAll : need::kVerdict);
   if (!session.print_as_data(*document.json)) {
     session.print(render_table(document.inventory, session.options().type.value_or(TypeFilter::all),
                                session.wants_colour()));
@@ -75,7 +73,8 @@ int list_devices(Session& session) {
 
 Action declare_list(CLI::App& command) {
   const auto flags = std::make_shared<ListFlags>();
-  add_value(command, "--fields", "NAMES", flags->fields, "Print these columns, such as host,serial,pci.address");
+  add_value(command, "--fields", "NAMES", flags->fields,
+            "Print these columns, such as host,serial,pci.address");
   command.add_flag("--csv", flags->csv, "Print the columns as CSV");
   command.add_flag("--no-header", flags->no_header, "Leave out the line with the columns' names");
   return [flags](Session& session) {

@@ -43,8 +43,8 @@ int pause_probes(Session& session, Duration length) {
 
 Action declare_pause(CLI::App& command) {
   auto length = std::make_shared<Duration>(std::chrono::minutes(30));
-  add_parsed_option(command, "--for", *length, as_time_span, "How long (30m); a reboot ends it too")
-      ->type_name("DURATION");
+  add_value(command, "--for", "DURATION", *length, as_time_span,
+            "How long (30m); a reboot ends it too");
   return [length](Session& session) { return pause_probes(session, *length); };
 }
 

@@ -11,9 +11,10 @@ Action declare_profile(CLI::App& command) {
     OptionalText nodes;
   };
   const auto flags = std::make_shared<Flags>();
-  add_value(command, "--name", "NAME", flags->name, "The profile's name (the GPUs' model and number)");
+  add_value(command, "--name", "NAME", flags->name,
+            "The profile's name (the GPUs' model and number)");
   add_value(command, "--nodes", "LIST", flags->nodes,
-                  "The nodes that it is for, such as gpu[101-132] (this one)");
+            "The nodes that it is for, such as gpu[101-132] (this one)");
   return [flags](Session& session) {
     if (flags->nodes) static_cast<void>(Hostlist(*flags->nodes));
     const Inventory inventory = session.document(need::kAll).inventory;

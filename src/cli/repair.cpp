@@ -120,7 +120,8 @@ class RepairCommand {
 
   slurm::BurnIn burn_in(const Inventory& inventory) {
     Session testing(session_.options());
-    return verdict_on_test(test_this_node(testing, {.burn_in = session_.config().repair.test}), inventory);
+    return verdict_on_test(test_this_node(testing, {.burn_in = session_.config().repair.test}),
+                           inventory);
   }
 
   int report(const ServiceStatus& service, const std::string& text) const {

@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t kMostThreads = 8;  // A login node has many cores, and many users.
 
 // Calls `work` with each number below `count`, on all cores. It must not throw.
-void in_parallel(std::size_t count, std::size_t most_threads, const std::function<void(std::size_t)>& work) {
+void in_parallel(std::size_t count, std::size_t most_threads,
+                 const std::function<void(std::size_t)>& work) {
   static const std::size_t kCores = std::thread::hardware_concurrency();
   const std::size_t threads = std::min({kCores, most_threads, count});
   std::atomic<std::size_t> next = 0;
@@ -76,7 +77,8 @@ Document SavedNodes::only(const Reader& reader) const {
   return read_node(reader, single_->result->front(), paths_.front());
 }
 
-void SavedNodes::digest_file(const Reader& reader, const AnyDigest& digest, std::size_t threads, File& file) const {
+void SavedNodes::digest_file(const Reader& reader, const AnyDigest& digest, std::size_t threads,
+                             File& file) const {
   const auto texts = single_ ? *std::exchange(single_, {}) : texts_of(file.path);
   const Saved<std::any> unread{file.path, file.path.filename(), std::nullopt, texts.error};
   file.nodes.assign(texts.result ? texts.result->size() : 1, unread);

@@ -47,7 +47,8 @@ class SavedNodes {
   using AnyDigest = std::function<std::any(const Document&)>;
   struct File;
 
-  void digest_file(const Reader& reader, const AnyDigest& digest, std::size_t threads, File& file) const;
+  void digest_file(const Reader& reader, const AnyDigest& digest, std::size_t threads,
+                   File& file) const;
   std::vector<Saved<std::any>> map_to_any(const Reader& reader, const AnyDigest& digest) const;
 
   std::vector<Path> paths_;

@@ -202,7 +202,8 @@ Action declare_slurm(CLI::App& command) {
       ->delimiter(',');
   add_value(command, "--node-key", "KEY=VALUE", flags->node_keys,
             "Add a key to the node's line, such as Weight=10");
-  add_value(command, "--gpu-type", "MODEL=TYPE", flags->types, "Give the GPUs of this name this Type");
+  add_value(command, "--gpu-type", "MODEL=TYPE", flags->types,
+            "Give the GPUs of this name this Type");
   command.add_option("--shards", flags->shards, "Let this many jobs share each GPU")
       ->check(CLI::Range(0, kMaxShardsPerGpu));
   command.add_flag("--static-mig", flags->given.static_mig,

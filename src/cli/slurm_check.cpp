@@ -57,9 +57,10 @@ class SlurmInquiry {
 
 void declare_slurm_check(CLI::App& command, SlurmCheckFlags& flags) {
   add_value(command, "--conf", "FILE", flags.conf,
-                  "The slurm.conf to read, with gres.conf beside it (where Slurm looks)");
+            "The slurm.conf to read, with gres.conf beside it (where Slurm looks)");
   command.add_flag("--controller", flags.controller, "Also compare what `scontrol show node` says");
-  add_value(command, "--node", "NAME", flags.node, "The node's name in Slurm, where slurmd is given it by -N");
+  add_value(command, "--node", "NAME", flags.node,
+            "The node's name in Slurm, where slurmd is given it by -N");
   add_fail_on(command, flags.fail_on);
   command.footer(
       "The flags of `gpuinv --help` work here too.\n\nExample:\n"

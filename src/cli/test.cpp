@@ -27,8 +27,8 @@ Inventory inventory_for_test(Session& session) {
 bool remember(Session& session, const std::vector<TestOutcome>& outcomes) {
   if (outcomes.empty()) return false;
   try {
-    const OptionalText why_not = record_test(
-        {session.options().sysroot, session.state_dir(), session.run_dir()}, outcomes);
+    const OptionalText why_not =
+        record_test({session.options().sysroot, session.state_dir(), session.run_dir()}, outcomes);
     if (why_not) complain("the node will not remember this after a reboot: " + *why_not);
     return !why_not;
   } catch (const FileError& error) {
@@ -56,7 +56,8 @@ void tell_of_failures_that_stay(const Inventory& before, const std::vector<TestO
     complain(
         fmt::format("{} stays out of use: it has failed a burn-in, which only a pass of "
                     "`gpuinv test --duration {}` or longer ends",
-                    outcome.pci_address ? to_string(*outcome.pci_address) : outcome.device, format_duration(needed)));
+                    outcome.pci_address ? to_string(*outcome.pci_address) : outcome.device,
+                    format_duration(needed)));
   }
 }
 
@@ -111,7 +112,7 @@ Action declare_test(CLI::App& command) {
   command.add_option("DEVICE", wishes->devices,
                      "As for show. Without any, all GPUs that this process may use");
   add_value(command, "--duration", "DURATION", wishes->burn_in, as_time_span,
-                    "Go on for this long, as a burn-in at high power");
+            "Go on for this long, as a burn-in at high power");
   command.add_flag("--force", wishes->even_if_busy,
                    "Test a GPU that has processes too, in half of its free memory");
   return [wishes](Session& session) { return run_test(session, *wishes); };

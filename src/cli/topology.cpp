@@ -41,7 +41,8 @@ int run_topology(Session& session, const TopologyFlags& flags) {
     return 0;
   }
   if (const OptionalText cause = why_broken(inventory, kRdmaProbe)) complain(*cause);
-  if (!session.print_as_data(topology_as_data(inventory))) session.print(render_topology(inventory));
+  if (!session.print_as_data(topology_as_data(inventory)))
+    session.print(render_topology(inventory));
   return 0;
 }
 

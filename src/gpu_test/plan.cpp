@@ -104,9 +104,10 @@ Target plan_target(const Inventory& inventory, const Unit& unit, const Wishes& w
     return leave(device.presence == Presence::asleep || device.presence == Presence::hidden,
                  why_not_offered(inventory, device).value_or("no driver answers for it"));
   }
-  if (use && !wishes.even_if_busy) return leave(true, *use + "; see --force");
-  if (find_back_end(inventory, target)) return target;
-  return leave(false, "no installed driver can run the test's kernels on it");
+  Target ready = target;
+  if (!find_back_end(inventory, ready))
+    return leave(false, "no installed driver can run the test's kernels on it");
+  return use && !wishes.even_if_busy ? leave(true, *use + "; see --force") : ready;
 }
 
 }  // namespace

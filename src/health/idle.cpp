@@ -25,12 +25,17 @@ bool is_a_server(const GpuProcess& process, const Device& device) {
 
 // Used memory says nothing on a vGPU, which counts its reserve as used, or where the GPU's memory
 // is a NUMA node, in which the host caches files.
-bool holds_memory(const Inventory& inventory, const Device& device) {
+std::optional<Bytes> memory_in_use(const Inventory& inventory, const Device& device) {
   const bool host_may_use_it = device.integrated == true ||
                                device.memory_shared_with_host == true ||
                                gpu_memory_in_numa_nodes(inventory) > 0;
-  if (host_may_use_it || device.virtualization.value_or("").starts_with("vgpu")) return false;
-  return device.readings.memory_used_bytes >
+  if (host_may_use_it || device.virtualization.value_or("").starts_with("vgpu"))
+    return std::nullopt;
+  return device.readings.memory_used_bytes;
+}
+
+bool holds_memory(const Inventory& inventory, const Device& device) {
+  return memory_in_use(inventory, device) >
          std::max(512 * kMiB, device.memory_bytes.value_or(0) / 100);
 }
 
@@ -48,7 +53,9 @@ bool has_other_memory(const Unit& unit, const OptionalText& partition) {
 // Names and users are left out: this becomes a drain reason, which every user can read.
 OptionalText leftovers_on(const Inventory& inventory, const Unit& unit, const OptionalText& job) {
   const Device& device = *unit.device;
-  if (!device.uses) return std::nullopt;
+  // Without a manager's list, a site's own monitor that has the GPU open would look like a
+  // leftover.
+  if (!device.uses || !vendor_of(device).manager) return std::nullopt;
   std::vector<std::string> left;
   for (const auto& [process, memory, partition] : *device.uses) {
     if (is_next_door(unit, partition) || is_a_server(process, device) ||
@@ -85,6 +92,9 @@ bool shares_memory(const Partition& one, const Partition& other) {
 
 OptionalText why_in_use(const Inventory& inventory, const Unit& unit) {
   const Device& device = *unit.device;
+  const bool takes_work = device.type != DeviceType::cpu && device.presence == Presence::answering;
+  if (takes_work && !device.uses && !memory_in_use(inventory, device))
+    return "it may be in use: its driver does not tell, and gpuinv cannot see who has it open";
   const std::vector<GpuUse> uses = device.uses.value_or(std::vector<GpuUse>());
   for (const GpuUse& use : uses) {
     if (!has_other_memory(unit, use.partition))

@@ -11,7 +11,7 @@ namespace gpuinv {
 bool shares_memory(const Partition& one, const Partition& other);
 
 // Any process that can use the unit's memory counts, a server too, and so does memory whose owner
-// cannot be seen.
+// cannot be seen. A GPU of which neither is known is not taken for idle.
 OptionalText why_in_use(const Inventory& inventory, const Unit& unit);
 
 // Raises not_idle for what is left on the devices. Throws Error for a word that names none, unless

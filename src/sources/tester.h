@@ -46,8 +46,9 @@ struct WrongWords {
 // Every block of kLanes threads does the same work, and gives the sum of its results.
 // gpu_test/known_answers.cpp defines each kind. `tensor` is FP16 on the tensor cores.
 inline constexpr std::array kKindsOfWork{
-    TestName::integer, TestName::fp32, TestName::fp64, TestName::tensor, TestName::bf16, TestName::tf32, TestName::fp8,
-    TestName::special_functions, TestName::shared_memory};
+    TestName::integer,      TestName::fp32, TestName::fp64, TestName::tensor,
+    TestName::bf16,         TestName::tf32, TestName::fp8,  TestName::special_functions,
+    TestName::shared_memory};
 inline constexpr int kLanes = 256;
 
 struct Work {

@@ -6,7 +6,7 @@ from support.gpu_test import faults_of, results_of, statuses
 
 # Three small GPUs. As a guest's, their copies to the host, which take real time, are not judged.
 THREE = ["[host]", "virtual = yes", "[gpus]", "opencl.max_mem_alloc_size = 33554432"]
-THREE += ["opencl.max_compute_units = 4"]
+THREE += ["opencl.max_compute_units = 4", "sysfs.mem_info_vram_used = 0"]
 THREE += [line for n in range(3, 8) for line in (f"[gpu{n}]", "present = no")]
 ONE = [*THREE, "[gpu1]", "present = no", "[gpu2]", "present = no", "[gpu0]"]
 
