@@ -1,6 +1,7 @@
 // The routes that answer with a list of the fleet, a page at a time. A cursor is the position of
 // the last row that was given, so rows that come and go shift nothing.
 
+#include "base/hostlist.h"
 #include "collector/api/columns.h"
 #include "collector/api/filters.h"
 

@@ -1,5 +1,6 @@
 #include "collector/query/fleet.h"
 
+#include "base/hostlist.h"
 #include "collector/store/heartbeats.h"
 #include "collector/store/states.h"
 
@@ -12,32 +13,6 @@ FleetView empty_view(Duration stale_after, Timestamp time) {
 }
 
 }  // namespace
-
-bool HostOrder::operator()(std::string_view one, std::string_view other) const {
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  // Takes the digits at the front, and gives them without leading zeros.
-  const auto take_number = [&](std::string_view& text) {
-    const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-    text.remove_prefix(digits.size());
-    const std::string_view number =
-        digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
-    return std::pair(number.size(), number);
-  };
-  std::string_view left = one;
-  std::string_view right = other;
-  while (!left.empty() && !right.empty()) {
-    if (is_digit(left.front()) && is_digit(right.front())) {
-      const auto first = take_number(left);
-      if (const auto second = take_number(right); first != second) return first < second;
-    } else if (left.front() != right.front()) {
-      return left < right;
-    } else {
-      left.remove_prefix(1);
-      right.remove_prefix(1);
-    }
-  }
-  return left.size() == right.size() ? one < other : left.empty();
-}
 
 int FleetView::urgency_of(const NodeSummary& node) const {
   const Coverage& coverage = node.coverage;

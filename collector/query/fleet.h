@@ -13,11 +13,6 @@
 
 namespace gpuinv::collector {
 
-// Numbers within names count by their value: gpu2 comes before gpu10.
-struct HostOrder {
-  bool operator()(std::string_view one, std::string_view other) const;
-};
-
 // The nodes at one time, now or in the past. They stay as they are while reports come in.
 struct FleetView {
   std::vector<SharedNode> nodes;  // By host name.

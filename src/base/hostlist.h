@@ -1,12 +1,17 @@
 #pragma once
 
-// Slurm's short form for many names, such as "gpu[001-003,007],login".
+// The order of host names, and Slurm's short form for many, such as "gpu[001-003,007],login".
 
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gpuinv {
+
+// Numbers within names count by their value: gpu2 comes before gpu10.
+struct HostOrder {
+  bool operator()(std::string_view one, std::string_view other) const;
+};
 
 // The names in that form, sorted.
 std::string fold_hostlist(const std::vector<std::string_view>& names);
