@@ -142,10 +142,10 @@ void Access::refuse_other_sites(const Request& request) const {
                 one_line(origin.substr(0, 255)));
 }
 
-Admin Access::admit_admin(const Request& request) const {
+std::string Access::admit_admin(const Request& request) const {
   refuse_other_sites(request);
-  if (!guards_admins()) return {};
-  if (auto name = admin_of(request)) return {std::move(*name)};
+  if (!guards_admins()) return "anonymous";
+  if (auto name = admin_of(request)) return *name;
   if (!has_admins()) throw Refusal(403, "this needs an admin, and there is no admin_token_file");
   throw Refusal(401, "this needs an admin token, as 'Authorization: Bearer TOKEN'");
 }

@@ -17,11 +17,6 @@ struct Grant {
   void require(const std::string& hostname) const;  // Throws Refusal.
 };
 
-// A user who may acknowledge faults and retire nodes.
-struct Admin {
-  std::string name = "anonymous";
-};
-
 // Who may do what. Reading and writing are each open to all until a way to authenticate is set for
 // it. Admins' routes are open only while there is no authentication at all.
 class Access {
@@ -40,7 +35,7 @@ class Access {
   // All throw Refusal.
   void admit_reader(const Request& request) const;
   Grant admit_writer(const Request& request) const;
-  Admin admit_admin(const Request& request) const;
+  std::string admit_admin(const Request& request) const;  // Gives the admin's name.
 
  private:
   using Tokens = std::map<std::array<unsigned char, 32>, Grant>;  // Keyed by the token's SHA-256.

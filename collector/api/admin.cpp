@@ -1,40 +1,22 @@
-// The routes by which admins change the fleet. They answer only after the commit.
+// The routes by which admins change the fleet, and the one that tells a client what it may do.
 
-#include <nlohmann/json.hpp>
-
-#include "base/find.h"
 #include "base/text.h"
 #include "collector/api/columns.h"
 #include "collector/api/handlers.h"
 #include "collector/ingest/acknowledge.h"
 #include "collector/ingest/actions.h"
 #include "collector/store/acknowledgements.h"
-#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {
 
-// Makes a change and returns the answer. It runs again if its transaction is rolled back.
-using Deed = std::function<Json(const Transaction&, const Admin&, const std::string& body)>;
-
-Action as_admin(Call& call, const Deed& deed) {
-  const Admin admin = call.service.settings()->access.admit_admin(call.request);
+// Commits the deed, which gives the answer. It runs again if its transaction is rolled back.
+Response commit_deed(Call& call, const std::function<Json(const Transaction&)>& deed) {
   call.parameters.finish();
-  return [&service = call.service, admin, deed](Body& body, const Reply& reply) {
-    const auto fail = [reply](const std::exception_ptr& error) { reply(error_response(error)); };
-    service.parsers.post([&service, &body, admin, deed, reply, fail] {
-      const auto answer = std::make_shared<Json>();
-      try {
-        service.writer.submit(
-            {[&service, admin, deed, answer, text = body.take()](Database& database) {
-               *answer = deed(service.transaction(database), admin, text);
-             },
-             [answer, reply] { reply(json_response(*answer)); }, fail});
-      } catch (const std::exception&) {
-        fail(std::current_exception());
-      }
-    });
-  };
+  Json answer;
+  call.service.writer.commit(
+      [&](Database& database) { answer = deed(call.service.transaction(database)); });
+  return json_response(answer);
 }
 
 Timestamp end_of_acknowledgement(const std::string& text) {
@@ -69,9 +51,11 @@ SeenTrouble read_covers(const Json& covers) try {
       R"({"incidents": [{"id": N, "revision": N}], "absence": "next", "unknown" or TIME})");
 }
 
-Json acknowledge_as_asked(const Transaction& transaction, const Admin& admin,
-                          const std::string& body) {
+}  // namespace
+
+Response post_acknowledgement(Call& call) {
   constexpr std::size_t kLongest = 1000;
+  const std::string body = call.body->take();
   if (std::ssize(body) > 64 * kKiB)
     throw Refusal(413, "the body is larger than the limit of 64 KiB");
   const Json json = Json::parse(body, nullptr, false);
@@ -106,42 +90,42 @@ Json acknowledge_as_asked(const Transaction& transaction, const Admin& admin,
                        .code = given["code"],
                        .note = required("note")};
   if (const OptionalText& until = given["until"]) wish.until = end_of_acknowledgement(*until);
-  wish.node_id = require_node(transaction.database, wish.node);
-  wish.by = admin.name;
-  acknowledge(transaction, wish, seen);
-  return as_json(wish);
+  wish.by = call.admin;
+  return commit_deed(call, [&](const Transaction& transaction) {
+    Acknowledgement made = wish;
+    made.node_id = require_node(transaction.database, made.node);
+    acknowledge(transaction, made, seen);
+    return as_json(made);
+  });
 }
 
-}  // namespace
-
-Action post_acknowledgement(Call& call) { return as_admin(call, acknowledge_as_asked); }
-
-Action delete_acknowledgement(Call& call) {
-  return as_admin(
-      call, [id = call.arguments[0]](const Transaction& transaction, const Admin& admin, auto&) {
-        auto found =
-            load_acknowledgement(transaction.database, parse_number<std::int64_t>(id).value_or(0));
-        if (!found || found->ended_at)
-          throw Refusal(404, "no acknowledgement in force has the id '{}'", clip(id));
-        withdraw(transaction, *found, admin.name);
-        found->ended_at = transaction.now();
-        return as_json(*found);
-      });
+Response delete_acknowledgement(Call& call) {
+  const std::string& id = call.arguments[0];
+  return commit_deed(call, [&](const Transaction& transaction) {
+    auto found =
+        load_acknowledgement(transaction.database, parse_number<std::int64_t>(id).value_or(0));
+    if (!found || found->ended_at)
+      throw Refusal(404, "no acknowledgement in force has the id '{}'", clip(id));
+    withdraw(transaction, *found, call.admin);
+    found->ended_at = transaction.now();
+    return as_json(*found);
+  });
 }
 
-Action delete_node(Call& call) {
+Response delete_node(Call& call) {
+  const std::string& name = call.arguments[0];
   const bool purges = call.parameters.flag("purge");
-  return as_admin(call, [purges, name = call.arguments[0]](const Transaction& transaction,
-                                                           const Admin& admin, auto&) {
+  return commit_deed(call, [&](const Transaction& transaction) {
     const NodeId node = require_node(transaction.database, name);
     if (purges) purge_node(transaction, node);
-    if (!purges && !retire_node(transaction, node, admin.name)) throw no_such_node(name);
+    if (!purges && !retire_node(transaction, node, call.admin)) throw no_such_node(name);
     return Json{{"node", name}};
   });
 }
 
-Action delete_missing_device(Call& call) {
-  return as_admin(call, [words = call.arguments](const Transaction& transaction, auto&, auto&) {
+Response delete_missing_device(Call& call) {
+  const std::vector<std::string>& words = call.arguments;
+  return commit_deed(call, [&](const Transaction& transaction) {
     const NodeId node = require_node(transaction.database, words[0]);
     if (dismiss_card(transaction, node, words[1])) return Json{{"node", words[0]}};
     throw Refusal(404,
@@ -149,6 +133,16 @@ Action delete_missing_device(Call& call) {
                   "run `gpuinv clear` there",
                   clip(words[1]));
   });
+}
+
+Response get_access(Call& call) {
+  const auto settings = call.service.settings();
+  const Access& access = settings->access;
+  const char* without_token = access.guards_writing() ? "certificate" : "open";
+  const char* without_admins = access.guards_admins() ? "nobody" : "open";
+  return json_response({{"reporting", access.takes_write_tokens() ? "token" : without_token},
+                        {"managing", access.has_admins() ? "token" : without_admins},
+                        {"admin", as_json(access.admin_of(call.request))}});
 }
 
 }  // namespace gpuinv::collector

@@ -2,18 +2,17 @@
 
 #include "collector/api/columns.h"
 #include "collector/api/handlers.h"
-#include "collector/store/nodes.h"
 #include "inventory/rack.h"
 
 namespace gpuinv::collector {
 namespace {
 
-CardQuery read_card_query(Call& call, Database& database) {
+CardQuery read_card_query(Call& call) {
   CardQuery query{.name = call.arguments[0],
                   .stale_after = call.service.stale_after(),
                   .peers = call.service.peers};
   if (const OptionalText name = call.parameters.text("node"))
-    query.node = require_node(database, *name);
+    query.node = call.service.read(require_node, *name);
   return query;
 }
 
@@ -22,9 +21,7 @@ Refusal no_such_card(Call& call) {
 }
 
 ReturnReport require_return_report(Call& call) {
-  auto report = call.service.read([&](Database& database) {
-    return return_report_of(database, read_card_query(call, database));
-  });
+  auto report = call.service.read(return_report_of, read_card_query(call));
   if (!report) throw no_such_card(call);
   return *std::move(report);
 }
@@ -84,9 +81,7 @@ std::string card_text(const ReturnedCard& returned) {
 }  // namespace
 
 Response get_device_history(Call& call) {
-  const CardHistory history = call.service.read([&](Database& database) {
-    return history_of_card(database, read_card_query(call, database));
-  });
+  const CardHistory history = call.service.read(history_of_card, read_card_query(call));
   if (history.stays.empty()) throw no_such_card(call);
   return json_response({{"placements", as_json(history.stays)},
                         {"events", as_json(history.events)},

@@ -6,10 +6,8 @@
 
 #include "collector/api/rows.h"
 #include "collector/api/table.h"
-#include "collector/model/faults.h"
-#include "collector/query/drains.h"
+#include "collector/query/card_history.h"
 #include "collector/query/outliers.h"
-#include "collector/query/return_report.h"
 
 namespace gpuinv::collector {
 

@@ -24,8 +24,6 @@ std::string joined_text(const Json& list) {
   return join(pieces, "; ");
 }
 
-bool is_in_csv(const Column& column) { return column.csv != Csv::none; }
-
 class CsvWriter {
  public:
   explicit CsvWriter(bool for_spreadsheet) : for_spreadsheet_(for_spreadsheet) {}
@@ -33,7 +31,7 @@ class CsvWriter {
   template <class Item>
   void add(const Item& row) {
     columns_of(Table<Item>(), [&](const Column& column, auto get) {
-      if (!is_in_csv(column)) return;
+      if (column.csv == Csv::none) return;
       add_cell(column, as_json(std::invoke(get, row)));
       text += ',';
     });
@@ -85,11 +83,9 @@ struct Download {
   RowSource add_rows;
   bool has_more = true;
 
-  Response next_piece() try {
+  Response next_piece() {
     while (has_more && writer.text.size() < 32 * kKiB) has_more = add_rows(writer);
     return {.body = std::exchange(writer.text, {})};
-  } catch (const std::exception&) {
-    return error_response(std::current_exception());
   }
 };
 
@@ -98,7 +94,7 @@ Response csv_file(Call& call, std::string_view name, RowSource add_rows) {
   const bool for_spreadsheet = call.parameters.flag("spreadsheet");
   std::vector<std::string> names;
   columns_of(Table<Item>(), [&](const Column& column, auto) {
-    if (is_in_csv(column)) names.emplace_back(column.name);
+    if (column.csv != Csv::none) names.emplace_back(column.name);
   });
   const auto download =
       std::make_shared<Download>(Download{CsvWriter(for_spreadsheet), std::move(add_rows)});
@@ -108,7 +104,7 @@ Response csv_file(Call& call, std::string_view name, RowSource add_rows) {
           (for_spreadsheet ? "\xef\xbb\xbf" : "") + join(names, ",") + "\r\n",
           {{"Content-Disposition", fmt::format("attachment; filename={}.csv", name)}},
           [&service = call.service, download](const Reply& reply) {
-            service.downloads.post([download, reply] { reply(download->next_piece()); });
+            answer_on(service.downloads, reply, [download] { return download->next_piece(); });
           }};
 }
 
@@ -120,17 +116,16 @@ std::function<FleetView()> fleet_in_parts(Call& call) {
 template <class Item, class ItemFilter>
 Response history_file(Call& call, std::string_view name, const ItemFilter& filter,
                       Listing<Item> (*list)(Database&, const ItemFilter&, Window)) {
-  return csv_file<Item>(
-      call, name,
-      [&service = call.service, filter, list,
-       window = first_window(256)](CsvWriter& writer) mutable {
-        window.wants_total = false;
-        const std::vector<Item> rows =
-            service.read([&](Database& database) { return list(database, filter, window); }).rows;
-        for (const Item& row : rows) writer.add(row);
-        if (!rows.empty()) std::tie(window.below_id, window.below_time) = place_of(rows.back());
-        return std::ssize(rows) == window.limit;
-      });
+  return csv_file<Item>(call, name,
+                        [&service = call.service, filter, list,
+                         window = first_window(256)](CsvWriter& writer) mutable {
+                          window.wants_total = false;
+                          const std::vector<Item> rows = service.read(list, filter, window).rows;
+                          for (const Item& row : rows) writer.add(row);
+                          if (!rows.empty())
+                            std::tie(window.below_id, window.below_time) = place_of(rows.back());
+                          return std::ssize(rows) == window.limit;
+                        });
 }
 
 }  // namespace
@@ -140,8 +135,7 @@ Response get_devices_csv(Call& call) {
                          parts = fleet_in_parts(call)](auto& writer) {
     const FleetView part = parts();
     const std::vector<DeviceInNode> devices = select_devices(part, filter);
-    const auto read = [&](Database& database) { return device_rows(database, part, devices); };
-    for (const DeviceRow& row : service.read(read)) writer.add(row);
+    for (const DeviceRow& row : service.read(device_rows, part, devices)) writer.add(row);
     return !part.nodes.empty();
   };
   return csv_file<DeviceRow>(call, "devices", add_rows);

@@ -13,6 +13,8 @@
 namespace gpuinv::collector {
 namespace {
 
+constexpr Window kFirstRow{.limit = 1, .wants_total = false};
+
 // `parse` takes a word in lower case, and gives an optional.
 auto read_words(Call& call, const std::string& name, std::string_view wanted, const auto& parse) {
   return call.parameters.choice(name).converted([&](const std::string& word) {
@@ -42,8 +44,7 @@ Filter::Texts read_without(Call& call, const std::string& name, std::string_view
 Filter::Texts read_codes(Call& call, const std::string& name) {
   return call.parameters.choice(name).converted([&](const std::string& word) {
     std::string code = to_lower(word);
-    const auto is_in_use = [&](Database& database) { return is_code_in_use(database, code); };
-    if (finding_codes().contains(code) || call.service.read(is_in_use)) return code;
+    if (finding_codes().contains(code) || call.service.read(is_code_in_use, code)) return code;
     std::vector<std::string> known;
     for (const auto& entry : finding_codes()) known.push_back(entry.first);
     throw bad_value(name, word, "the code of a finding" + did_you_mean(clip(code), known));
@@ -54,9 +55,7 @@ bool is_only_ever_info(Call& call, const std::string& code) {
   const auto known = finding_codes().find(code);
   if (known != finding_codes().end() && known->second != Severity::info) return false;
   const IncidentFilter worse{.code = {{code}}, .severity = {.unwanted = {Severity::info}}};
-  return call.service.read([&](Database& database) {
-    return list_incidents(database, worse, {.limit = 1, .wants_total = false}).rows.empty();
-  });
+  return call.service.read(list_incidents, worse, kFirstRow).rows.empty();
 }
 
 Filter::Texts read_findings(Call& call) {
@@ -176,8 +175,7 @@ Choice<std::string> read_cards(Call& call) {
         if (card.node) throw bad_value("device", name, "of a card with a UUID; give " + card.id);
         ids.wanted.push_back(card.id);
       }
-      const Window one{.limit = 1, .wants_total = false};
-      if (cards.empty() && list_events(database, {.device = {{name}}}, one).rows.empty()) {
+      if (cards.empty() && list_events(database, {.device = {{name}}}, kFirstRow).rows.empty()) {
         throw bad_value("device", name, "the whole id or serial of a card that the fleet has had");
       }
     }

@@ -13,10 +13,15 @@ struct Call {
   Request request;
   std::vector<std::string> arguments;  // The pieces of the path that match a * of the route.
   Parameters parameters{request.query};
+  std::string admin;  // The name of who asks, on the routes for admins.
+  Body* body = nullptr;
 };
 
 // What answers this request. Throws Refusal where nothing does, or the client may not ask.
 Action route(Service& service, Request request);
+
+// Replies with what the work gives, or with the error that it throws.
+void answer_on(Workers& workers, const Reply& reply, std::function<Response()> work);
 
 inline Refusal no_such_node(std::string_view name) {
   return {404, "there is no node named '{}'", clip(name)};
@@ -24,9 +29,6 @@ inline Refusal no_such_node(std::string_view name) {
 
 // Finds a node by its present or a former name, also if it is retired. Throws Refusal.
 NodeId require_node(Database& database, const std::string& name);
-
-// Finds one of the node's stored inventories by its id. Throws Refusal.
-Entry require_state(Database& database, const std::string& node, const std::string& id);
 
 // Queries run on a worker. They throw Refusal. A parameter that they have not read is refused.
 Response list_nodes(Call& call);
@@ -59,11 +61,13 @@ Response get_slurm_topology(Call& call);
 Response get_metrics(Call& call);
 Response get_asset(Call& call);
 
-// These are called with the head of the request, on the network's thread.
+// Admins' changes run on a worker too, and answer only after the commit.
+Response post_acknowledgement(Call& call);
+Response delete_acknowledgement(Call& call);
+Response delete_node(Call& call);
+Response delete_missing_device(Call& call);
+
+// This is called with the head of the request, on the network's thread.
 Action post_inventory(Call& call);
-Action post_acknowledgement(Call& call);
-Action delete_acknowledgement(Call& call);
-Action delete_node(Call& call);
-Action delete_missing_device(Call& call);
 
 }  // namespace gpuinv::collector

@@ -1,9 +1,8 @@
-// The routes that answer from the database: events, incidents and stored inventories.
+// The routes that answer from the database: events, incidents, and one node and its inventories.
 
 #include "collector/api/columns.h"
 #include "collector/api/filters.h"
 #include "collector/store/acknowledgements.h"
-#include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
 #include "collector/store/states.h"
 
@@ -27,8 +26,7 @@ Window read_window(Parameters& parameters) {
 // A page of what `list(database, arguments..., window)` gives.
 Response history_page(Call& call, const auto& list, const auto&... arguments) {
   const Window window = read_window(call.parameters);
-  auto listing =
-      call.service.read([&](Database& database) { return list(database, arguments..., window); });
+  auto listing = call.service.read(list, arguments..., window);
   Json next;
   if (std::ssize(listing.rows) == window.limit) {
     listing.rows.pop_back();
@@ -49,20 +47,21 @@ Listing<StateRow> list_states(Database& database, const std::string& node, Windo
   return states;
 }
 
-}  // namespace
-
-NodeId require_node(Database& database, const std::string& name) {
-  const auto node = find_node(database, name);
-  if (!node) throw no_such_node(name);
-  return *node;
-}
-
+// Finds one of the node's stored inventories by its id.
 Entry require_state(Database& database, const std::string& node, const std::string& id) {
   const auto entry = load_entry(database, parse_number<EntryId>(id).value_or(0));
   if (entry && entry->node_id == require_node(database, node) && entry->kind == EntryKind::report) {
     return *entry;
   }
   throw Refusal(404, "'{}' has no such inventory", clip(node));
+}
+
+}  // namespace
+
+NodeId require_node(Database& database, const std::string& name) {
+  const auto node = find_node(database, name);
+  if (!node) throw no_such_node(name);
+  return *node;
 }
 
 Response get_events(Call& call) { return history_page(call, list_events, read_event_filter(call)); }
@@ -108,6 +107,29 @@ Response get_inventory(Call& call) {
   });
   if (!body) throw Refusal(404, "'{}' has no such inventory", clip(name));
   return {200, "application/json", *body};
+}
+
+Response get_node_summary(Call& call) {
+  const auto at = call.parameters.as_of();
+  const OptionalText state = call.parameters.text("inventory");
+  const bool takes_retired = call.parameters.flag("retired");
+  Service& service = call.service;
+  const std::string& name = call.arguments[0];
+  const NodeId id = service.read(require_node, name);
+  const bool is_retired = takes_retired && !at && !state && !service.fleet.find(id);
+  const std::optional<Entry> report = service.read([&](Database& database) -> std::optional<Entry> {
+    if (state) return require_state(database, name, *state);
+    return is_retired ? last_report(database, id) : report_at(database, id, at.value_or(kNow));
+  });
+  const FleetView fleet = report && (state || is_retired)
+                              ? service.fleet.view_of(*report, service.stale_after())
+                              : service.fleet.view_of(id, service.stale_after(), at.value_or(kNow));
+  if (fleet.nodes.empty() && at) throw Refusal(404, "'{}' was not in the fleet then", clip(name));
+  if (fleet.nodes.empty()) throw no_such_node(name);
+  const NodeWithDevices node{{fleet, *fleet.nodes.front(), is_retired},
+                             service.read(device_rows, fleet, select_devices(fleet, {})),
+                             report && report->has_body ? std::optional(report->id) : std::nullopt};
+  return json_response(as_json(node));
 }
 
 }  // namespace gpuinv::collector

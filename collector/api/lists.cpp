@@ -107,10 +107,7 @@ Response list_devices(Call& call) {
   const Filter filter = read_fleet_filter(call);
   const FleetView fleet = call.service.view(call.parameters.as_of());
   return fleet_page(call, fleet, select_devices(fleet, filter), position_of_device,
-                    [&](const auto& some) {
-                      return call.service.read(
-                          [&](Database& database) { return device_rows(database, fleet, some); });
-                    });
+                    [&](const auto& some) { return call.service.read(device_rows, fleet, some); });
 }
 
 Response list_outliers(Call& call) {

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 #include "collector/api/handlers.h"
 #include "inventory/document.h"
@@ -5,32 +7,41 @@
 namespace gpuinv::collector {
 namespace {
 
-template <Response (*kQuery)(Call&)>
-Action for_anyone(Call& call) {
-  return [call](Body&, const Reply& reply) {
-    const bool looks_back = call.request.query.contains("at");
-    (looks_back ? call.service.past_queries : call.service.queries)
-        .post([call = call, reply]() mutable {
-          try {
-            reply(kQuery(call));
-          } catch (const std::exception&) {
-            reply(error_response(std::current_exception()));
-          }
-        });
+using Handler = Response (*)(Call&);
+
+// Runs the handler on one of these workers, once the request's body is in.
+Action on_worker(Workers& workers, const Call& call, Handler handler) {
+  return [&workers, call, handler](Body& body, const Reply& reply) {
+    answer_on(workers, reply, [call = call, &body, handler]() mutable {
+      call.body = &body;
+      return handler(call);
+    });
   };
 }
 
-template <Response (*kQuery)(Call&)>
+template <Handler kQuery>
+Action for_anyone(Call& call) {
+  const bool looks_back = call.request.query.contains("at");
+  return on_worker(looks_back ? call.service.past_queries : call.service.queries, call, kQuery);
+}
+
+template <Handler kQuery>
 Response with_known_parameters(Call& call) {
   Response response = kQuery(call);
   call.parameters.finish();
   return response;
 }
 
-template <Response (*kQuery)(Call&)>
+template <Handler kQuery>
 Action for_readers(Call& call) {
   call.service.settings()->access.admit_reader(call.request);
   return for_anyone<with_known_parameters<kQuery>>(call);
+}
+
+template <Handler kChange>
+Action for_admins(Call& call) {
+  call.admin = call.service.settings()->access.admit_admin(call.request);
+  return on_worker(call.service.parsers, call, kChange);
 }
 
 Action get_health(Call& call) {
@@ -54,8 +65,8 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/v1/nodes", for_readers<list_nodes>},
     {"GET", "/api/v1/nodes.csv", for_readers<get_nodes_csv>},
     {"GET", "/api/v1/nodes/*", for_readers<get_inventory>},
-    {"DELETE", "/api/v1/nodes/*", delete_node},
-    {"DELETE", "/api/v1/nodes/*/devices/*", delete_missing_device},
+    {"DELETE", "/api/v1/nodes/*", for_admins<delete_node>},
+    {"DELETE", "/api/v1/nodes/*/devices/*", for_admins<delete_missing_device>},
     {"GET", "/api/v1/nodes/*/summary", for_readers<get_node_summary>},
     {"GET", "/api/v1/nodes/*/inventories", for_readers<list_inventories>},
     {"GET", "/api/v1/nodes/*/inventories/*", for_readers<get_inventory>},
@@ -72,8 +83,8 @@ constexpr Route kRoutes[] = {
     {"GET", "/api/v1/faults", for_readers<get_faults>},
     {"GET", "/api/v1/faults.csv", for_readers<get_faults_csv>},
     {"GET", "/api/v1/acknowledgements", for_readers<get_acknowledgements>},
-    {"POST", "/api/v1/acknowledgements", post_acknowledgement},
-    {"DELETE", "/api/v1/acknowledgements/*", delete_acknowledgement},
+    {"POST", "/api/v1/acknowledgements", for_admins<post_acknowledgement>},
+    {"DELETE", "/api/v1/acknowledgements/*", for_admins<delete_acknowledgement>},
     {"GET", "/api/v1/report", for_readers<get_period_report>},
     {"GET", "/api/v1/search", for_readers<get_search>},
     {"GET", "/api/v1/access", for_readers<get_access>},
@@ -108,6 +119,16 @@ std::optional<std::vector<std::string>> match_path(std::string_view pattern,
 
 }  // namespace
 
+void answer_on(Workers& workers, const Reply& reply, std::function<Response()> work) {
+  workers.post([reply, work = std::move(work)] {
+    try {
+      reply(work());
+    } catch (const std::exception&) {
+      reply(error_response(std::current_exception()));
+    }
+  });
+}
+
 Action route(Service& service, Request request) {
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
   std::vector<std::string> allowed;
@@ -122,8 +143,7 @@ Action route(Service& service, Request request) {
   }
   if (allowed.empty()) throw Refusal(404, "no such route; /api/v1/openapi.yaml lists them");
   return [methods = join(allowed, ", ")](Body&, const Reply& reply) {
-    Response response =
-        error_response(std::make_exception_ptr(Refusal(405, "this route takes {}", methods)));
+    Response response = json_response({{"error", "this route takes " + methods}}, 405);
     response.headers["Allow"] = methods;
     reply(std::move(response));
   };

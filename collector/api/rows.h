@@ -1,6 +1,6 @@
 #pragma once
 
-// The rows of the API that are more than one struct of the lower layers.
+// The rows of the API that are not a struct of the lower layers as it is.
 
 #include "collector/model/faults.h"
 #include "collector/model/stays.h"
@@ -52,6 +52,16 @@ struct FoundCard : Stay {
 struct OffenderRow : Loss {
   Incident latest;  // Its latest incident, with the card's details filled in from earlier ones.
   std::vector<std::string> codes;
+};
+
+// What draining has cost in a period, and how long nodes took from a fault back to service.
+struct Drains {
+  int count = 0;  // Those that began in the period.
+  std::int64_t gpu_seconds = 0;
+  // Of those that a critical finding was behind, and whose node was resumed in the period.
+  int recoveries = 0;
+  std::optional<Timestamp> median_seconds;
+  std::optional<Timestamp> longest_seconds;
 };
 
 // The lists in the database have the newest first. This is where a row stands in one: its id, and

@@ -9,7 +9,6 @@
 #include "collector/ingest/writer.h"
 #include "collector/notify/receiver.h"
 #include "collector/query/fleet.h"
-#include "collector/query/totals.h"
 #include "collector/store/location.h"
 #include "config/config.h"
 #include "health/peers.h"
@@ -46,8 +45,10 @@ class Service {
     return fleet.view(stale_after(), time.value_or(kNow));
   }
 
-  // Calls `query` with a database that shows all that has been committed.
-  auto read(const auto& query) { return reader.read(query); }
+  // Calls `query` with a database that shows all that has been committed, and with the arguments.
+  auto read(const auto& query, const auto&... arguments) {
+    return reader.read([&](Database& database) { return query(database, arguments...); });
+  }
 
   // For use inside a Write, on the writer's thread.
   Transaction transaction(Database& database, Arrival arrival = arrival_now()) const {

@@ -49,8 +49,7 @@ std::string Body::release() {
 }
 
 Response json_response(const Json& value, int status) {
-  return {status, "application/json",
-          value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'};
+  return {status, "application/json", compact_json(value) + '\n'};
 }
 
 Response error_response(const std::exception_ptr& error) {

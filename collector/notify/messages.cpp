@@ -238,8 +238,7 @@ Message first_message(std::span<const Notice> notices, const MessageContext& con
   const std::size_t largest =
       context.format == MessageFormat::slack ? kLargestChatMessage : kLargestMessage;
   for (std::size_t count = std::min(notices.size(), kMostNotices);; count /= 2) {
-    std::string body = message_of(notices.first(count), context)
-                           .dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string body = compact_json(message_of(notices.first(count), context));
     if (body.size() <= largest || count == 1) return {std::move(body), count};
   }
 }

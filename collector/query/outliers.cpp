@@ -5,6 +5,26 @@
 namespace gpuinv::collector {
 namespace {
 
+// False for the placeholders that firmware gives many machines, such as "To Be Filled By O.E.M.".
+bool names_a_product(const OptionalText& product) {
+  static constexpr std::string_view kFillers[] = {"to be filled",
+                                                  "default string",
+                                                  "system product name",
+                                                  "not specified",
+                                                  "not applicable",
+                                                  "unknown",
+                                                  "none",
+                                                  "o.e.m",
+                                                  "super server",
+                                                  "standard pc",
+                                                  "virtual machine",
+                                                  "hvm domu",
+                                                  "google compute engine"};
+  const std::string name = to_lower(product.value_or(""));
+  return !name.empty() &&
+         std::ranges::none_of(kFillers, [&](auto filler) { return name.starts_with(filler); });
+}
+
 NodeTraits traits_of(const NodeSummary& node) {
   const Snapshot& snapshot = *node.snapshot;
   NodeTraits traits{.product = {snapshot.chassis.make, snapshot.chassis.product}, .nodes = 0};
@@ -28,25 +48,6 @@ auto sameness_key(const NodeSummary& node) {
 }
 
 }  // namespace
-
-bool names_a_product(const OptionalText& product) {
-  static constexpr std::string_view kFillers[] = {"to be filled",
-                                                  "default string",
-                                                  "system product name",
-                                                  "not specified",
-                                                  "not applicable",
-                                                  "unknown",
-                                                  "none",
-                                                  "o.e.m",
-                                                  "super server",
-                                                  "standard pc",
-                                                  "virtual machine",
-                                                  "hvm domu",
-                                                  "google compute engine"};
-  const std::string name = to_lower(product.value_or(""));
-  return !name.empty() &&
-         std::ranges::none_of(kFillers, [&](auto filler) { return name.starts_with(filler); });
-}
 
 std::vector<Outlier> find_outliers(const FleetView& fleet) {
   std::map<decltype(sameness_key({})), std::size_t> positions;
