@@ -4,7 +4,6 @@ import { download, get } from "./api.js";
 import { button, h } from "./dom.js";
 import { machineName, moment, number, placeInRack, sentence, timeBetween } from "./format.js";
 import { INCIDENT_COLUMNS } from "./lists.js";
-import { speedsCard } from "./speeds.js";
 import { timeline } from "./timeline.js";
 import { badge, below, buttonLink, card, code, facts, heading, nodeLink, note, prose, tableCard } from "./widgets.js";
 
@@ -25,6 +24,39 @@ const FAULT_COLUMNS = {
   Times: (fault) => number(fault.count),
   Details: (fault) => prose(fault.message),
 };
+
+/** @param {Api.Speed[]} series The newest first. */
+function speedChart(series) {
+  const most = Math.max(...series.flatMap(({ value, peer_median }) => [value, peer_median ?? 0]));
+  const bars = series.map(({ tested_at, node, text, value, peer_median, slow }) => {
+    const bar = h("span", { "data-slow": slow, style: `height: ${(100 * value) / most}%` });
+    const line = peer_median !== null && h("i", { style: `bottom: ${(100 * peer_median) / most}%` });
+    const title = `${moment(tested_at)} in ${node}: ${text}`;
+    return h("li", { title, "aria-label": title }, bar, line);
+  });
+  return h("figure.chart.small", {}, h("ol", {}, bars.reverse()));
+}
+
+/**
+ * What a card's tests have measured, beside what like cards reach.
+ * @param {string} title @param {Api.Speed[]} speeds
+ */
+function speedsCard(title, speeds) {
+  const names = new Set(speeds.map(({ name }) => name));
+  const rows = [...names].map((id) => ({ id, series: speeds.filter(({ name }) => name === id) }));
+  const measured = (/** @type {Api.Speed} */ speed) => [speed.text, below(moment(speed.tested_at))];
+  /** @type {Columns<typeof rows[0]>} */
+  const columns = {
+    Test: ({ id }) => code(id),
+    First: ({ series }) => measured(series[series.length - 1]),
+    "Over time": ({ series }) => speedChart(series),
+    Latest: ({ series }) => measured(series[0]),
+    "Like GPUs": ({ series }) => series[0].peer_text,
+    State: ({ series: [{ slow, value, peer_median }] }) =>
+      peer_median && badge(slow ? "warning" : "ok", `${Math.round((100 * value) / peer_median)}%`),
+  };
+  return tableCard(title, rows, columns, h("small.quiet", {}, "The line is the median of like GPUs on other nodes"));
+}
 
 /** @param {string} name An id or a serial. @param {Query} query @returns {Promise<View>} */
 export async function deviceHistory(name, query) {

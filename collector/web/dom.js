@@ -13,10 +13,17 @@ export function h(name, attributes = {}, ...children) {
   const element = document.createElement(/** @type {Tag} */ (tag));
   if (classes.length > 0) element.className = classes.join(" ");
   for (const [key, value] of Object.entries(attributes)) {
-    if (value != null && value !== false) element.setAttribute(key, String(value));
+    if (value != null && value !== false) setAttribute(element, key, String(value));
   }
   append(element, children);
   return element;
+}
+
+/** @param {HTMLElement} element @param {string} name @param {string} value */
+function setAttribute(element, name, value) {
+  // The page's security policy forbids setting it as an attribute.
+  if (name === "style") element.style.cssText = value;
+  else element.setAttribute(name, value);
 }
 
 /** @param {Element} parent @param {Child} child */
@@ -84,10 +91,8 @@ function mend(old, fresh) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
     if (value === old.getAttribute(name) || name === "open") continue;
-    // The page's security policy forbids setting it as an attribute.
-    if (name === "style") old.style.cssText = fresh.style.cssText;
-    else if (value === null) old.removeAttribute(name);
-    else old.setAttribute(name, value);
+    if (value === null) old.removeAttribute(name);
+    else setAttribute(old, name, value);
   }
   for (const name of HANDLERS) if (fresh[name]) Object.assign(old, { [name]: fresh[name] });
   mendChildren(old, fresh);

@@ -1,11 +1,17 @@
-// What is wrong with a node, and what admins have said of that.
+// What is wrong with a node, what admins have said of that, and the faults that it remembers.
 
+import { literal } from "./api.js";
 import { h } from "./dom.js";
-import { moment } from "./format.js";
+import { moment, number } from "./format.js";
 import { acknowledgeButton, acknowledgementNote, dismissButton, withdrawButton } from "./manage.js";
-import { badge, below, card, code, placeOf, prose, tableCard } from "./widgets.js";
+import { badge, below, card, code, link, placeOf, prose, tableCard } from "./widgets.js";
 
 const SEVERITIES = ["critical", "warning", "info"];
+/** @type {Query} */
+const CODE_NAMES = { xid: "Xid", sxid: "SXid" };
+/** @type {Query} */
+const JOB_NAMES = { slurm: "Slurm job ", htcondor: "HTCondor ", kubernetes: "Pod " };
+const MOST_NOTICES = 10;
 
 /**
  * The report's findings, and the incidents that it cannot show: the collector's own, and those that
@@ -69,4 +75,33 @@ export function acknowledgementsCard(acknowledgements, incidents) {
     Details: (one) => one.note,
     Action: withdrawButton,
   });
+}
+
+/** @type {Columns<Fault>} */
+const FAULT_COLUMNS = {
+  State: ({ active, severity }) => (active ? badge(severity) : badge("info", `${severity}, over`)),
+  When: ({ time }) => time && moment(time),
+  GPU: ({ slot, pci_address, serial }) => [placeOf({ slot, address: pci_address }), below(serial)],
+  Details: ({ kind, code, message, detail }) => [
+    code != null && `${CODE_NAMES[kind] ?? kind} ${code}: `,
+    prose(message),
+    below(detail),
+  ],
+  Blame: (fault) => fault.blame,
+  Job: ({ process }) =>
+    process && [
+      process.job ? link(`${JOB_NAMES[process.scheduler ?? ""] ?? ""}${process.job}`, ["faults"], { job: literal(process.job) }) : `Process ${process.pid}`,
+      below([process.user, process.name].filter(Boolean).join(", ")),
+    ],
+  Times: ({ occurrences }) => occurrences && number(occurrences),
+  Remedy: ({ active, action }) => (active ? action : null),
+};
+
+/** @param {Inventory} inventory */
+export function faultsCard({ faults = [] }) {
+  const serious = faults.filter((fault) => fault.severity !== "info");
+  const notices = faults.filter((fault) => fault.severity === "info");
+  const rows = [...serious, ...notices.slice(0, MOST_NOTICES)].map((fault, id) => ({ ...fault, id }));
+  const more = rows.length < faults.length && h("span.quiet", {}, `${rows.length} of ${faults.length}`);
+  return tableCard("Faults", rows, FAULT_COLUMNS, more);
 }

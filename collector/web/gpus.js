@@ -26,9 +26,8 @@ function partitionsOf({ partitions = [], compute_units }) {
   const whole = Math.max(used, (isCounted && compute_units) || 0);
   const blocks = partitions.map((partition) => {
     const title = [partition.id, size(partition.memory_bytes)].filter(Boolean).join(", ");
-    const block = h("li", { title }, partition.profile ?? partition.kind ?? partition.id);
-    block.style.width = `${(100 * unitsOf(partition)) / whole}%`;
-    return block;
+    const style = `width: ${(100 * unitsOf(partition)) / whole}%`;
+    return h("li", { title, style }, partition.profile ?? partition.kind ?? partition.id);
   });
   return blocks.length > 0 && h("ul.partitions", { "aria-label": "Partitions" }, blocks);
 }

@@ -3,9 +3,8 @@
 import { download, get, literal, withGoodFilters } from "./api.js";
 import { button, h } from "./dom.js";
 import { adaptersCard, treeCard } from "./fabric.js";
-import { faultsCard } from "./faults.js";
 import { AT_FIELD, refusals } from "./filters.js";
-import { acknowledgementsCard, findingsCard, troublesOf } from "./findings.js";
+import { acknowledgementsCard, faultsCard, findingsCard, troublesOf } from "./findings.js";
 import { countOf, duration, machineName, moment, sentence, size } from "./format.js";
 import { deviceCard, linkMatrix } from "./gpus.js";
 import { OUTLIER_COLUMNS } from "./lists.js";

@@ -164,16 +164,8 @@ function bars(groups) {
   const rows = groups.slice(0, MOST_BARS).map(({ name, vendor, filter, gpus }) => {
     const query = { vendor: literal(vendor), [filter]: literal(name) };
     const states = DEVICE_STATES.filter((state) => gpus[state] > 0).reverse();
-    const bar = h(
-      "div.bar",
-      {},
-      states.map((state) => {
-        const part = h("span", { "data-state": state });
-        part.style.flexGrow = String(gpus[state]);
-        return part;
-      }),
-    );
-    bar.style.width = `${(100 * gpus.total) / groups[0].gpus.total}%`;
+    const parts = states.map((state) => h("span", { "data-state": state, style: `flex-grow: ${gpus[state]}` }));
+    const bar = h("div.bar", { style: `width: ${(100 * gpus.total) / groups[0].gpus.total}%` }, parts);
     const faults = states
       .filter((state) => state !== "ok")
       .map((state) =>

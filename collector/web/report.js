@@ -45,8 +45,7 @@ function chart({ over_time, step_seconds }) {
     step_seconds < 86_400 ? moment(over_time[index].from) : over_time[index].from.slice(0, 10);
   const bars = over_time.map(({ gpu_days_lost, failures }, index) => {
     const title = `${label(index)}: ${gpuDays(gpu_days_lost)} GPU-days, ${countOf(failures, "failure")}`;
-    const bar = h("span", { "data-failed": failures > 0 });
-    bar.style.height = `${most > 0 ? (100 * gpu_days_lost) / most : 0}%`;
+    const bar = h("span", { "data-failed": failures > 0, style: `height: ${(100 * gpu_days_lost) / (most || 1)}%` });
     return h("li", { title, "aria-label": title }, bar);
   });
   const ticks = new Set([0, Math.floor((over_time.length - 1) / 2), over_time.length - 1]);
