@@ -76,8 +76,9 @@ void Upkeep::note_silent_nodes() {
 void Upkeep::judge_speeds() {
   const auto start = Clock::now();
   const std::int64_t last_test = service_.read(last_test_id);
-  if (last_test == last_test_ || start < next_comparison_) return;
-  const SpeedComparison comparison = compare_speeds(service_.reader);
+  const std::vector<std::string> ignore = service_.settings()->config.ignore;
+  if ((last_test == last_test_ && ignore == last_ignore_) || start < next_comparison_) return;
+  const SpeedComparison comparison = compare_speeds(service_.reader, service_.fleet, ignore);
   service_.peers = comparison.peers;
   for (const auto& node : comparison.slow_cards) {
     service_.writer.commit([&](Database& database) {
@@ -85,6 +86,7 @@ void Upkeep::judge_speeds() {
     });
   }
   last_test_ = last_test;
+  last_ignore_ = ignore;
   next_comparison_ = start + 10 * (Clock::now() - start);
 }
 

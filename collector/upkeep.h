@@ -30,6 +30,7 @@ class Upkeep {
   Clock::time_point last_expiry_ = Clock::now();
   Clock::time_point next_comparison_;
   std::int64_t last_test_ = 0;
+  std::vector<std::string> last_ignore_;
   bool has_more_to_expire_ = true;
   Queue<bool> stop_;
   std::jthread thread_;

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "collector/store/incidents.h"
+#include "inventory/device_choice.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -18,9 +19,25 @@ std::vector<CardTest> all_latest_tests(Reader& reader) {
   }
 }
 
+bool is_accepted(const CardTest& slow, const Fleet& fleet, const std::vector<std::string>& ignore) {
+  Device device{.id = slow.device};
+  const SharedNode node = fleet.find(slow.node_id);
+  if (const auto* card = node ? find_by(node->devices(), &DeviceSummary::id, device.id) : nullptr) {
+    device.name = node->model_of(*card).name;
+    device.serial = card->serial;
+    if (card->address) device.pci = Pci{*card->address};
+  }
+  return std::ranges::any_of(ignore, [&](const std::string& entry) {
+    const auto at = entry.find('@');
+    return entry.substr(0, at) == kSlowerThanPeers.code &&
+           (at == std::string::npos || is_meant_by(device, entry.substr(at + 1)));
+  });
+}
+
 }  // namespace
 
-SpeedComparison compare_speeds(Reader& reader) {
+SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
+                               const std::vector<std::string>& ignore) {
   std::vector<CardTest> tests = all_latest_tests(reader);
   std::ranges::sort(tests, std::greater(), [](const CardTest& one) {
     return std::tie(one.node_id, one.device, one.tested_at, one.id);
@@ -39,10 +56,11 @@ SpeedComparison compare_speeds(Reader& reader) {
         later != nullptr && later->node_id == one.node_id && later->device == one.device;
     later = &one;
     const std::vector<Lag> lags = slower_than_peers(as_tested(one), *result.peers);
-    if (is_outdated || lags.empty()) continue;
-    result.slow_cards[one.node_id].push_back({std::string(kSlowerThanPeers.code),
-                                              kSlowerThanPeers.severity, one.device, describe(lags),
-                                              std::string(kSlowerThanPeers.advice)});
+    if (is_outdated || lags.empty() || is_accepted(one, fleet, ignore)) continue;
+    result.slow_cards[one.node_id].push_back(
+        {std::string(kSlowerThanPeers.code), kSlowerThanPeers.severity, one.device, describe(lags),
+         fmt::format("{} To accept it, name it under `ignore` in the collector's configuration.",
+                     kSlowerThanPeers.advice)});
   }
   return result;
 }

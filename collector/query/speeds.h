@@ -2,7 +2,7 @@
 
 // Holds the cards' speeds against those of their like on other nodes, by health/peers.h.
 
-#include "collector/model/facts.h"
+#include "collector/query/fleet.h"
 #include "collector/store/card_tests.h"
 #include "health/peers.h"
 
@@ -14,8 +14,10 @@ struct SpeedComparison {
   std::map<NodeId, std::vector<StoredFinding>> slow_cards;
 };
 
-// Other queries have their turn while this reads.
-SpeedComparison compare_speeds(Reader& reader);
+// Leaves out the cards that the entries of `ignore` accept. Other queries have their turn while
+// this reads.
+SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
+                               const std::vector<std::string>& ignore);
 
 // One speed of one test.
 struct Speed {

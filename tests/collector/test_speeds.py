@@ -74,6 +74,29 @@ def test_only_like_is_compared_with_like_and_a_card_takes_its_finding_along(time
 
 
 @on_sqlite
+def test_the_collectors_ignore_accepts_a_slow_card(start, clock, tmp_path):
+    slow, *others = nodes_of(clock, 4)
+    first, second = slow.slots
+    config = tmp_path / "config.yaml"
+    config.write_text(f"ignore: [slower_than_peers@{first.serial}, not_new]")
+    collector = start("--config", config, prefix=clock.prefix)
+    run_test(collector, slow, 0.69)
+    for node in others:
+        run_test(collector, node)
+
+    def raised():
+        return collector.items("incidents", code="slower_than_peers", open="true")
+
+    (incident,) = eventually(raised)
+    assert incident["device"] == second.id and "collector's configuration" in incident["advice"]
+    for entry, left in (("slower_than_peers@02:00.0", [first.id]), ("slower_than_peers", [])):
+        config.write_text(f"ignore: ['{entry}']")
+        assert "reloaded" in collector.reload()
+        eventually(lambda: [one["device"] for one in raised()] == left)
+    assert collector.get("nodes", "gpu0", "summary")["state"] == "ok"
+
+
+@on_sqlite
 def test_a_new_test_takes_a_whole_report(timed, node):
     node.slots[0].last_test = speed_test(node.clock.now)
     base = {"Gpuinv-Base": timed.send(node.report()).headers["Gpuinv-Base"]}
