@@ -59,6 +59,24 @@ def test_no_token_of_a_node_or_a_reader_retires_or_erases(guarded, scan):
     assert guarded.hostnames(token="reader") == ["gpu001"]
 
 
+@on_sqlite
+def test_a_mistyped_parameter_changes_nothing(collector, scan):
+    collector.post(scan("h100"))
+    made = collector.acknowledge("gpu001")
+    for method, target in (
+        ("DELETE", "nodes/gpu001"),
+        ("DELETE", "nodes/gpu001/devices/x"),
+        ("DELETE", f"acknowledgements/{made['id']}"),
+        ("POST", "acknowledgements"),
+    ):
+        body = '{"node": "gpu001", "note": "again"}' if method == "POST" else None
+        answer = collector.request(method, f"/api/v1/{target}?purg=true", body, status=400)
+        assert answer.json["parameter"] == "purg" and "unknown parameter" in answer.error
+    collector.request("DELETE", "/api/v1/nodes/gpu001?purge=yes", status=400)
+    assert collector.hostnames() == ["gpu001"]
+    assert collector.items("acknowledgements") == [made]
+
+
 def test_web_pages_may_not_write(collector, scan):
     collector.send(scan("h100"), headers={"Origin": "https://example.org"}, status=403)
 
