@@ -26,33 +26,42 @@ std::string joined_text(const Json& list) {
 
 class CsvWriter {
  public:
-  explicit CsvWriter(bool for_spreadsheet) : for_spreadsheet_(for_spreadsheet) {}
+  // Adds some rows, and says whether there may be more.
+  using RowSource = std::function<bool(CsvWriter&)>;
+
+  CsvWriter(bool for_spreadsheet, RowSource add_rows)
+      : for_spreadsheet_(for_spreadsheet), add_rows_(std::move(add_rows)) {}
+
+  Response next_piece() {
+    while (add_rows_ && text_.size() < 32 * kKiB) {
+      if (!add_rows_(*this)) add_rows_ = nullptr;
+    }
+    return {.body = std::exchange(text_, {})};
+  }
 
   template <class Item>
   void add(const Item& row) {
     columns_of(Table<Item>(), [&](const Column& column, auto get) {
       if (column.csv == Csv::none) return;
       add_cell(column, as_json(std::invoke(get, row)));
-      text += ',';
+      text_ += ',';
     });
-    text.replace(text.size() - 1, 1, "\r\n");
+    text_.replace(text_.size() - 1, 1, "\r\n");
   }
-
-  std::string text;
 
  private:
   void add_cell(const Column& column, const Json& value) {
     if (value.is_null()) return;
     if (value.is_structured()) return add_quoted(joined_text(value));
     if (!value.is_string()) {
-      text += value.dump();
+      text_ += value.dump();
       return;
     }
     // Without the prefix, a spreadsheet takes 0000:18:00.0 for a time of day.
     const bool is_address = std::string_view(column.name) == "address";
     const std::string cell = (is_address ? "pci-" : "") + value.get_ref<const std::string&>();
     if (column.csv != Csv::bare) return add_quoted(cell);
-    text += cell;
+    text_ += cell;
   }
 
   // Quotes alone do not keep a spreadsheet from reading a cell as a formula or as a number.
@@ -60,44 +69,31 @@ class CsvWriter {
     const bool is_number =
         !cell.empty() && cell.find_first_not_of("0123456789.eE") == std::string_view::npos;
     if (is_number && for_spreadsheet_) {
-      text.append(R"("="")").append(cell).append(R"(""")");
+      text_.append(R"("="")").append(cell).append(R"(""")");
       return;
     }
-    text += '"';
-    if (is_formula(cell) || (is_number && loses_digits(cell))) text += '\'';
+    text_ += '"';
+    if (is_formula(cell) || (is_number && loses_digits(cell))) text_ += '\'';
     for (auto quote = cell.find('"'); quote != std::string_view::npos; quote = cell.find('"')) {
-      text.append(cell.substr(0, quote + 1)) += '"';
+      text_.append(cell.substr(0, quote + 1)) += '"';
       cell.remove_prefix(quote + 1);
     }
-    text.append(cell) += '"';
+    text_.append(cell) += '"';
   }
 
   bool for_spreadsheet_;
-};
-
-// Adds some rows, and says whether there may be more.
-using RowSource = std::function<bool(CsvWriter&)>;
-
-struct Download {
-  CsvWriter writer;
-  RowSource add_rows;
-  bool has_more = true;
-
-  Response next_piece() {
-    while (has_more && writer.text.size() < 32 * kKiB) has_more = add_rows(writer);
-    return {.body = std::exchange(writer.text, {})};
-  }
+  RowSource add_rows_;
+  std::string text_;
 };
 
 template <class Item>
-Response csv_file(Call& call, std::string_view name, RowSource add_rows) {
+Response csv_file(Call& call, std::string_view name, CsvWriter::RowSource add_rows) {
   const bool for_spreadsheet = call.parameters.flag("spreadsheet");
   std::vector<std::string> names;
   columns_of(Table<Item>(), [&](const Column& column, auto) {
     if (column.csv != Csv::none) names.emplace_back(column.name);
   });
-  const auto download =
-      std::make_shared<Download>(Download{CsvWriter(for_spreadsheet), std::move(add_rows)});
+  const auto download = std::make_shared<CsvWriter>(for_spreadsheet, std::move(add_rows));
   // Without the byte order mark, Excel does not read UTF-8.
   return {200,
           "text/csv; charset=utf-8",

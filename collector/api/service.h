@@ -7,7 +7,7 @@
 #include "collector/api/access.h"
 #include "collector/ingest/ingest.h"
 #include "collector/ingest/writer.h"
-#include "collector/notify/receiver.h"
+#include "collector/notify/notifier.h"
 #include "collector/query/fleet.h"
 #include "collector/store/location.h"
 #include "config/config.h"
