@@ -52,6 +52,16 @@ def test_a_good_rack_passes_whatever_its_copies_to_the_host(rack):
     assert text.startswith("OK: 5 of 5 nodes passed NODE RESULT") and text.count(" ok 8/8 ") == 5
 
 
+def test_nodes_come_in_the_order_of_their_names_and_numbers(rack):
+    for old, new in (("n1", "n10"), ("n3", "big100"), ("n4", "z")):
+        for file in list(rack.folder.glob(f"{old}.*")):
+            text = file.read_text().replace(f'"{old}"', f'"{new}"')
+            file.with_name(file.name.replace(old, new, 1)).write_text(text)
+            file.unlink()
+    nodes = json.loads(gpuinv("accept", rack.folder, "--json").stdout)["nodes"]
+    assert [node["hostname"] for node in nodes] == ["big100", "n2", "n5", "n10", "z"]
+
+
 def test_a_node_whose_gpus_are_all_slow(rack):
     rack.slow_down("n2", 0.69)
     assert accept(rack) == accept(rack, "--nodes", "n2") == {"n2": ["warning", "slower_than_peers"]}

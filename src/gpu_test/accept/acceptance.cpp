@@ -216,8 +216,7 @@ Acceptance judge_deliveries(std::vector<Delivery> deliveries, const AcceptanceTe
   const bool has_compared = compare_speeds(all.nodes, all.peers);
   compare_traits(all.nodes);
   std::erase_if(all.nodes, [&](const Candidate& node) { return !judged.contains(node.name()); });
-  // Shorter names first, so that gpu2 comes before gpu10.
-  std::ranges::stable_sort(all.nodes, {}, [](const Candidate& node) { return node.name().size(); });
+  std::ranges::sort(all.nodes, HostOrder(), &Candidate::name);
   for (Candidate& node : all.nodes) {
     set_aside_ignored(node.inventory, terms.ignore);
     all.status = worse_of(all.status, node.status());
