@@ -10,7 +10,6 @@
 #include "sources/kernel_log/kernel_log.h"
 #include "sources/kernel_log/message.h"
 #include "sources/node_memory/files.h"
-#include "sources/node_memory/service_note.h"
 
 namespace gpuinv {
 namespace {

@@ -4,7 +4,7 @@
 #include "health/verdict.h"
 #include "inventory/document.h"
 #include "render/label_text.h"
-#include "sources/node_memory/service_note.h"
+#include "sources/node_memory/files.h"
 
 namespace gpuinv::kubernetes {
 

@@ -15,10 +15,10 @@
 #include "inventory/queries.h"
 #include "render/columns.h"
 #include "render/faults.h"
+#include "sources/kernel_log/logged_fault.h"
 #include "sources/kernel_log/saved_log.h"
 #include "sources/node_memory/marks.h"
-#include "sources/node_memory/standing.h"
-#include "sources/site_faults.h"
+#include "sources/survey.h"
 
 namespace gpuinv {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <any>
 
+#include "base/find.h"
 #include "inventory/inventory.h"
 
 namespace gpuinv {
@@ -29,7 +30,10 @@ struct Capture {
   std::string hostname;         // For when the host probe does not answer.
   std::vector<Answer> answers;  // In the order of the sources.
 
-  const Answer* answer(const ProbeName& name) const;
+  const Answer* answer(const ProbeName& name) const {
+    const auto name_of_probe = [](const Answer& one) { return one.probe.name; };
+    return find_by(answers, name_of_probe, name);
+  }
 
   // The first report of this type, or null.
   template <class Report>
@@ -40,7 +44,13 @@ struct Capture {
     return nullptr;
   }
 
-  std::vector<const Answer*> answers_of(const ProbeName& source) const;
+  std::vector<const Answer*> answers_of(const ProbeName& source) const {
+    std::vector<const Answer*> found;
+    for (const Answer& one : answers) {
+      if (source_of(one.probe.name) == source) found.push_back(&one);
+    }
+    return found;
+  }
 };
 
 }  // namespace gpuinv

@@ -3,16 +3,19 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 #include "base/find.h"
+#include "base/ids.h"
 #include "base/text.h"
 #include "scan/pause.h"
 #include "scan/progress.h"
-#include "scan/stuck.h"
+#include "scan/sysfs.h"
 
 namespace gpuinv {
 namespace {
@@ -54,6 +57,55 @@ void run_probe(const Source& source, const ProbeContext& context) {
   if (!has_descriptors_left(kSpareDescriptors)) {
     answer_without_report(ProbeStatus::unfinished, kNoDescriptors);
   }
+}
+
+// A probe that is stuck inside a driver cannot be killed, and every scan would add one more. So
+// each probe holds a lock that tells its name and deadline to all gpuinv programs, for as long as
+// it lives. The lock is on one byte of /sys, which every user can open and nothing else locks.
+Descriptor open_lock_table(const Path& sysroot) {
+  return Descriptor(open((sysroot / "sys").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+// Each name has a range of its own, with a byte for every millisecond of 139 years.
+off_t range_of(const ProbeName& name) {
+  return parse_number<off_t>(hash_text(name.text).substr(0, 5), 16).value_or(0) << 42;
+}
+
+std::optional<uid_t> owner_of(const Path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? std::optional(status.st_uid) : std::nullopt;
+}
+
+// Reads the uid from the status file, since any process can make root the owner of its /proc/PID.
+bool is_trusted(pid_t pid, const ProbeContext& context) {
+  const std::string status = read_bytes(fmt::format("/proc/{}/status", pid)).value_or("");
+  const auto runs_as = [&](std::optional<uid_t> user) {
+    return user && status.find(fmt::format("\nUid:\t{}\t", *user)) != std::string::npos;
+  };
+  return runs_as(0) || runs_as(getuid()) || runs_as(owner_of(context.run_dir));
+}
+
+std::optional<pid_t> trusted_holder(int table, off_t start, off_t end,
+                                    const ProbeContext& context) {
+  struct flock lock {
+    .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = start, .l_len = end - start
+  };
+  if (start >= end || fcntl(table, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK) return {};
+  if (is_trusted(lock.l_pid, context)) return lock.l_pid;
+  // The kernel names the oldest lock, and an older probe has the earlier deadline.
+  if (lock.l_len != 1) return {};
+  return trusted_holder(table, lock.l_start + 1, end, context);
+}
+
+// `deadline` is the time since boot by which the probe will have been killed.
+Descriptor mark_as_running(const ProbeName& name, const Path& sysroot, Duration deadline) {
+  Descriptor table = open_lock_table(sysroot);
+  struct flock lock {
+    .l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = range_of(name) + deadline.count(),
+    .l_len = 1
+  };
+  fcntl(table.get(), F_SETLK, &lock);
+  return table;
 }
 
 }  // namespace
@@ -105,6 +157,19 @@ void run_if_probe(int argc, char** argv, Sources sources) {
   tell_parent("done");
   // Not exit(): drivers' exit handlers can hang or crash, and the kernel frees all the same.
   _exit(0);
+}
+
+std::optional<pid_t> find_stuck(const ProbeName& name, const ProbeContext& context) {
+  const Descriptor table = open_lock_table(context.sysroot);
+  const off_t start = range_of(name);
+  const auto overdue_by = [&](Duration time) {
+    return trusted_holder(table.get(), start, start + (time_since_boot() - time).count(), context);
+  };
+  if (const auto pid = overdue_by(std::chrono::seconds(2))) return pid;
+  if (!overdue_by({})) return std::nullopt;
+  // One that was killed just now may be on its way out.
+  std::this_thread::sleep_for(Duration(150));
+  return overdue_by({});
 }
 
 }  // namespace gpuinv

@@ -1,6 +1,6 @@
 #pragma once
 
-// The start of a probe's process, which is this program executed anew.
+// A probe's process, which is this program executed anew: its start, and how others find it.
 
 #include "scan/source.h"
 
@@ -16,5 +16,9 @@ void run_if_probe(int argc, char** argv, Sources sources);
 
 // What every child does first: it sets its process name, and closes what it has inherited.
 void leave_the_caller_alone();
+
+// A probe of this name that has outlived its deadline. Any user can pose as one, so only those of
+// root, of this user and of the agent's count.
+std::optional<pid_t> find_stuck(const ProbeName& name, const ProbeContext& context);
 
 }  // namespace gpuinv

@@ -32,9 +32,8 @@ std::vector<std::string> probe_environment(std::vector<std::string> variables) {
   }
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    if (!is_kept_from_probes(variable.substr(0, variable.find('=')))) {
-      variables.emplace_back(variable);
-    }
+    const std::string_view name = variable.substr(0, variable.find('='));
+    if (!is_kept_from_probes(name)) variables.emplace_back(variable);
   }
   return variables;
 }

@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "scan/capture_file.h"
 #include "scan/child.h"
-#include "scan/stuck.h"
 
 namespace gpuinv {
 namespace {

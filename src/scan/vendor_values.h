@@ -19,6 +19,11 @@ std::optional<To> not_negative(std::optional<From> value) {
   return static_cast<To>(*value);
 }
 
+template <class To, std::integral From>
+std::optional<To> not_negative(From value) {
+  return not_negative<To>(std::optional(value));
+}
+
 // For what cannot truly be 0, such as a clock or a memory size.
 template <class To, class From>
 std::optional<To> positive(std::optional<From> value) {

@@ -4,7 +4,7 @@
 
 #include "base/descriptor.h"
 #include "slurm/drain.h"
-#include "sources/node_memory/service_note.h"
+#include "sources/node_memory/files.h"
 
 namespace gpuinv::slurm {
 

@@ -4,7 +4,7 @@
 #include "health/peers.h"
 #include "sources/amd/source.h"
 #include "sources/host/source.h"
-#include "sources/kernel_log/source.h"
+#include "sources/kernel_log/kernel_log.h"
 #include "sources/node_memory/source.h"
 #include "sources/nvidia/source.h"
 #include "sources/opencl/source.h"

@@ -22,6 +22,10 @@ Policy policy_without_expect_file(Config config, const Error& why);
 
 ScanOptions scan_options(const Config& config, const Path& sysroot, Needs needs);
 
+// Gives the faults the site's severities, lets old warnings lapse, and leaves out what the site
+// does not want remembered or shared.
+void apply_fault_settings(const FaultSettings& settings, Inventory& inventory);
+
 // From raw reports to the finished inventory: merged, named as configured, and assessed.
 Document survey(const Capture& capture, const Config& config, const Policy& policy);
 

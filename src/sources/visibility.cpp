@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/find.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
@@ -43,10 +44,7 @@ VisibleList answering_units(const Inventory& inventory, const OptionalText& vend
   return units;
 }
 
-bool cuda_counts_by_address() {
-  const char* order = std::getenv("CUDA_DEVICE_ORDER");
-  return order != nullptr && std::string_view(order) == "PCI_BUS_ID";
-}
+bool cuda_counts_by_address() { return environment_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID"; }
 
 VisibleList visible_to_cuda(VisibleList units) {
   const bool by_address = cuda_counts_by_address();
@@ -94,12 +92,11 @@ bool is_visible(const Inventory& inventory, const Unit& unit) {
 }
 
 bool visibility_needs_runtime(const Inventory& inventory) {
-  const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (list == nullptr || cuda_counts_by_address() || answering_gpus(inventory, "nvidia").size() < 2)
-    return false;
-  return std::ranges::any_of(split(list, ","), [](const std::string& entry) {
+  if (cuda_counts_by_address() || answering_gpus(inventory, "nvidia").size() < 2) return false;
+  const auto is_position = [](const std::string& entry) {
     return parse_number<int>(entry).has_value();
-  });
+  };
+  return std::ranges::any_of(split(environment_variable("CUDA_VISIBLE_DEVICES"), ","), is_position);
 }
 
 }  // namespace gpuinv

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "inventory/codec.h"
-#include "sources/opencl/values.h"
+#include "sources/opencl/queries.h"
 
 namespace gpuinv::fuzz {
 

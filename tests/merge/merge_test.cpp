@@ -1,4 +1,4 @@
-#include "sources/merge/merge.h"
+#include "sources/merge.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

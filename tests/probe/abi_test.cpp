@@ -16,10 +16,8 @@
 #include "inventory/cuda_attributes.h"
 #include "inventory/nvml_properties.h"
 #include "inventory/vendors.h"
-#include "sources/nvidia/codes.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/nvml_abi.h"
-#include "sources/nvidia/nvml_processes.h"
 #include "sources/nvidia/test_abi.h"
 
 namespace gpuinv {

@@ -4,9 +4,9 @@
 #include "sources/host/source.h"
 #include "sources/kernel_log/kernel_log.h"
 #include "sources/node_memory/recall.h"
-#include "sources/nvidia/codes.h"
+#include "sources/nvidia/nvml_abi.h"
 #include "sources/nvidia/reports.h"
-#include "sources/pci/report.h"
+#include "sources/pci/source.h"
 #include "sources/survey.h"
 
 namespace worlds {

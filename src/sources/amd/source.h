@@ -39,7 +39,6 @@ void fields(Is<KfdReport> auto& report, auto&& field) { field("gpus", report.gpu
 
 // The kernel keeps KFD's topology in memory, so reading it wakes no GPU.
 void probe_kfd(Progress<KfdReport>& progress, const ProbeContext& context);
-void merge_kfd(const Capture& capture, Draft& draft);
 
 extern const HealthRule kAmdRule;
 

@@ -4,7 +4,7 @@
 #include "scan/sysfs.h"
 #include "sources/host/kernel.h"
 #include "sources/kernel_log/reading.h"
-#include "sources/kernel_log/stamp.h"
+#include "sources/kernel_log/saved_log.h"
 
 namespace gpuinv {
 

@@ -4,7 +4,7 @@
 
 #include "sources/host/source.h"
 #include "sources/kernel_log/kernel_log.h"
-#include "sources/pci/report.h"
+#include "sources/pci/source.h"
 
 namespace gpuinv {
 

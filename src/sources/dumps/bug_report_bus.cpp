@@ -1,8 +1,6 @@
-#include "base/find.h"
 #include "sources/dumps/bug_report.h"
 #include "sources/dumps/smi.h"
 #include "sources/kernel_log/reading.h"
-#include "sources/nvidia/source.h"
 #include "sources/pci/details.h"
 #include "sources/pci/place.h"
 

@@ -8,7 +8,6 @@
 #include "sources/host/kernel.h"
 #include "sources/kernel_log/reading.h"
 #include "sources/kernel_log/saved_log.h"
-#include "sources/kernel_log/stamp.h"
 
 namespace gpuinv {
 namespace {

@@ -4,7 +4,7 @@
 #include "sources/dumps/bug_report.h"
 #include "sources/dumps/smi.h"
 #include "sources/kernel_log/reading.h"
-#include "sources/kernel_log/stamp.h"
+#include "sources/kernel_log/saved_log.h"
 #include "sources/node_memory/recall.h"
 
 namespace gpuinv {

@@ -7,8 +7,8 @@
 #include "scan/vendor_values.h"
 #include "sources/dumps/smi.h"
 #include "sources/kernel_log/reading.h"
-#include "sources/nvidia/codes.h"
-#include "sources/nvidia/nvml_answers.h"
+#include "sources/nvidia/nvml_abi.h"
+#include "sources/nvidia/reports.h"
 
 namespace gpuinv {
 namespace {

@@ -1,8 +1,7 @@
-#include "sources/dumps/smi_tree.h"
-
 #include "base/error.h"
 #include "base/find.h"
 #include "scan/vendor_values.h"
+#include "sources/dumps/smi.h"
 #include "sources/kernel_log/reading.h"
 
 namespace gpuinv {

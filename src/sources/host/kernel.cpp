@@ -37,8 +37,4 @@ std::optional<Bytes> total_memory_in(const std::vector<std::string>& meminfo) {
   return std::nullopt;
 }
 
-std::optional<Bytes> read_total_memory(const Path& meminfo) {
-  return total_memory_in(read_lines(meminfo));
-}
-
 }  // namespace gpuinv

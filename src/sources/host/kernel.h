@@ -3,7 +3,6 @@
 // What the running kernel says of this boot and this machine.
 
 #include "base/files.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "inventory/device.h"
 
@@ -17,6 +16,5 @@ std::optional<std::int64_t> parse_uptime(std::string_view text);
 
 // From /proc/meminfo, or from a NUMA node's file of that name.
 std::optional<Bytes> total_memory_in(const std::vector<std::string>& meminfo);
-std::optional<Bytes> read_total_memory(const Path& meminfo);
 
 }  // namespace gpuinv

@@ -78,12 +78,6 @@ using LoggedFaults = std::vector<LoggedFault>;
 // Whether they are the same kind of trouble, wherever and whenever.
 bool is_same_trouble(const Fault& one, const Fault& other);
 
-// The same trouble on the same card, or at the same address where no card is known.
-bool is_same_on_same_card(const Fault& one, const Fault& other);
-
-// A hardware fault that a card has had this many times recurs.
-inline constexpr int kTooOften = 3;
-
 // Notes what NVIDIA's driver now asks for the GPU at that address. A request for a reset ends only
 // with a reset, so its end also ends the faults of this boot that a reset mends.
 void note_recovery_action(LoggedFaults& faults, const OptionalText& boot_id,
@@ -97,5 +91,9 @@ std::size_t bound(LoggedFaults& faults);
 
 // Keeps the newest few repeats of the last fault on its GPU, and merges the older ones.
 void bound_repeats_of_last(LoggedFaults& faults);
+
+// The faults as the inventory lists them, the newest first: which are still active in this boot,
+// how often their card has had them, and which come back too often.
+std::vector<Fault> judge_faults(const LoggedFaults& faults, const OptionalText& boot_id);
 
 }  // namespace gpuinv

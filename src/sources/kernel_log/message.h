@@ -83,8 +83,8 @@ struct MessageRow {
 // The message by the first row that the text starts like.
 std::optional<LogMessage> match_rows(std::span<const MessageRow> rows, std::string_view text);
 
-// The parts of parse_message(), each in the file of its name. The last three take what follows
-// "DRIVER ADDRESS: ", and leave the address to their caller.
+// The parts of parse_message(). The last three take what follows "DRIVER ADDRESS: ", and leave the
+// address to their caller.
 std::optional<LogMessage> parse_nvrm(std::string_view message, LogContext& context);
 std::optional<LogMessage> parse_nvswitch(std::string_view message);
 std::optional<LogMessage> parse_drm(std::string_view driver, std::string_view text);

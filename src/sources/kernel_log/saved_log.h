@@ -16,4 +16,7 @@ struct SavedLog {
 // dates without a year are the latest that `now` allows. Throws Error for any other file.
 SavedLog parse_saved_log(std::string_view text, Time now);
 
+// The date and time that a line of such a log starts with, as Unix seconds. Months are English.
+std::optional<std::int64_t> parse_stamp(std::string_view text, Time now);
+
 }  // namespace gpuinv

@@ -1,3 +1,5 @@
+// What the Xids of NVIDIA's GPUs and the SXids of its switches mean.
+//
 // The actions are those of NVIDIA's Xid catalog. What takes a reset or more is critical. A fault
 // that is blamed on the hardware asks for another card when it keeps coming back. So the hardware
 // is not blamed where the catalog points to software, a cable or another device.
@@ -169,6 +171,32 @@ std::optional<Meaning> meaning_by_text(int code, std::string_view text) {
   return is_link_event(code) ? meaning_of_link_event(code, text) : std::nullopt;
 }
 
+bool is_harmless_sxid(int code) {
+  constexpr int kHarmless[] = {11012, 11021, 11022, 11023, 12021, 12023, 15008, 15011,
+                               19049, 19055, 19057, 19059, 19062, 19065, 19068, 19071,
+                               20001, 20009, 20012, 22013, 24001, 24002, 24003};
+  return contains(kHarmless, code);
+}
+
+bool is_always_fatal_sxid(int code) {
+  return code == 12020 || code == 22003 || code == 22011 || (code >= 23001 && code <= 23017);
+}
+
+// A line that says Fatal or Non-fatal is believed, whatever its code.
+Meaning meaning_of_sxid(int code, std::string_view text) {
+  const bool survived = text.starts_with("Non-fatal") || text.starts_with("Correctable");
+  if (text.starts_with("Fatal") || (!survived && is_always_fatal_sxid(code))) {
+    return {"an NVSwitch failed", Severity::critical, Blame::hardware, Remedy::reset};
+  }
+  if (code == 10004 || code == 10005) {
+    return {"an NVSwitch is too hot", Severity::warning, Blame::hardware};
+  }
+  if (text.starts_with("Correctable") || is_harmless_sxid(code)) {
+    return {"an NVSwitch raised an error that can be ignored"};
+  }
+  return {"an NVSwitch raised an error, and carries on", Severity::warning};
+}
+
 }  // namespace
 
 Meaning meaning_of_xid(int code, std::string_view text) {
@@ -186,6 +214,21 @@ Meaning meaning_of_cleanup_after(int code) {
   const bool is_hardware_notice =
       cause.severity == Severity::info && cause.blame == Blame::hardware;
   return is_link_event(code) || is_hardware_notice ? kEndedAJob : cause;
+}
+
+// "nvidia-nvswitch3: SXid (PCI:0000:04:00.0): 22013, Non-fatal, Link 44 TEXT".
+std::optional<LogMessage> parse_nvswitch(std::string_view message) {
+  if (!take_like(message, "nvidia-nvswitch*: SXid (PCI:")) return std::nullopt;
+  const auto address = parse_pci_address(take_until(message, "): ").value_or(""));
+  const auto code = take_number(message);
+  if (!address || !code || !take(message, ", ")) return std::nullopt;
+  const bool goes_on = message.starts_with("Severity ") || message.starts_with("Data {");
+  return LogMessage{.role = goes_on ? LogMessage::Role::echo : LogMessage::Role::fault,
+                    .kind = FaultKind::sxid,
+                    .code = code,
+                    .address = address,
+                    .meaning = meaning_of_sxid(*code, message),
+                    .detail = message};
 }
 
 }  // namespace gpuinv

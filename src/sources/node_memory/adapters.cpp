@@ -1,15 +1,16 @@
-#include "sources/node_memory/adapters.h"
+// What the node remembers of its adapters: which ports were in use, how fast, and their counters.
+
+#include "health/adapters.h"
 
 #include <cmath>
 
 #include "base/find.h"
-#include "health/adapters.h"
 #include "inventory/cards.h"
 #include "inventory/queries.h"
 #include "sources/node_memory/cards.h"
 #include "sources/node_memory/rates.h"
 #include "sources/node_memory/recall.h"
-#include "sources/rdma/report.h"
+#include "sources/rdma/source.h"
 
 namespace gpuinv {
 namespace {

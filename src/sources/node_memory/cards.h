@@ -1,9 +1,10 @@
 #pragma once
 
-// Keeps the node's list of its GPUs current, and says which of them a device or a fault belongs to.
-// inventory/cards.h decides which card is which.
+// Keeps the node's lists of its GPUs and its adapters current, and says which of them a device or a
+// fault belongs to. inventory/cards.h decides which card is which.
 
-#include "sources/node_memory/memory.h"
+#include "scan/capture.h"
+#include "sources/node_memory/marks.h"
 
 namespace gpuinv {
 
@@ -27,5 +28,14 @@ const Device* device_of(const RememberedCard& card, const Inventory& inventory);
 
 // Null where it was none of the cards that are remembered.
 const RememberedCard* card_of(const Fault& fault, const NodeMemory& memory);
+
+// What was in use belongs to the slot and its cable, so a new card inherits that.
+void update_adapters(const Capture& capture, const Inventory& inventory, NodeMemory& memory);
+
+// For `gpuinv clear`. Adapters that are still there are learnt anew.
+void forget_adapters(const Subject& subject, NodeMemory& memory);
+
+// After update_adapters: gives each port its past, and lists the adapters that have gone.
+void fill_adapters(const Capture& capture, const NodeMemory& memory, Inventory& inventory);
 
 }  // namespace gpuinv

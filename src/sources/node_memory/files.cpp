@@ -58,6 +58,26 @@ void take_in_partial(NodeMemory& whole, const NodeMemory& partial) {
   if (whole.cards.empty()) whole.cards = partial.cards;
 }
 
+// Returns why the state folder did not take the file, if only the run folder did.
+OptionalText store_in_either(const Path& state_dir, const Path& run_dir, std::string_view name,
+                             const std::function<void(const Path& folder)>& store_in) {
+  try {
+    store_in(state_dir);
+  } catch (const FileError& error) {
+    try {
+      store_in(run_dir);
+    } catch (const FileError&) {
+      throw FileError(error);  // The state folder is the one to mend.
+    }
+    return error.what();
+  }
+  // The state folder now has all that this copy had.
+  std::error_code error;
+  if (!std::filesystem::equivalent(run_dir, state_dir, error))
+    std::filesystem::remove(run_dir / name, error);
+  return std::nullopt;
+}
+
 }  // namespace
 
 Stored<NodeMemory> load_memory(const MemoryFolders& folders) {
@@ -88,25 +108,6 @@ std::string text_of_memory(const NodeMemory& memory) { return sealed(memory); }
 
 std::string fingerprint_of_memory(const NodeMemory& memory) { return fingerprint_of(memory); }
 
-OptionalText store_in_either(const Path& state_dir, const Path& run_dir, std::string_view name,
-                             const std::function<void(const Path& folder)>& store_in) {
-  try {
-    store_in(state_dir);
-  } catch (const FileError& error) {
-    try {
-      store_in(run_dir);
-    } catch (const FileError&) {
-      throw FileError(error);  // The state folder is the one to mend.
-    }
-    return error.what();
-  }
-  // The state folder now has all that this copy had.
-  std::error_code error;
-  if (!std::filesystem::equivalent(run_dir, state_dir, error))
-    std::filesystem::remove(run_dir / name, error);
-  return std::nullopt;
-}
-
 OptionalText change_marks(const MemoryFolders& folders, const std::function<void(Marks&)>& change) {
   return store_in_either(folders.state_dir, folders.run_dir, kMarksFile, [&](const Path& folder) {
     make_folders(folder);
@@ -118,6 +119,24 @@ OptionalText change_marks(const MemoryFolders& folders, const std::function<void
     if (marks.read_error && folder == folders.state_dir) throw FileError(*marks.read_error);
     change(marks.content);
     replace_atomically(folder / kMarksFile, sealed(marks.content), 0644);
+  });
+}
+
+std::optional<ServiceNote> ServiceFile::load() const try {
+  OptionalText text = text_of_file(run_dir / kServiceFile);
+  if (!text) text = text_of_file(state_dir / kServiceFile);
+  if (!text) return std::nullopt;
+  return decode_as<ServiceNote>(parse_json(*text), "note");
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+void ServiceFile::store(const ServiceNote& note) const {
+  const std::string text = encode(note).dump() + '\n';
+  store_in_either(state_dir, run_dir, kServiceFile, [&](const Path& folder) {
+    if (text_of_file(folder / kServiceFile) == text) return;
+    make_folders(folder);
+    replace_atomically(folder / kServiceFile, text, 0644);
   });
 }
 

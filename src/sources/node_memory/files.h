@@ -1,11 +1,12 @@
 #pragma once
 
-// The node's memory on disk: two files in the state folder, so that each has one writer. The run
+// The node's memory on disk: files in the state folder, each with one kind of writer. The run
 // folder has copies that hold for this boot. They spare the disk a write after every scan, and keep
 // what a full, read-only or unreadable disk cannot take.
 
 #include <functional>
 
+#include "base/files.h"
 #include "sources/node_memory/memory.h"
 
 namespace gpuinv {
@@ -13,6 +14,7 @@ namespace gpuinv {
 // A format that older releases could not read would get new names.
 inline constexpr std::string_view kMemoryFile = "history-1.json";
 inline constexpr std::string_view kMarksFile = "marks-1.json";
+inline constexpr std::string_view kServiceFile = "service-1.json";
 
 struct MemoryFolders {
   Path sysroot;  // Which says what boot and machine this is.
@@ -36,12 +38,32 @@ std::string text_of_memory(const NodeMemory& memory);
 // Equal for two that differ in no more than times, counters and the place in the log.
 std::string fingerprint_of_memory(const NodeMemory& memory);
 
-// Stores the file of this name in the state folder, or else in the run folder. In that case a
-// reboot will undo it, and this returns why. Throws FileError if neither folder took it.
-OptionalText store_in_either(const Path& state_dir, const Path& run_dir, std::string_view name,
-                             const std::function<void(const Path& folder)>& store_in);
-
-// The same for a change of the marks, by one process at a time.
+// Changes the marks, one process at a time, in the state folder or else in the run folder. In that
+// case a reboot will undo it, and this returns why. Throws FileError if neither folder took it.
 OptionalText change_marks(const MemoryFolders& folders, const std::function<void(Marks&)>& change);
+
+// What Slurm last told of this node. Root's commands note it, so that every scan, and the agent
+// with it, can report it without asking Slurm.
+struct ServiceNote {
+  ServiceStatus status;
+  bool is_from_a_job = false;  // A prolog or an epilog wrote it, and so a later one may end it.
+};
+
+void fields(Is<ServiceNote> auto& note, auto&& field) {
+  field("status", note.status);
+  field("is_from_a_job", note.is_from_a_job);
+}
+
+// The note is in the state folder, or in the run folder while the disk takes nothing.
+struct ServiceFile {
+  Path state_dir;
+  Path run_dir;
+
+  // Nothing where it is missing or damaged.
+  std::optional<ServiceNote> load() const;
+
+  // Throws FileError.
+  void store(const ServiceNote& note) const;
+};
 
 }  // namespace gpuinv

@@ -23,7 +23,7 @@ MachineIdentity read_machine(const Path& sysroot) {
   if (const OptionalText online = read_text(sysroot / "sys/devices/system/cpu/online")) {
     machine.cpus = static_cast<int>(parse_cpu_list(*online).size());
   }
-  if (const auto total = read_total_memory(sysroot / "proc/meminfo"))
+  if (const auto total = total_memory_in(read_lines(sysroot / "proc/meminfo")))
     machine.memory_kib = *total / kKiB;
   return machine;
 }

@@ -13,6 +13,20 @@
 namespace gpuinv {
 namespace {
 
+bool covers_speeds(const std::vector<std::string>& all, const std::vector<std::string>& some) {
+  return std::ranges::all_of(some, [&](const std::string& name) { return contains(all, name); });
+}
+
+// Whether the mark ends a test's failure or warning that took this much burn-in to appear, and in
+// which the card was behind its siblings in these speeds.
+bool ends_test_of(const Mark& mark, std::int64_t burn_in_seconds,
+                  const std::vector<std::string>& behind) {
+  if (mark.kind == MarkKind::clear) return true;
+  return (mark.kind == MarkKind::pass || mark.kind == MarkKind::warning) &&
+         mark.burn_in_seconds.value_or(0) >= burn_in_seconds &&
+         covers_speeds(mark.compared, behind);
+}
+
 // Whether the later mark says all that the earlier one did.
 bool is_repeated_by(const Mark& earlier, const Mark& later) {
   return later.kind == earlier.kind && later.device == earlier.device &&
@@ -123,18 +137,6 @@ bool is_about(const Mark& mark, const OptionalText& id, const std::optional<PciA
   if (mark.device && id && names_a_card(*mark.device) && names_a_card(*id))
     return mark.device == id;
   return Subject{mark.device, mark.pci_address}.covers(id, address);
-}
-
-bool covers_speeds(const std::vector<std::string>& all, const std::vector<std::string>& some) {
-  return std::ranges::all_of(some, [&](const std::string& name) { return contains(all, name); });
-}
-
-bool ends_test_of(const Mark& mark, std::int64_t burn_in_seconds,
-                  const std::vector<std::string>& behind) {
-  if (mark.kind == MarkKind::clear) return true;
-  return (mark.kind == MarkKind::pass || mark.kind == MarkKind::warning) &&
-         mark.burn_in_seconds.value_or(0) >= burn_in_seconds &&
-         covers_speeds(mark.compared, behind);
 }
 
 OptionalText record_test(const MemoryFolders& folders, const std::vector<TestOutcome>& outcomes) {

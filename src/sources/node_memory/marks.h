@@ -27,14 +27,6 @@ struct Subject {
 // Like Subject::covers, but a mark of one card says nothing of another that had its address.
 bool is_about(const Mark& mark, const OptionalText& id, const std::optional<PciAddress>& address);
 
-// Whether the mark ends a test's failure or warning that took this much burn-in to appear, and in
-// which the card was behind its siblings in these speeds.
-bool ends_test_of(const Mark& mark, std::int64_t burn_in_seconds,
-                  const std::vector<std::string>& behind);
-
-// Whether each of `some` is among `all`.
-bool covers_speeds(const std::vector<std::string>& all, const std::vector<std::string>& some);
-
 // These two return and throw what change_marks does.
 OptionalText record_test(const MemoryFolders& folders, const std::vector<TestOutcome>& outcomes);
 

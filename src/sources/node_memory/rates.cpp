@@ -3,27 +3,51 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sources/node_memory/source.h"
+
 namespace gpuinv {
 namespace {
 
 constexpr double kMinutesApart = 10;
 
-constexpr std::string_view kReseat = "When the node is idle, reseat the card and its riser.";
-constexpr std::string_view kCheckLinks =
-    "When the node is idle, reset its GPUs. If it goes on, have the links' bridges or board "
-    "checked. Run `gpuinv pause` before a reset.";
+// Its advice is that of the counter.
+constexpr FindingKind kErrorRate{"error_rate", Severity::warning, Effect::degrades, {}};
+
+struct ErrorCounter {
+  std::string_view name;  // As in the readings.
+  std::optional<std::int64_t> Readings::*count;
+  double most_per_minute;
+  std::string_view words;
+  std::string_view advice;
+};
 
 constexpr ErrorCounter kErrorCounters[] = {
     {"corrected_errors", &Readings::corrected_errors, 100, "corrected memory errors",
      "When the GPU is idle, reset it and run `gpuinv test`. If it goes on, replace the card. Run "
      "`gpuinv pause` before a reset."},
-    {"pcie_replays", &Readings::pcie_replays, 31, "PCIe replays", kReseat},
-    {"link_errors", &Readings::link_errors, 1, "NVLink or XGMI errors", kCheckLinks},
+    {"pcie_replays", &Readings::pcie_replays, 31, "PCIe replays",
+     "When the node is idle, reseat the card and its riser."},
+    {"link_errors", &Readings::link_errors, 1, "NVLink or XGMI errors",
+     "When the node is idle, reset its GPUs. If it goes on, have the links' bridges or board "
+     "checked. Run `gpuinv pause` before a reset."},
 };
+
+void check_error_rates(const Inventory& inventory, Findings& findings) {
+  for (const Device& device : inventory.devices) {
+    const auto& rates = device.readings.errors_per_minute;
+    for (const ErrorCounter& counter : kErrorCounters) {
+      const auto rate = rates.find(counter.name);
+      if (rate == rates.end() || rate->second <= counter.most_per_minute) continue;
+      findings
+          .add(kErrorRate, &device, fmt::format("{:.1f} {} a minute", rate->second, counter.words))
+          .advice = counter.advice;
+    }
+  }
+}
 
 }  // namespace
 
-std::span<const ErrorCounter> error_counters() { return kErrorCounters; }
+const HealthRule kErrorRateRule{check_error_rates, {&kErrorRate}};
 
 double minutes_since(const Sample& sample, std::int64_t clock_ms) {
   return (static_cast<double>(clock_ms) - static_cast<double>(sample.clock_ms)) / 60e3;

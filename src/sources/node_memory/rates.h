@@ -2,21 +2,9 @@
 
 // Healthy cards count errors too, over months. Only their rate tells.
 
-#include <span>
-
 #include "sources/node_memory/memory.h"
 
 namespace gpuinv {
-
-struct ErrorCounter {
-  std::string_view name;  // As in the readings.
-  std::optional<std::int64_t> Readings::*count;
-  double most_per_minute;
-  std::string_view words;
-  std::string_view advice;
-};
-
-std::span<const ErrorCounter> error_counters();
 
 struct Sampling {
   double minutes_apart;

@@ -5,18 +5,12 @@
 #include "inventory/queries.h"
 #include "inventory/rack.h"
 #include "sources/kernel_log/kernel_log.h"
-#include "sources/node_memory/adapters.h"
 #include "sources/node_memory/cards.h"
 #include "sources/node_memory/marks.h"
 #include "sources/node_memory/rates.h"
 
 namespace gpuinv {
 namespace {
-
-HistoryReport history_in(const Capture& capture) {
-  const auto* report = capture.report<HistoryReport>();
-  return report != nullptr ? *report : HistoryReport{};
-}
 
 // The log's probe starts from the stored faults of this boot, so its list replaces them.
 void take_in_log(const Capture& capture, const HistoryReport& history, NodeMemory& memory) {
@@ -155,7 +149,8 @@ Marks marks_of_this_machine(const HistoryReport& history, const Inventory& inven
 }
 
 NodeMemory recall(const Capture& capture, const Inventory& inventory) {
-  HistoryReport history = history_in(capture);
+  const auto* report = capture.report<HistoryReport>();
+  HistoryReport history = report != nullptr ? *report : HistoryReport{};
   const Marks marks = marks_of_this_machine(history, inventory);
   NodeMemory memory = std::move(history.memory);
   if (!is_same_machine(memory.machine, history.machine, shares_a_card(memory.cards, inventory)))

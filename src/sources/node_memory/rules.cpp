@@ -4,20 +4,18 @@
 #include "health/adapters.h"
 #include "health/purpose.h"
 #include "sources/kernel_log/message.h"
-#include "sources/node_memory/rates.h"
 #include "sources/node_memory/source.h"
 
 namespace gpuinv {
 namespace {
 
-// Their advice is that of the fault or the counter.
+// Their advice is that of the fault.
 constexpr FindingKind kRecurringFault{
     "recurring_fault", Severity::critical, Effect::withholds, {}, Basis::inferred};
 constexpr FindingKind kGpuFault{
     "gpu_fault", Severity::critical, Effect::withholds, {}, Basis::stated};
 constexpr FindingKind kGpuWarning{"gpu_warning", Severity::warning, Effect::degrades, {}};
 constexpr FindingKind kAdapterFault{"adapter_fault", Severity::warning, Effect::none, {}};
-constexpr FindingKind kErrorRate{"error_rate", Severity::warning, Effect::degrades, {}};
 
 // Integrated graphics get no jobs on a node that has cards, and often lack their firmware there.
 // Intel's are known as integrated only through a working driver, but always have the same address.
@@ -120,23 +118,9 @@ void check_faults(const Inventory& inventory, Findings& findings) {
   check_untrained_links(inventory, findings);
 }
 
-void check_error_rates(const Inventory& inventory, Findings& findings) {
-  for (const Device& device : inventory.devices) {
-    const auto& rates = device.readings.errors_per_minute;
-    for (const ErrorCounter& counter : error_counters()) {
-      const auto rate = rates.find(counter.name);
-      if (rate == rates.end() || rate->second <= counter.most_per_minute) continue;
-      findings
-          .add(kErrorRate, &device, fmt::format("{:.1f} {} a minute", rate->second, counter.words))
-          .advice = counter.advice;
-    }
-  }
-}
-
 }  // namespace
 
 const HealthRule kFaultsRule{
     check_faults, {&kRecurringFault, &kGpuFault, &kTestFailed, &kGpuWarning, &kAdapterFault}};
-const HealthRule kErrorRateRule{check_error_rates, {&kErrorRate}};
 
 }  // namespace gpuinv

@@ -5,15 +5,12 @@
 #include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/host/kernel.h"
-#include "sources/kernel_log/kernel_log.h"
-#include "sources/node_memory/adapters.h"
+#include "sources/kernel_log/logged_fault.h"
 #include "sources/node_memory/cards.h"
 #include "sources/node_memory/files.h"
 #include "sources/node_memory/marks.h"
 #include "sources/node_memory/rates.h"
 #include "sources/node_memory/recall.h"
-#include "sources/node_memory/service_note.h"
-#include "sources/node_memory/standing.h"
 
 namespace gpuinv {
 namespace {

@@ -4,11 +4,19 @@
 
 #include "scan/library.h"
 
-namespace gpuinv::cuda {
+namespace gpuinv {
+namespace cuda {
 
 struct Uuid {
   unsigned char bytes[16];
 };
+
+// The errors that gpuinv tells apart.
+inline constexpr int kStubLibrary = 34;
+inline constexpr int kNoDevice = 100;
+inline constexpr int kSystemNotReady = 802;
+inline constexpr int kDriverMismatch = 803;
+inline constexpr int kCompatibilityNotSupported = 804;
 
 inline constexpr Symbol<int(unsigned)> kInit{"cuInit"};
 inline constexpr Symbol<int(int*)> kDriverGetVersion{"cuDriverGetVersion"};
@@ -25,4 +33,19 @@ inline constexpr Symbol<int(Uuid*, int)> kGetInstanceUuid{"cuDeviceGetUuid_v2"};
 // In libcudart.
 inline constexpr Symbol<int(int*)> kRuntimeGetVersion{"cudaRuntimeGetVersion"};
 
-}  // namespace gpuinv::cuda
+}  // namespace cuda
+
+// Turns any CUDA error code into a ProbeStop that names the call and the error.
+inline void require_cuda(const Library& library, const char* call, int code) {
+  if (code == 0) return;
+  if (code == Library::kNoSuchFunction) {
+    throw ProbeStop(ProbeStatus::failed, fmt::format("the library has no {}", call));
+  }
+  const char* name = nullptr;
+  library.call(cuda::kGetErrorName, code, &name);
+  throw ProbeStop(
+      code == cuda::kNoDevice ? ProbeStatus::absent : ProbeStatus::failed,
+      fmt::format("{} gave error {}, {}", call, code, name != nullptr ? name : "unnamed"), code);
+}
+
+}  // namespace gpuinv

@@ -6,7 +6,8 @@
 #include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/queries.h"
-#include "sources/merge/draft.h"
+#include "scan/vendor_values.h"
+#include "sources/merge.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {
@@ -14,8 +15,7 @@ namespace {
 
 // Jetson gives 0 for what it does not know.
 std::optional<int> positive_attribute(const Cuda& cuda, std::string_view name, int divisor = 1) {
-  const auto value = attribute(cuda, name);
-  return value >= divisor ? std::optional(*value / divisor) : std::nullopt;
+  return positive<int>(attribute(cuda, name).value_or(0) / divisor);
 }
 
 std::optional<bool> flag_attribute(const Cuda& cuda, std::string_view name) {

@@ -1,11 +1,9 @@
 #include "base/ids.h"
-#include "base/text.h"
 #include "inventory/cuda_attributes.h"
 #include "scan/asker.h"
 #include "scan/library.h"
 #include "scan/vendor_values.h"
 #include "sources/nvidia/cuda_abi.h"
-#include "sources/nvidia/cuda_error.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {

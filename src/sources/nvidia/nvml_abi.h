@@ -119,6 +119,13 @@ struct LicensedFeatures {
   LicensedFeature features[3];
 };
 
+struct ProcessInfo {
+  unsigned pid;
+  unsigned long long memory;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
 struct FieldValue {
   unsigned id;
   unsigned scope;
@@ -128,6 +135,16 @@ struct FieldValue {
   int code;
   unsigned long long value;  // A union of the types.
 };
+
+// The errors that gpuinv tells apart.
+inline constexpr int kNotSupported = 3;
+inline constexpr int kNoPermission = 4;
+inline constexpr int kDriverNotLoaded = 9;
+inline constexpr int kCorruptInforom = 14;
+inline constexpr int kGpuIsLost = 15;
+inline constexpr int kNeedsReset = 16;
+inline constexpr int kVersionMismatch = 18;
+inline constexpr int kUnknownError = 999;
 
 inline constexpr unsigned kUnsignedIntValue = 1;
 inline constexpr unsigned kUnsignedLongValue = 2;
@@ -170,6 +187,7 @@ using TextQuery = Symbol<int(Handle, char*, unsigned)>;
 using NumberQuery = Symbol<int(Handle, unsigned*)>;
 using IndexedQuery = Symbol<int(Handle, unsigned, unsigned*)>;
 using ModeQuery = Symbol<int(Handle, unsigned*, unsigned*)>;
+using ProcessQuery = Symbol<int(Handle, unsigned*, ProcessInfo*)>;
 
 inline constexpr Symbol<int()> kInit{"nvmlInit_v2"};
 inline constexpr Symbol<const char*(int)> kErrorString{"nvmlErrorString"};
@@ -240,5 +258,13 @@ inline constexpr Symbol<int(Handle, unsigned long long*)> kClockEvents{
 inline constexpr Symbol<int(Handle, unsigned long long*)> kThrottleReasons{
     // Before driver 535.
     "nvmlDeviceGetCurrentClocksThrottleReasons"};
+
+// Version 2 comes first: the early drivers of 535 gave version 3 a longer struct.
+inline constexpr ProcessQuery kProcessQueries[][2] = {
+    {{"nvmlDeviceGetComputeRunningProcesses_v2"}, {"nvmlDeviceGetComputeRunningProcesses_v3"}},
+    {{"nvmlDeviceGetGraphicsRunningProcesses_v2"}, {"nvmlDeviceGetGraphicsRunningProcesses_v3"}},
+    {{"nvmlDeviceGetMPSComputeRunningProcesses_v2"},
+     {"nvmlDeviceGetMPSComputeRunningProcesses_v3"}},
+};
 
 }  // namespace gpuinv::nvml

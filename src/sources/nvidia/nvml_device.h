@@ -2,10 +2,10 @@
 
 // The queries that the NVML probe makes of one GPU, shared by the nvml_*.cpp files.
 
+#include "scan/source.h"
 #include "scan/vendor_values.h"
-#include "sources/nvidia/codes.h"
 #include "sources/nvidia/nvml_abi.h"
-#include "sources/nvidia/nvml_answers.h"
+#include "sources/nvidia/reports.h"
 
 namespace gpuinv {
 
@@ -111,16 +111,14 @@ void read_state(NvmlDevice& gpu, NvmlGpu& report);
 void read_details(NvmlDevice& gpu, NvmlGpu& report);
 
 // Parts of the state.
-void read_health(NvmlDevice& gpu, Device& device);
-void read_memory_health(NvmlDevice& gpu, Device& device);
-void read_fabric(NvmlDevice& gpu, Nvidia& nvidia);
 void read_nvlinks(NvmlDevice& gpu, NvmlGpu& report);
+void read_fabric(NvmlDevice& gpu, Nvidia& nvidia);
+void read_health(NvmlDevice& gpu, Device& device);
 
 // Parts of the details.
 void read_load(NvmlDevice& gpu, Device& device);  // Its power limit and how busy it is.
 void read_heat_limits(NvmlDevice& gpu, Device& device);
-void read_memory_history(NvmlDevice& gpu, Device& device);
-void read_link_errors(NvmlDevice& gpu, NvmlGpu& report);
+void read_error_counts(NvmlDevice& gpu, NvmlGpu& report);
 
 // The error of its live queries, if they all fail. A crashed GPU still tells what its driver
 // caches.
@@ -128,5 +126,12 @@ std::optional<int> error_of_live_queries(NvmlDevice& gpu);
 
 // Fills in `device.partitions` for a GPU in MIG mode. Returns whether NVML refused to show some.
 bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device);
+
+// Nothing where NVML does not list them. The device's MIG instances must have been read.
+std::optional<std::vector<GpuUse>> read_nvml_processes(NvmlDevice& gpu, const Device& device);
+
+// The kept result, or that of a check now if the scan allows for one. Otherwise it is not known.
+std::optional<bool> is_inforom_valid(NvmlDevice& gpu, const Device& device,
+                                     const ProbeContext& context);
 
 }  // namespace gpuinv

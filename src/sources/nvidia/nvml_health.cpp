@@ -1,6 +1,9 @@
+// The queries about a GPU's health: its memory, its heat and its NVLinks.
+
 #include <thread>
 
 #include "base/find.h"
+#include "base/ids.h"
 #include "sources/nvidia/nvml_device.h"
 #include "sources/nvidia/recovery_action.h"
 
@@ -65,12 +68,12 @@ void read_remapped_rows(NvmlDevice& gpu, MemoryRepair& repair) {
   unsigned pending = 0;
   unsigned failed = 0;
   if (!gpu.ask(nvml::kRemappedRows, &corrected, &uncorrected, &pending, &failed)) return;
-  repair.rows_remapped_for_corrected = not_negative<int>(std::optional(corrected));
-  repair.rows_remapped_for_uncorrected = not_negative<int>(std::optional(uncorrected));
+  repair.rows_remapped_for_corrected = not_negative<int>(corrected);
+  repair.rows_remapped_for_uncorrected = not_negative<int>(uncorrected);
   repair.row_remap_pending = pending != 0;
   repair.row_remap_failed = failed != 0;
   if (const auto spare = gpu.get<nvml::SpareRows>(nvml::kSpareRows))
-    repair.banks_without_spare_row = not_negative<int>(std::optional(spare->banks_with_none));
+    repair.banks_without_spare_row = not_negative<int>(spare->banks_with_none);
 }
 
 void read_retired_pages(NvmlDevice& gpu, MemoryRepair& repair) {
@@ -81,8 +84,6 @@ void read_retired_pages(NvmlDevice& gpu, MemoryRepair& repair) {
   repair.pages_retired_for_uncorrected =
       not_negative<int>(gpu.field(nvml::kPagesRetiredForUncorrected));
 }
-
-}  // namespace
 
 void read_memory_health(NvmlDevice& gpu, Device& device) {
   device.readings.uncorrected_errors = ecc_errors(gpu, nvml::kUncorrected, nvml::kVolatile);
@@ -98,12 +99,22 @@ void read_memory_health(NvmlDevice& gpu, Device& device) {
   }
 }
 
-void read_memory_history(NvmlDevice& gpu, Device& device) {
-  Readings& readings = device.readings;
-  readings.corrected_errors = ecc_errors(gpu, nvml::kCorrected, nvml::kVolatile);
-  readings.lifetime_corrected_errors = ecc_errors(gpu, nvml::kCorrected, nvml::kAggregate);
-  readings.lifetime_uncorrected_errors = ecc_errors(gpu, nvml::kUncorrected, nvml::kAggregate);
+FabricAnswer answer_in(const auto& fabric, unsigned mask = 0, unsigned summary = 0) {
+  // In each field of the health mask, 0 means "not supported".
+  const auto is_bad = [&](int shift, unsigned bits, unsigned good) {
+    const unsigned value = mask >> shift & bits;
+    return value != 0 && value != good;
+  };
+  return {.state = name_at(nvml::kFabricStates, fabric.state),
+          .has_failed = fabric.status != 0,
+          .clique_id = fabric.clique_id,
+          .cluster_uuid = format_uuid(fabric.cluster_uuid),
+          .summary = name_at(nvml::kFabricHealths, summary),
+          .faults = {is_bad(0, 3, 2), is_bad(2, 3, 2), is_bad(4, 3, 2), is_bad(6, 3, 2),
+                     is_bad(8, 15, 1), is_bad(12, 3, 1)}};
 }
+
+}  // namespace
 
 void read_heat_limits(NvmlDevice& gpu, Device& device) {
   // Reading the limits takes 5 ms, so it is done once.
@@ -117,6 +128,7 @@ void read_heat_limits(NvmlDevice& gpu, Device& device) {
 
 void read_health(NvmlDevice& gpu, Device& device) {
   Nvidia& nvidia = *device.nvidia;
+  read_memory_health(gpu, device);
   nvidia.recovery_action = ask_recovery_action(gpu);
   device.readings.slowdown = read_slowdown(gpu);
   read_heat(gpu, device);
@@ -137,6 +149,54 @@ std::optional<int> error_of_live_queries(NvmlDevice& gpu) {
     return std::nullopt;
   }
   return errors.front();
+}
+
+void read_fabric(NvmlDevice& gpu, Nvidia& nvidia) {
+  if (const auto fabric = gpu.get<nvml::FabricInfoV3>(nvml::kFabricInfoV3)) {
+    take_fabric(answer_in(*fabric, fabric->health_mask, fabric->health_summary), nvidia);
+  } else if (const auto before_580 = gpu.get<nvml::FabricInfoV2>(nvml::kFabricInfoV2)) {
+    take_fabric(answer_in(*before_580, before_580->health_mask), nvidia);
+  } else if (const auto before_550 = gpu.get<nvml::FabricInfo>(nvml::kFabricInfo)) {
+    take_fabric(answer_in(*before_550), nvidia);
+  }
+}
+
+void read_nvlinks(NvmlDevice& gpu, NvmlGpu& report) {
+  constexpr unsigned kMostLinks = 64;
+  Nvidia& nvidia = *report.device.nvidia;
+  for (unsigned link = 0; link < kMostLinks; ++link) {
+    const auto active = gpu.get(nvml::kNvLinkState, link);
+    if (!active && gpu.last_code() != nvml::kNotSupported) break;  // Past the last link.
+    if (!active) continue;
+    nvidia.nvlinks_up = nvidia.nvlinks_up.value_or(0) + (*active != 0 ? 1 : 0);
+    nvidia.nvlinks_down = nvidia.nvlinks_down.value_or(0) + (*active != 0 ? 0 : 1);
+    if (*active == 0) continue;
+    report.active_nvlinks.push_back(link);
+    if (gpu.get(nvml::kNvLinkRemoteType, link) == nvml::kRemoteSwitch) {
+      ++report.nvlinks_to_switches;
+    } else if (const auto far = gpu.get<nvml::PciInfo>(nvml::kNvLinkRemote, link);
+               far && address_in(*far)) {
+      report.nvlink_peers.push_back(*address_in(*far));
+    }
+  }
+}
+
+void read_error_counts(NvmlDevice& gpu, NvmlGpu& report) {
+  Readings& readings = report.device.readings;
+  readings.corrected_errors = ecc_errors(gpu, nvml::kCorrected, nvml::kVolatile);
+  readings.lifetime_corrected_errors = ecc_errors(gpu, nvml::kCorrected, nvml::kAggregate);
+  readings.lifetime_uncorrected_errors = ecc_errors(gpu, nvml::kUncorrected, nvml::kAggregate);
+  readings.pcie_replays = not_negative<std::int64_t>(gpu.field(nvml::kPcieReplays));
+  if (report.active_nvlinks.empty()) return;
+  const auto sum_over_links = [&](std::initializer_list<unsigned> ids) {
+    std::vector<nvml::FieldValue> fields;
+    for (const unsigned link : report.active_nvlinks) {
+      for (const unsigned id : ids) fields.push_back({.id = id, .scope = link});
+    }
+    return not_negative<std::int64_t>(gpu.sum_of(std::move(fields)));
+  };
+  readings.link_errors = sum_over_links({nvml::kLinkReplays, nvml::kLinkRecoveries});
+  if (!readings.link_errors) readings.link_errors = sum_over_links({nvml::kLink5Recoveries});
 }
 
 }  // namespace gpuinv

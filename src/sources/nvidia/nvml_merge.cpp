@@ -1,9 +1,9 @@
 #include "base/find.h"
 #include "inventory/queries.h"
-#include "sources/merge/draft.h"
-#include "sources/nvidia/codes.h"
+#include "sources/merge.h"
+#include "sources/nvidia/nvml_abi.h"
 #include "sources/nvidia/source.h"
-#include "sources/pci/report.h"
+#include "sources/pci/source.h"
 
 namespace gpuinv {
 namespace {

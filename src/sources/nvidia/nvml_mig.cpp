@@ -45,16 +45,15 @@ Partition read_instance(NvmlDevice instance) {
     partition.memory_bytes = positive<Bytes>(memory->total);
   }
   if (const auto attributes = instance.get<nvml::Attributes>(nvml::kAttributes)) {
-    const auto count = [](unsigned value) { return not_negative<int>(std::optional(value)); };
     partition.compute_units = positive<int>(attributes->multiprocessors);
     fill(partition.memory_bytes, positive<Bytes>(attributes->memory_mib * kMiB));
     mig.gpu_slices = positive<int>(attributes->gpu_slices);
     mig.compute_slices = positive<int>(attributes->compute_slices);
-    mig.copy_engines = count(attributes->copy_engines);
-    mig.decoders = count(attributes->decoders);
-    mig.encoders = count(attributes->encoders);
-    mig.jpeg_engines = count(attributes->jpeg_engines);
-    mig.optical_flow_engines = count(attributes->optical_flow_engines);
+    mig.copy_engines = not_negative<int>(attributes->copy_engines);
+    mig.decoders = not_negative<int>(attributes->decoders);
+    mig.encoders = not_negative<int>(attributes->encoders);
+    mig.jpeg_engines = not_negative<int>(attributes->jpeg_engines);
+    mig.optical_flow_engines = not_negative<int>(attributes->optical_flow_engines);
   }
   partition.profile = profile_of(partition);
   return partition;

@@ -1,11 +1,8 @@
-#include "base/find.h"
 #include "inventory/queries.h"
 #include "scan/asker.h"
 #include "scan/library.h"
 #include "scan/sysfs.h"
-#include "sources/nvidia/inforom.h"
 #include "sources/nvidia/nvml_device.h"
-#include "sources/nvidia/nvml_processes.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {

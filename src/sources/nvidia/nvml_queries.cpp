@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "inventory/nvml_properties.h"
 #include "sources/nvidia/nvml_device.h"
 
@@ -22,7 +24,7 @@ void read_memory_and_mig(NvmlDevice& gpu, Device& device) {
   const auto take = [&](const auto& memory) {
     if (!memory) return false;
     device.memory_bytes = positive<Bytes>(memory->total);
-    device.readings.memory_used_bytes = not_negative<Bytes>(std::optional(memory->used));
+    device.readings.memory_used_bytes = not_negative<Bytes>(memory->used);
     return true;
   };
   if (!take(gpu.get<nvml::MemoryV2>(nvml::kMemoryV2))) take(gpu.get<nvml::Memory>(nvml::kMemory));
@@ -83,6 +85,18 @@ void read_properties(NvmlDevice& gpu, Device& device) {
   }
 }
 
+GpuUse use_in(const nvml::ProcessInfo& info, const Device& device) {
+  // The memory is all ones where it is not known.
+  GpuUse use{{.pid = not_negative<int>(info.pid).value_or(0)}, not_negative<Bytes>(info.memory)};
+  for (const Partition& part : device.partitions) {
+    if (part.mig && part.mig->gpu_instance == std::int64_t{info.gpu_instance} &&
+        part.mig->compute_instance == std::int64_t{info.compute_instance}) {
+      use.partition = part.id;
+    }
+  }
+  return use;
+}
+
 }  // namespace
 
 void read_identity(NvmlDevice& gpu, Device& device) {
@@ -104,7 +118,6 @@ void read_state(NvmlDevice& gpu, NvmlGpu& report) {
   read_settings(gpu, device);
   read_fabric(gpu, *device.nvidia);
   read_location(gpu, device);
-  read_memory_health(gpu, device);
   read_health(gpu, device);
   read_sensors(gpu, device);
 }
@@ -112,7 +125,7 @@ void read_state(NvmlDevice& gpu, NvmlGpu& report) {
 void read_load(NvmlDevice& gpu, Device& device) {
   device.power_limit_watts = watts(gpu.get(nvml::kPowerLimit));
   if (const auto use = gpu.get<nvml::Utilization>(nvml::kUtilization))
-    device.readings.utilization_percent = not_negative<int>(std::optional(use->gpu));
+    device.readings.utilization_percent = not_negative<int>(use->gpu);
 }
 
 void read_details(NvmlDevice& gpu, NvmlGpu& report) {
@@ -120,8 +133,30 @@ void read_details(NvmlDevice& gpu, NvmlGpu& report) {
   read_load(gpu, device);
   read_properties(gpu, device);
   read_heat_limits(gpu, device);
-  read_memory_history(gpu, device);
-  read_link_errors(gpu, report);
+  read_error_counts(gpu, report);
+}
+
+std::optional<std::vector<GpuUse>> read_nvml_processes(NvmlDevice& gpu, const Device& device) {
+  constexpr unsigned kMostProcesses = 1024;
+  std::vector<nvml::ProcessInfo> infos(kMostProcesses);
+  std::vector<GpuUse> uses;
+  for (const auto& versions : nvml::kProcessQueries) {
+    unsigned count = kMostProcesses;
+    const bool has_answered =
+        gpu.ask(versions[0], &count, infos.data()) ||
+        (gpu.last_code() == Library::kNoSuchFunction && gpu.ask(versions[1], &count, infos.data()));
+    if (!has_answered && &versions == nvml::kProcessQueries)
+      return std::nullopt;  // The others are optional.
+    for (const nvml::ProcessInfo& info :
+         std::span(infos).first(has_answered ? std::min(count, kMostProcesses) : 0)) {
+      const GpuUse use = use_in(info, device);
+      const auto is_it = [&](const GpuUse& other) {
+        return other.process.pid == use.process.pid && other.partition == use.partition;
+      };
+      if (std::ranges::none_of(uses, is_it)) uses.push_back(use);
+    }
+  }
+  return uses;
 }
 
 }  // namespace gpuinv

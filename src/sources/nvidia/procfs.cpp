@@ -1,5 +1,4 @@
 #include "scan/sysfs.h"
-#include "sources/nvidia/source.h"
 #include "sources/pci/details.h"
 
 namespace gpuinv {
@@ -12,11 +11,6 @@ OptionalText parse_nvidia_version(std::string_view text) {
     }
   }
   return std::nullopt;
-}
-
-void read_nvidia_procfs(const Path& sysroot, Device& device) {
-  const Path folder = sysroot / "proc/driver/nvidia/gpus" / to_string(device.pci->address);
-  take_nvidia_information(read_lines(folder / "information"), device);
 }
 
 void take_nvidia_information(const std::vector<std::string>& lines, Device& device) {

@@ -64,8 +64,7 @@ Source nvml_source() {
           .can_start_at_once = are_all_awake,
           .ask = asked_by(probe_nvml),
           .merge = merge_nvml,
-          .rules = {&kNvidiaDriverRule, &kRecoveryRule, &kMemoryRepairRule, &kFabricRule,
-                    &kNvLinkRule, &kModesRule},
+          .rules = {&kRecoveryRule, &kFabricRule, &kNvLinkRule, &kModesRule},
           .circumstances = steady_part_of<NvmlReport>,
           .carry_over = carry_over_audit};
 }

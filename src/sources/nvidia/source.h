@@ -14,13 +14,8 @@ void merge_nvml(const Capture& capture, Draft& draft);
 void probe_cuda(Progress<CudaReport>& progress, const ProbeContext& context);
 void merge_cuda(const Capture& capture, Draft& draft);
 
-// From the lines of the file `information` that the driver has for each GPU in /proc.
-void take_nvidia_information(const std::vector<std::string>& lines, Device& device);
-
 // These are in rules/.
-extern const HealthRule kNvidiaDriverRule;
 extern const HealthRule kRecoveryRule;
-extern const HealthRule kMemoryRepairRule;
 extern const HealthRule kFabricRule;
 extern const HealthRule kNvLinkRule;
 extern const HealthRule kModesRule;

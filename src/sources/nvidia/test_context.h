@@ -3,7 +3,7 @@
 // Wraps CUDA's contexts and streams for `gpuinv test`, and turns error codes into exceptions.
 
 #include "base/find.h"
-#include "sources/nvidia/cuda_error.h"
+#include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/test_abi.h"
 #include "sources/tester.h"
 

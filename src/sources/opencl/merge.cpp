@@ -1,13 +1,13 @@
-#include <fmt/core.h>
+#include "sources/merge.h"
 
-#include <utility>
+#include <fmt/core.h>
 
 #include "base/find.h"
 #include "base/text.h"
 #include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "sources/merge/draft.h"
+#include "scan/vendor_values.h"
 #include "sources/opencl/source.h"
 
 namespace gpuinv {
@@ -19,9 +19,7 @@ OptionalText text_in(const OpenClView& view, std::string_view name) {
 
 template <class Number>
 std::optional<Number> positive_in(const OpenClView& view, std::string_view name) {
-  const auto value = property<std::uint64_t>(view.properties, name).value_or(0);
-  return value != 0 && std::in_range<Number>(value) ? std::optional(static_cast<Number>(value))
-                                                    : std::nullopt;
+  return positive<Number>(property<std::uint64_t>(view.properties, name));
 }
 
 // Intel's FPGA emulator calls itself an accelerator, but is the CPU.

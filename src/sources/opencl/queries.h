@@ -4,6 +4,7 @@
 
 #include <CL/cl_icd.h>
 
+#include "inventory/opencl_properties.h"
 #include "scan/library.h"
 
 namespace gpuinv {
@@ -24,5 +25,9 @@ std::vector<cl_device_id> all_devices_of(const cl_icd_dispatch& api, cl_platform
 
 // Core properties are always there, null if unknown; an extension's only where it applies.
 OpenClProperties query_device(const cl_icd_dispatch& api, cl_device_id id);
+
+// What a driver's bytes for a property mean. Bytes of the wrong size are unknown.
+OpenClValue decode_opencl_bytes(OpenClShape shape, std::span<const OpenClName> names,
+                                std::string_view bytes);
 
 }  // namespace gpuinv

@@ -6,7 +6,6 @@
 #include "inventory/vendors.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"
-#include "sources/accelerators/accelerators.h"
 #include "sources/pci/details.h"
 #include "sources/pci/place.h"
 #include "sources/pci/source.h"
@@ -32,8 +31,7 @@ OptionalText role_of(const Pci& pci) {
 std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
   const std::string kind = read_hex_id(folder / "class").value_or("").substr(0, 4);
   if (kind.empty() || (kind.starts_with("06") && kind != "0680")) return std::nullopt;
-  Pci pci{.address = address, .vendor_id = read_hex_id(folder / "vendor")};
-  const Vendor& vendor = vendor_with_id(pci.vendor_id);
+  const Vendor& vendor = vendor_with_id(read_hex_id(folder / "vendor"));
   const bool is_gpu = kind.starts_with("03") || contains(vendor.gpu_classes, kind);
   const bool is_nvswitch = kind == "0680" && vendor.name == "nvidia";
   const bool has_the_class = is_gpu || is_nvswitch || contains(vendor.accelerator_classes, kind);
@@ -42,7 +40,7 @@ std::optional<PciFunction> identify(const Path& folder, PciAddress address) {
                                                              read_hex_id(folder / "device")))) {
     return std::nullopt;
   }
-  pci = read_pci_identity(folder, address);
+  const Pci pci = read_pci_identity(folder, address);
   if (!pci.class_code || is_further_function(pci)) return std::nullopt;
 
   PciFunction function{.role = role_of(pci)};
@@ -107,7 +105,9 @@ void examine(const Path& sysroot, const Path& folder, PciFunction& function) {
     function.responding = is_responding(folder, function);
     if (function.responding != false)
       device.readings.pcie_generation = read_pcie_links(folder, *device.pci);
-    if (is_bound_to(device, "nvidia")) read_nvidia_procfs(sysroot, device);
+    const Path procfs = sysroot / "proc/driver/nvidia/gpus" / to_string(device.pci->address);
+    if (is_bound_to(device, "nvidia"))
+      take_nvidia_information(read_lines(procfs / "information"), device);
   }
   find_device_files(sysroot, folder, function);
   read_pcie_errors(folder, device);

@@ -3,8 +3,8 @@
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "scan/asker.h"
-#include "sources/accelerators/accelerators.h"
-#include "sources/merge/draft.h"
+#include "sources/merge.h"
+#include "sources/pci/details.h"
 
 namespace gpuinv {
 namespace {

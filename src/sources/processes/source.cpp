@@ -10,7 +10,7 @@
 #include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/nvidia/reports.h"
-#include "sources/pci/report.h"
+#include "sources/pci/source.h"
 #include "sources/processes/owner.h"
 
 namespace gpuinv {

@@ -3,7 +3,7 @@
 #include "base/find.h"
 #include "health/offer.h"
 #include "health/probes.h"
-#include "sources/nvidia/codes.h"
+#include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/source.h"
 
 namespace gpuinv {

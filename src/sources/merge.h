@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "inventory/inventory.h"
+#include "scan/source.h"
 
 namespace gpuinv {
 
@@ -56,5 +57,9 @@ inline Record* find_at(Records& records, const std::optional<PciAddress>& addres
     return record.device.pci && record.device.pci->address == address;
   });
 }
+
+// Joins the sources' reports into one record for each physical device. A pure function; states and
+// findings are left to src/health.
+Inventory merge(const Capture& capture, Sources sources);
 
 }  // namespace gpuinv

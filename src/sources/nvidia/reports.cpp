@@ -1,7 +1,6 @@
-#include "sources/nvidia/nvml_answers.h"
+#include "sources/nvidia/reports.h"
 
 #include "base/find.h"
-#include "sources/nvidia/codes.h"
 #include "sources/nvidia/nvml_abi.h"
 
 namespace gpuinv {

@@ -1,4 +1,4 @@
-#include "sources/merge/merge.h"
+#include "sources/merge.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,6 @@
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "sources/merge/draft.h"
 
 namespace gpuinv {
 namespace {
