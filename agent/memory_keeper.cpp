@@ -68,7 +68,9 @@ void MemoryKeeper::store_copies(const NodeMemory& memory, const AgentSettings& s
 }
 
 bool MemoryKeeper::keep(const Capture& capture, const Inventory& inventory, const Config& config) {
-  const NodeMemory memory = recall(capture, inventory);
+  NodeMemory memory = recall(capture, inventory);
+  const auto private_names =
+      config.faults.share_processes ? std::nullopt : std::optional(take_process_names(memory));
   const Path file = config.agent.state_dir / kMemoryFile;
   try {
     // What could not be read this time may be whole, and must not be replaced on the disk.
@@ -82,6 +84,8 @@ bool MemoryKeeper::keep(const Capture& capture, const Inventory& inventory, cons
       std::filesystem::rename(file, file.string() + ".damaged", ignored);
       saved_fingerprint_.clear();
     }
+    if (private_names)
+      store_process_names(config.agent.state_dir, config.agent.run_dir, *private_names);
     store_copies(memory, config.agent);
     trouble_.clear("the node's memory is current again");
   } catch (const Error& error) {

@@ -8,6 +8,7 @@
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 #include "net/client.h"
+#include "sources/host/kernel.h"
 #include "sources/registry.h"
 #include "sources/survey.h"
 
@@ -60,6 +61,8 @@ OptionalText why_not_ready(const Inventory& inventory) {
 Config load_agent_config(const AgentOptions& options) {
   Config config = load_node_config(options.config, ConfigUser::agent);
   for (const std::string& warning : config.warnings) spdlog::warn("{}", warning);
+  // Every user can read what the agent writes, which must not tell what /proc hides from them.
+  if (hides_processes(options.sysroot)) config.faults.share_processes = false;
   if (!options.node_name.empty()) config.node_name = options.node_name;
   if (options.kubernetes && !config.node_name) {
     throw Error("--kubernetes needs the Node's name: give --node-name, or set GPUINV_NODE_NAME");

@@ -10,6 +10,7 @@ import pytest
 
 from support.agent import wait_for
 from support.kernel import findings_of, job, log, reboot, xid
+from support.programs import GPUINV, run
 
 GONE = ["[gpu2]", "present = no"]
 UNCLAIMED = ["driver = -", "nvml = unlisted", "cuda = unlisted", "procfs = absent"]
@@ -313,6 +314,42 @@ def test_the_job_is_remembered_and_a_setting_keeps_its_user_at_home(agent):
     agent.once()
     assert not any(word in json.dumps(agent.inventory()) for word in ("u1042", "python"))
     assert "Slurm job 81234, user u1042" in agent.gpuinv("faults").stdout
+    assert not any("u1042" in file.read_text() for file in readable_by_all(agent))
+
+
+def readable_by_all(agent):
+    files = [*agent.folder.glob("state/*.json"), *agent.folder.glob("run/*.json")]
+    return [file for file in files if file.stat().st_mode & 0o044]
+
+
+def as_another_user(agent, *arguments):
+    """It can read neither the kernel log nor the agent's private files."""
+    agent.node.kmsg.unlink(missing_ok=True)
+    for file in set(agent.folder.glob("state/*.json")) - set(readable_by_all(agent)):
+        file.chmod(0)
+    unprivileged = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+    flags = ["--config", agent.config, "--sysroot", agent.node.sysroot]
+    return run(*unprivileged, GPUINV, *flags, *arguments, env=agent.env, status=None)
+
+
+@pytest.mark.parametrize(
+    "options, share, is_public",
+    [("rw", True, True), ("rw", False, False), ("rw,gid=20,hidepid=invisible", None, False)],
+)
+def test_other_users_learn_names_only_where_the_site_lets_them(agent, options, share, is_public):
+    agent.node.change(*job(4411, 81234), f"proc/self/mounts = proc /proc proc {options} 0 0")
+    agent.configure(faults={} if share is None else {"share_processes": share})
+    log(agent.node, xid(48, pid=4411))
+    agent.once(status=1)
+    agent.node.change("[files]", "proc/4411/status = absent", "proc/4411/cgroup = absent")
+    agent.once(status=1)
+    public = "".join(file.read_text() for file in readable_by_all(agent))
+    assert ("u1042" in public, "python" in public) == (is_public, is_public)
+    assert "user u1042, process 4411 (python)" in agent.gpuinv("faults").stdout
+    assert check(agent) == ["gpu_fault"]
+    assert findings_of(as_another_user(agent, "check", "--quick", "--json")) == ["gpu_fault"]
+    story = as_another_user(agent, "faults", "--job", "81234").stdout
+    assert "Xid 48" in story and ("u1042" in story, "python" in story) == (is_public, is_public)
 
 
 def test_a_fault_stands_when_the_log_has_lost_it_or_cannot_be_read(agent):

@@ -15,6 +15,12 @@ std::optional<std::int64_t> read_uptime_ms(const Path& sysroot) {
   return parse_uptime(text.substr(0, text.find(' ')));
 }
 
+// The kernel lists the option only where it is on.
+bool hides_processes(const Path& sysroot) {
+  const std::string mounts = read_bytes(sysroot / "proc/self/mounts").value_or("");
+  return mounts.find(",hidepid=") != std::string::npos;
+}
+
 std::optional<std::int64_t> parse_uptime(std::string_view text) {
   const auto point = text.find('.');
   if (point == std::string_view::npos) return std::nullopt;

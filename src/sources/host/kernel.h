@@ -11,6 +11,9 @@ namespace gpuinv {
 OptionalText read_boot_id(const Path& sysroot);
 std::optional<std::int64_t> read_uptime_ms(const Path& sysroot);
 
+// Whether /proc keeps users from seeing each other's processes.
+bool hides_processes(const Path& sysroot);
+
 // "123.456789", as milliseconds.
 std::optional<std::int64_t> parse_uptime(std::string_view text);
 

@@ -15,6 +15,8 @@
 namespace gpuinv {
 namespace {
 
+constexpr std::string_view kProcessNamesFile = "process-names-1.json";
+
 // The checksum catches damage that leaves the JSON whole, which could put a fault on a healthy
 // card.
 template <class Content>
@@ -78,18 +80,50 @@ OptionalText store_in_either(const Path& state_dir, const Path& run_dir, std::st
   return std::nullopt;
 }
 
+void store_if_changed(const Path& state_dir, const Path& run_dir, std::string_view name,
+                      const std::string& text, mode_t mode) {
+  store_in_either(state_dir, run_dir, name, [&](const Path& folder) {
+    if (text_of_file(folder / name) == text) return;
+    make_folders(folder);
+    replace_atomically(folder / name, text, mode);
+  });
+}
+
+// Visits each process that a fault has struck, with a key that names the fault's first line.
+void for_each_process(NodeMemory& memory, const auto& visit) {
+  for (LoggedFaults* list : {&memory.faults, &memory.dormant}) {
+    for (LoggedFault& logged : *list) {
+      Fault& fault = logged.fault;
+      if (!fault.process) continue;
+      visit(fmt::format("{} {}", fault.boot_id.value_or(""), logged.first.sequence),
+            *fault.process);
+    }
+  }
+}
+
+void restore_process_names(const MemoryFolders& folders, NodeMemory& memory) {
+  ProcessNames names = load_sealed<ProcessNames>(folders.run_dir / kProcessNamesFile).content;
+  names.merge(load_sealed<ProcessNames>(folders.state_dir / kProcessNamesFile).content);
+  for_each_process(memory, [&](const std::string& key, GpuProcess& process) {
+    fill(process.name, names[key].name);
+    fill(process.user, names[key].user);
+  });
+}
+
 }  // namespace
 
 Stored<NodeMemory> load_memory(const MemoryFolders& folders) {
   Stored<NodeMemory> stored = load_sealed<NodeMemory>(folders.state_dir / kMemoryFile);
   auto recent = load_sealed<NodeMemory>(folders.run_dir / kMemoryFile).content;
   stored.content.is_partial = stored.read_error.has_value();
-  if (!recent.log.boot_id || recent.log.boot_id != read_boot_id(folders.sysroot)) return stored;
-  if (recent.is_partial && !stored.read_error) {
-    take_in_partial(stored.content, recent);
-  } else if (recent.generation >= stored.content.generation) {
-    stored.content = std::move(recent);
+  if (recent.log.boot_id && recent.log.boot_id == read_boot_id(folders.sysroot)) {
+    if (recent.is_partial && !stored.read_error) {
+      take_in_partial(stored.content, recent);
+    } else if (recent.generation >= stored.content.generation) {
+      stored.content = std::move(recent);
+    }
   }
+  restore_process_names(folders, stored.content);
   return stored;
 }
 
@@ -107,6 +141,19 @@ Stored<Marks> load_marks(const MemoryFolders& folders) {
 std::string text_of_memory(const NodeMemory& memory) { return sealed(memory); }
 
 std::string fingerprint_of_memory(const NodeMemory& memory) { return fingerprint_of(memory); }
+
+ProcessNames take_process_names(NodeMemory& memory) {
+  ProcessNames names;
+  for_each_process(memory, [&](const std::string& key, GpuProcess& process) {
+    names[key] = process;
+    process.name = process.user = std::nullopt;
+  });
+  return names;
+}
+
+void store_process_names(const Path& state_dir, const Path& run_dir, const ProcessNames& names) {
+  store_if_changed(state_dir, run_dir, kProcessNamesFile, sealed(names), 0600);
+}
 
 OptionalText change_marks(const MemoryFolders& folders, const std::function<void(Marks&)>& change) {
   return store_in_either(folders.state_dir, folders.run_dir, kMarksFile, [&](const Path& folder) {
@@ -132,12 +179,7 @@ std::optional<ServiceNote> ServiceFile::load() const try {
 }
 
 void ServiceFile::store(const ServiceNote& note) const {
-  const std::string text = encode(note).dump() + '\n';
-  store_in_either(state_dir, run_dir, kServiceFile, [&](const Path& folder) {
-    if (text_of_file(folder / kServiceFile) == text) return;
-    make_folders(folder);
-    replace_atomically(folder / kServiceFile, text, 0644);
-  });
+  store_if_changed(state_dir, run_dir, kServiceFile, encode(note).dump() + '\n', 0644);
 }
 
 }  // namespace gpuinv

@@ -38,6 +38,13 @@ std::string text_of_memory(const NodeMemory& memory);
 // Equal for two that differ in no more than times, counters and the place in the log.
 std::string fingerprint_of_memory(const NodeMemory& memory);
 
+// Every user must read the memory, to reach the same verdict. Where they are not to learn who ran
+// what, the names and users of its processes go into a file that only root and the agent can read.
+// load_memory puts them back for those two.
+using ProcessNames = std::map<std::string, GpuProcess>;
+ProcessNames take_process_names(NodeMemory& memory);
+void store_process_names(const Path& state_dir, const Path& run_dir, const ProcessNames& names);
+
 // Changes the marks, one process at a time, in the state folder or else in the run folder. In that
 // case a reboot will undo it, and this returns why. Throws FileError if neither folder took it.
 OptionalText change_marks(const MemoryFolders& folders, const std::function<void(Marks&)>& change);
