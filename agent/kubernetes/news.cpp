@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "health/brake.h"
 #include "health/remedy.h"
-#include "render/labels.h"
 
 namespace gpuinv::kubernetes {
 namespace {

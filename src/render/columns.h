@@ -2,6 +2,9 @@
 
 // Lays out text for a terminal: aligned columns and wrapped paragraphs.
 
+#include <fmt/core.h>
+
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,5 +32,12 @@ std::string align_columns(const std::vector<Row>& rows, std::size_t most = 0,
 
 // Breaks at spaces. Every line but the first starts with `indent` spaces.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width = 100);
+
+// The value in this format, or the other text where it is not known.
+template <class T>
+std::string if_known(const std::optional<T>& value, fmt::format_string<const T&> format,
+                     std::string_view otherwise = "") {
+  return value ? fmt::format(format, *value) : std::string(otherwise);
+}
 
 }  // namespace gpuinv

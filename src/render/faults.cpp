@@ -1,7 +1,5 @@
 #include "render/faults.h"
 
-#include <fmt/core.h>
-
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "render/columns.h"
@@ -46,8 +44,7 @@ std::string who_of(const GpuProcess& process) {
   std::vector<std::string> parts;
   if (const OptionalText job = job_of(process)) parts.push_back(*job);
   if (process.user) parts.push_back("user " + *process.user);
-  parts.push_back(
-      fmt::format("process {}{}", process.pid, process.name ? " (" + *process.name + ")" : ""));
+  parts.push_back(fmt::format("process {}{}", process.pid, if_known(process.name, " ({})")));
   return join(parts, ", ");
 }
 

@@ -1,9 +1,9 @@
-#include "render/gfd.h"
+// The labels of NVIDIA's GPU Feature Discovery.
 
 #include "base/text.h"
 #include "health/offer.h"
 #include "inventory/queries.h"
-#include "render/label_text.h"
+#include "render/labels.h"
 
 namespace gpuinv {
 namespace {

@@ -22,6 +22,10 @@ MetricValue scaled(const std::optional<Number>& number, double divisor = 1) {
   return number ? MetricValue(static_cast<double>(*number) / divisor) : std::nullopt;
 }
 
+MetricValue timestamp_of(std::optional<Time> time) {
+  return time ? MetricValue(time->time_since_epoch().count()) : std::nullopt;
+}
+
 struct DeviceMetric {
   std::string_view name;
   std::string_view help;
@@ -90,9 +94,7 @@ void add_scan_metrics(MetricsText& out, const Inventory& inventory) {
   out.sample({{"version", inventory.generator.version}}, 1);
 
   out.gauge("gpuinv_last_scan_timestamp_seconds", "When it scanned.");
-  if (const auto time = parse_time(inventory.collected_at)) {
-    out.sample({}, static_cast<double>(time->time_since_epoch().count()));
-  }
+  out.sample({}, timestamp_of(parse_time(inventory.collected_at)));
   out.gauge("gpuinv_software_info", "The versions of the node's GPU software.");
   MetricsText::Labels versions;
   for (const SoftwarePart& part : software_parts())
@@ -107,10 +109,8 @@ void add_scan_metrics(MetricsText& out, const Inventory& inventory) {
     out.sample({{"probe", probe.name.text}, {"status", std::string(name_of(probe.status))}}, 1);
   }
   out.gauge("gpuinv_probe_duration_seconds", "How long the probe ran.");
-  for (const Probe& probe : inventory.probes) {
-    if (const auto seconds = scaled(probe.duration_ms, 1000))
-      out.sample({{"probe", probe.name.text}}, *seconds);
-  }
+  for (const Probe& probe : inventory.probes)
+    out.sample({{"probe", probe.name.text}}, scaled(probe.duration_ms, 1000));
 }
 
 void add_state_metrics(MetricsText& out, const Inventory& inventory, const MetricDevices& gpus) {
@@ -159,13 +159,8 @@ void add_device_metrics(MetricsText& out, const Software& software, const Metric
     } else {
       out.gauge(metric.name, metric.help);
     }
-    for (const Device* gpu : gpus) {
-      if (const MetricValue value = metric.value(*gpu)) out.sample(labels_of_gpu(*gpu), *value);
-    }
+    for (const Device* gpu : gpus) out.sample(labels_of_gpu(*gpu), metric.value(*gpu));
   }
-}
-
-void add_slowdown_metrics(MetricsText& out, const MetricDevices& gpus) {
   out.gauge("gpuinv_gpu_slowdown",
             "1 for each reason for which its clocks were lowered at the scan.");
   for (const Device* gpu : gpus) {
@@ -184,11 +179,8 @@ void add_partition_metrics(MetricsText& out, const MetricDevices& gpus) {
   }
   out.gauge("gpuinv_partition_memory_bytes", "The partition's memory.");
   for (const Device* gpu : gpus) {
-    for (const Partition& part : gpu->partitions) {
-      if (const auto memory = scaled(part.memory_bytes)) {
-        out.sample(labels_of_gpu(*gpu, {{"partition", part.id}}), *memory);
-      }
-    }
+    for (const Partition& part : gpu->partitions)
+      out.sample(labels_of_gpu(*gpu, {{"partition", part.id}}), part.memory_bytes);
   }
 }
 
@@ -215,15 +207,6 @@ void add_finding_metrics(MetricsText& out, const Inventory& inventory) {
 }
 
 // An adapter's name can change with its driver, so its place names its series, as a GPU's does.
-void for_each_port(const Inventory& inventory, const auto& visit) {
-  for (const Adapter& adapter : inventory.adapters) {
-    for (const AdapterPort& port : adapter.ports) {
-      visit(port, MetricsText::Labels{{"adapter", place_of(adapter)},
-                                      {"port", std::to_string(port.port)}});
-    }
-  }
-}
-
 void add_adapter_metrics(MetricsText& out, const Inventory& inventory) {
   out.gauge("gpuinv_adapter_info", "What the RDMA adapter is.");
   for (const Adapter& adapter : inventory.adapters) {
@@ -238,25 +221,30 @@ void add_adapter_metrics(MetricsText& out, const Inventory& inventory) {
   }
   out.gauge("gpuinv_adapter_pcie_lanes", "The PCIe lanes that it uses.");
   for (const Adapter& adapter : inventory.adapters) {
-    if (adapter.pci && adapter.pci->link.width)
-      out.sample({{"adapter", place_of(adapter)}}, *adapter.pci->link.width);
+    if (adapter.pci) out.sample({{"adapter", place_of(adapter)}}, adapter.pci->link.width);
+  }
+  std::vector<std::pair<const AdapterPort*, MetricsText::Labels>> ports;
+  for (const Adapter& adapter : inventory.adapters) {
+    for (const AdapterPort& port : adapter.ports)
+      ports.push_back(
+          {&port, {{"adapter", place_of(adapter)}, {"port", std::to_string(port.port)}}});
   }
   out.gauge("gpuinv_adapter_port_active", "1 if the port is active, else 0.");
-  for_each_port(inventory, [&](const AdapterPort& port, const MetricsText::Labels& labels) {
-    if (port.state) out.sample(labels, port.is_active() ? 1 : 0);
-  });
+  for (const auto& [port, labels] : ports) {
+    if (port->state) out.sample(labels, port->is_active() ? 1 : 0);
+  }
   out.gauge("gpuinv_adapter_port_rate_bytes_per_second", "The rate of its link.");
-  for_each_port(inventory, [&](const AdapterPort& port, const MetricsText::Labels& labels) {
-    if (port.gbps) out.sample(labels, *port.gbps * 1e9 / 8);
-  });
+  for (const auto& [port, labels] : ports) {
+    if (port->gbps) out.sample(labels, *port->gbps * 1e9 / 8);
+  }
   out.counter("gpuinv_adapter_port_errors_total", "Its error counters, by the kernel's names.");
-  for_each_port(inventory, [&](const AdapterPort& port, MetricsText::Labels labels) {
+  for (auto& [port, labels] : ports) {
     labels.emplace_back("cause", "");
-    for (const auto& [name, count] : port.counters) {
+    for (const auto& [name, count] : port->counters) {
       labels.back().second = name;
       out.sample(labels, static_cast<double>(count));
     }
-  });
+  }
 }
 
 struct FaultSeries {
@@ -291,10 +279,7 @@ void add_fault_metrics(MetricsText& out, const Inventory& inventory) {
             "1 until a boot, a recovery or gpuinv clear has ended the fault.");
   for (const auto& [labels, series] : all) out.sample(labels, series.is_active ? 1 : 0);
   out.gauge("gpuinv_fault_last_timestamp_seconds", "When the fault was last logged.");
-  for (const auto& [labels, series] : all) {
-    if (series.last)
-      out.sample(labels, static_cast<double>(series.last->time_since_epoch().count()));
-  }
+  for (const auto& [labels, series] : all) out.sample(labels, timestamp_of(series.last));
   out.gauge("gpuinv_gpu_errors_per_minute",
             "How fast an error counter has risen in the last 10 to 20 minutes.");
   for (const Device& gpu : inventory.devices) {
@@ -314,7 +299,6 @@ std::string print_metrics(const Inventory& inventory) {
   add_scan_metrics(out, inventory);
   add_state_metrics(out, inventory, gpus);
   add_device_metrics(out, inventory.software, gpus);
-  add_slowdown_metrics(out, gpus);
   add_partition_metrics(out, gpus);
   add_adapter_metrics(out, inventory);
   add_finding_metrics(out, inventory);

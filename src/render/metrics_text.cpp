@@ -26,14 +26,15 @@ void MetricsText::start(std::string_view name, std::string_view type, std::strin
   series_.clear();
 }
 
-void MetricsText::sample(const Labels& labels, double value) {
+void MetricsText::sample(const Labels& labels, std::optional<double> value) {
+  if (!value) return;
   std::vector<std::string> pairs;
   for (const auto& [name, text] : labels) {
     if (!text.empty()) pairs.push_back(fmt::format("{}=\"{}\"", name, escape_label_value(text)));
   }
   const std::string series = pairs.empty() ? "" : "{" + join(pairs, ",") + "}";
   if (!series_.insert(series).second) return;
-  text_ += fmt::format("{}{}{} {}\n", std::exchange(header_, ""), name_, series, value);
+  text_ += fmt::format("{}{}{} {}\n", std::exchange(header_, ""), name_, series, *value);
 }
 
 }  // namespace gpuinv

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -17,8 +18,8 @@ class MetricsText {
   void counter(std::string_view name, std::string_view help) { start(name, "counter", help); }
 
   // Of the family that was started last. A label's value can be any bytes; an empty one is left
-  // out.
-  void sample(const Labels& labels, double value);
+  // out, and so is a sample whose value is not known.
+  void sample(const Labels& labels, std::optional<double> value);
 
   const std::string& text() const { return text_; }
 

@@ -1,13 +1,12 @@
 #include "render/profile.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "health/profiles.h"
 #include "inventory/profile_keys.h"
+#include "render/columns.h"
 #include "render/slurm/types.h"
 
 namespace gpuinv {
@@ -35,11 +34,6 @@ std::string yaml_demand(DemandKind kind, const Demand& demand) {
   return yaml_choice(texts);
 }
 
-std::string if_known(std::optional<int> value, std::string_view before = "",
-                     std::string_view after = "") {
-  return value ? fmt::format("{}{}{}", before, *value, after) : "";
-}
-
 }  // namespace
 
 std::string render_profile(const Inventory& inventory, const OptionalText& name,
@@ -56,14 +50,14 @@ std::string render_profile(const Inventory& inventory, const OptionalText& name,
     if (!trim(value).empty()) text += fmt::format("    {}: {}\n", key, trim(value));
   };
   add("nodes", yaml_choice(std::vector{nodes.value_or(host.substr(0, host.find('.')))}));
-  add("gpus", if_known(profile.gpus));
+  add("gpus", if_known(profile.gpus, "{}"));
   add("model", yaml_choice(profile.models));
   for (const ProfileKey& key : profile_keys()) {
     if (profile.demands.contains(key.name))
       add(key.name, yaml_demand(key.kind, profile.demands.at(key.name)));
   }
-  add("pcie", if_known(profile.pcie_generation, "Gen") + if_known(profile.pcie_width, " x"));
-  add("adapters", if_known(profile.adapters) + if_known(profile.adapter_gbps, " x ", "Gb/s"));
+  add("pcie", if_known(profile.pcie_generation, "Gen{}") + if_known(profile.pcie_width, " x{}"));
+  add("adapters", if_known(profile.adapters, "{}") + if_known(profile.adapter_gbps, " x {}Gb/s"));
   return text;
 }
 

@@ -1,7 +1,5 @@
 #include "render/status.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/find.h"
@@ -25,10 +23,6 @@ std::string part_of_whole(std::optional<double> part, std::optional<double> whol
 
 std::optional<double> in_gib(std::optional<Bytes> size) {
   return size ? std::optional(static_cast<double>(*size) / kGiB) : std::nullopt;
-}
-
-std::string with_unit(std::optional<int> number, std::string_view unit) {
-  return number ? fmt::format("{} {}", *number, unit) : "-";
 }
 
 // The reasons for a slowdown, the gravest first. Being idle is none.
@@ -56,11 +50,11 @@ Row status_row(const Device& gpu, const std::string& position) {
           gpu.pci ? place_of(gpu) : "-",
           cut_to(gpu.pci ? gpu.pci->slot.value_or("-") : "-", 8),
           name,
-          with_unit(readings.temperature_celsius, "C"),
+          if_known(readings.temperature_celsius, "{} C", "-"),
           part_of_whole(readings.power_watts, gpu.power_limit_watts, 0, "W"),
-          with_unit(readings.clock_mhz, "MHz"),
+          if_known(readings.clock_mhz, "{} MHz", "-"),
           part_of_whole(in_gib(readings.memory_used_bytes), in_gib(gpu.memory_bytes), 1, "GiB"),
-          with_unit(readings.utilization_percent, "%"),
+          if_known(readings.utilization_percent, "{} %", "-"),
           slowdown_cell(readings)};
 }
 

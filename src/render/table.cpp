@@ -1,8 +1,5 @@
 #include "render/table.h"
 
-#include <fmt/core.h>
-
-#include "base/find.h"
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
@@ -33,11 +30,6 @@ std::string headline_of(const Inventory& inventory, TypeFilter type) {
   return wrap(inventory.node.hostname + ": " + join(parts, ", "), 0) + '\n';
 }
 
-template <class Number>
-std::string or_dash(const std::optional<Number>& number) {
-  return number ? std::to_string(*number) : "-";
-}
-
 // Enough of a UUID to tell devices apart, and for `show`.
 std::string short_id(const std::string& id) {
   constexpr std::size_t kLength = std::string_view("GPU-12345678").size();
@@ -57,15 +49,15 @@ void add_device_rows(const Device& device, std::size_t position, bool colour,
        name_of(device.type),
        device.pci ? place_of(device) : "-",
        memory_cell(device.memory_bytes, device.memory_shared_with_host == true),
-       or_dash(device.compute_units),
+       if_known(device.compute_units, "{}", "-"),
        short_id(device.id),
        {name_of(device.state), colour ? kStateStyles[static_cast<int>(device.state)] : ""}});
   for (const Partition& partition : device.partitions) {
     if (partition.kind == PartitionKind::sriov) continue;
     rows.push_back({"", "  " + partition.profile.value_or("partition"),
                     partition.kind ? name_of(*partition.kind) : "", "",
-                    memory_cell(partition.memory_bytes, false), or_dash(partition.compute_units),
-                    short_id(partition.id)});
+                    memory_cell(partition.memory_bytes, false),
+                    if_known(partition.compute_units, "{}", "-"), short_id(partition.id)});
   }
 }
 

@@ -1,7 +1,5 @@
 #include "render/topology.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -41,7 +39,7 @@ OptionalText link_between(const MatrixEntry& from, const MatrixEntry& to) {
   if (from.device == nullptr || to.device == nullptr) return std::nullopt;
   const Link* link = find_by(from.device->links, &Link::peer, to.device->id);
   if (link == nullptr) return std::nullopt;
-  const std::string count = link->count ? std::to_string(*link->count) : "";
+  const std::string count = if_known(link->count, "{}");
   if (link->kind == LinkKind::nvlink) return (link->through_switch == true ? "NS" : "NV") + count;
   return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
 }
@@ -103,7 +101,7 @@ std::string render_topology(const Inventory& inventory) {
     Row row{from.heading, from.place};
     for (const MatrixEntry& to : entries) row.emplace_back(matrix_cell(fabric, from, to));
     const Pci pci = from.pci->value_or(Pci{});
-    row.emplace_back(pci.numa_node ? std::to_string(*pci.numa_node) : "?");
+    row.emplace_back(if_known(pci.numa_node, "{}", "?"));
     row.emplace_back(pci.local_cpus.value_or("?"));
     if (has_adapters && from.device != nullptr) {
       const auto names = nearest_names(fabric, *from.device);

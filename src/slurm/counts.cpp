@@ -1,17 +1,10 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "health/offer.h"
-#include "inventory/queries.h"
-#include "render/slurm/types.h"
 #include "slurm/subject.h"
 
 namespace gpuinv::slurm {
 namespace {
-
-std::string detected_name(const SlurmGpu& gpu) {
-  return autodetected_name(model_of(*gpu.device),
-                           gpu.partition != nullptr ? gpu.partition->profile.value_or("") : "");
-}
 
 // Only NVIDIA's plugins are known to use the name that the inventory has.
 bool may_have_type(const SlurmGpu& gpu, const std::string& type) {

@@ -4,7 +4,6 @@
 #include "health/offer.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "render/slurm/cores.h"
 #include "slurm/subject.h"
 
 namespace gpuinv::slurm {

@@ -13,7 +13,7 @@
 #include "render/best.h"
 #include "render/condor/discovery.h"
 #include "render/faults.h"
-#include "render/gfd.h"
+#include "render/labels.h"
 #include "render/show/show.h"
 #include "render/slurm/reason.h"
 #include "render/status.h"

@@ -81,22 +81,22 @@ std::string classad_string(std::string_view text) {
   return literal + '"';
 }
 
-CondorAd nvidia_ad(const Software& software, const Device& device, const Partition* instance,
-                   bool extra) {
-  const bool is_whole = instance == nullptr;
+CondorAd nvidia_ad(const Software& software, const Unit& unit, bool extra) {
+  const Device& device = *unit.device;
+  const bool is_whole = unit.partition == nullptr;
   const Cuda cuda = device.cuda && is_whole ? *device.cuda : Cuda{};
   const auto either = [](const auto& first, const auto& second) { return first ? first : second; };
 
   CondorAd ad;
   put_version(ad, "Capability", compute_capability(device));
-  put(ad, "DeviceName", either(is_whole ? cuda.name : instance->name, device.name));
+  put(ad, "DeviceName", either(is_whole ? cuda.name : unit.partition->name, device.name));
   if (device.pci) {
     const PciAddress& address = device.pci->address;
     ad["DevicePciBusId"] = fmt::format("\"{:04X}:{:02X}:{:02X}.{:X}\"", address.domain, address.bus,
                                        address.device, address.function);
   }
   // The starter puts "GPU-" before this, unless it is a MIG instance's.
-  const OptionalText uuid = is_whole ? device.uuid : instance->id;
+  const OptionalText uuid = is_whole ? device.uuid : unit.id();
   put(ad, "DeviceUuid", uuid && uuid->starts_with("GPU-") ? uuid->substr(4) : uuid);
   if (const auto version = major_and_minor(software.cuda_driver)) {
     ad["DriverVersion"] = fmt::format("{}.{}", version->first, version->second * 10 % 100);
@@ -105,14 +105,12 @@ CondorAd nvidia_ad(const Software& software, const Device& device, const Partiti
   put(ad, "NvidiaDriver", software.nvidia_driver);
   const auto ecc = cuda_attribute(device, "ecc_enabled");
   put(ad, "ECCEnabled", ecc ? std::optional(*ecc != 0) : device.ecc.enabled);
-  put_memory(ad, is_whole ? either(cuda.global_memory_bytes, device.memory_bytes)
-                          : instance->memory_bytes);
+  put_memory(ad, either(cuda.global_memory_bytes, unit.memory_bytes()));
   if (!extra) return ad;
 
   const auto clock = cuda_attribute(device, "clock_rate");
   put_clock(ad, clock ? std::optional(static_cast<float>(*clock)) : top_clock_khz(device));
-  put(ad, "ComputeUnits",
-      is_whole ? either(cuda.multiprocessors, device.compute_units) : instance->compute_units);
+  put(ad, "ComputeUnits", either(cuda.multiprocessors, unit.compute_units()));
   const auto* known =
       find_by(kArchitectures, &Architecture::capability, compute_capability(device));
   put(ad, "CoresPerCU",
@@ -120,19 +118,20 @@ CondorAd nvidia_ad(const Software& software, const Device& device, const Partiti
   return ad;
 }
 
-CondorAd amd_ad(const Software& software, const Device& device, const Partition* part, bool extra) {
+CondorAd amd_ad(const Software& software, const Unit& unit, bool extra) {
+  const Device& device = *unit.device;
   CondorAd ad;
   put_version(ad, "Capability", hip_capability(device.amd->gfx_target));
   put(ad, "DeviceName", device.name);
   if (device.pci) ad["DevicePciBusId"] = classad_string(to_string(device.pci->address));
-  if (part == nullptr) put(ad, "DeviceUuid", device.amd->unique_id);
+  if (unit.partition == nullptr) put(ad, "DeviceUuid", device.amd->unique_id);
   put(ad, "ECCEnabled", device.ecc.enabled);
-  put_memory(ad, part == nullptr ? device.memory_bytes : part->memory_bytes);
+  put_memory(ad, unit.memory_bytes());
   put(ad, "WarpSize", device.amd->wavefront_size);
   if (const auto rocm = major_and_minor(software.rocm)) ad["Rocm"] = std::to_string(rocm->first);
   if (extra) {
     put_clock(ad, top_clock_khz(device));
-    put(ad, "ComputeUnits", part == nullptr ? device.compute_units : part->compute_units);
+    put(ad, "ComputeUnits", unit.compute_units());
   }
   return ad;
 }

@@ -2,15 +2,15 @@
 
 // The attributes of each kind of GPU, in condor_gpu_discovery's names and number formats.
 
-#include "render/condor/gpus.h"
+#include "health/offer.h"
 
 namespace gpuinv {
 
-// Either takes a null partition for the whole device.
-CondorAd nvidia_ad(const Software& software, const Device& device, const Partition* instance,
-                   bool extra);
-CondorAd amd_ad(const Software& software, const Device& device, const Partition* part, bool extra);
+// ClassAd attributes, with their values as they are printed.
+using CondorAd = std::map<std::string, std::string>;
 
+CondorAd nvidia_ad(const Software& software, const Unit& unit, bool extra);
+CondorAd amd_ad(const Software& software, const Unit& unit, bool extra);
 CondorAd opencl_ad(const OpenClView& view, bool extra);
 CondorAd readings_ad(const Readings& readings);
 

@@ -2,7 +2,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "render/condor/attributes.h"
+#include "render/condor/gpus.h"
 
 namespace gpuinv {
 namespace {

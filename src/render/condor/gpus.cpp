@@ -7,10 +7,8 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "health/offer.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "render/condor/attributes.h"
 
 namespace gpuinv {
 namespace {
@@ -66,16 +64,13 @@ class CondorChoice {
     std::vector<CondorGpu> gpus;
     for (const Device& device : inventory_.devices) {
       if (!is_for_cuda(device) || !admit(device)) continue;
-      const auto ad = [&](const Partition* instance) {
-        return nvidia_ad(inventory_.software, device, instance, settings_.extra);
-      };
       for (const Unit& unit : units_of(device)) {
+        const CondorAd ad = nvidia_ad(inventory_.software, unit, settings_.extra);
         if (unit.partition != nullptr) {
-          gpus.push_back({std::nullopt, checked_id(unit.id(), "MIG-"), ad(unit.partition)});
+          gpus.push_back({std::nullopt, checked_id(unit.id(), "MIG-"), ad});
         } else {
           gpus.push_back({device.cuda ? device.cuda->ordinal : std::nullopt,
-                          checked_id(device.uuid, "GPU-"), ad(nullptr),
-                          readings_ad(device.readings)});
+                          checked_id(device.uuid, "GPU-"), ad, readings_ad(device.readings)});
         }
       }
     }
@@ -114,7 +109,7 @@ class CondorChoice {
             settings_.ids == CondorIds::uuid && part == nullptr && device->amd->unique_id;
         gpus_.offered.push_back(
             {index, by_uuid ? checked_id("GPU-" + *device->amd->unique_id, "GPU-") : OptionalText(),
-             amd_ad(inventory_.software, *device, part, settings_.extra),
+             amd_ad(inventory_.software, unit, settings_.extra),
              part == nullptr ? readings_ad(device->readings) : CondorAd()});
       }
     }

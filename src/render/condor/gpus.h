@@ -3,12 +3,9 @@
 // Chooses and numbers the GPUs that HTCondor is told of.
 
 #include "config/condor_settings.h"
-#include "inventory/inventory.h"
+#include "render/condor/attributes.h"
 
 namespace gpuinv {
-
-// ClassAd attributes, with their values as they are printed.
-using CondorAd = std::map<std::string, std::string>;
 
 // What a job gets for request_gpus = 1.
 struct CondorGpu {

@@ -31,8 +31,7 @@ class CudaSheet {
     std::vector<std::string> lengths;
     for (const std::string axis : axes) {
       const auto length = take(prefix + axis);
-      lengths.push_back((length ? std::to_string(*length) : "?") +
-                        (axis == "layers" ? " layers" : ""));
+      lengths.push_back(if_known(length, "{}", "?") + (axis == "layers" ? " layers" : ""));
     }
     sheet_.row(label, join(lengths, " x "));
   }
@@ -73,8 +72,7 @@ void show_cuda(const Inventory& inventory, const Device& device, Sheet& sheet) {
   sheet.row("CUDA devices",
             std::to_string(std::ranges::count_if(
                 inventory.devices, [](auto& other) { return other.cuda.has_value(); })));
-  sheet.row("CUDA ordinal",
-            cuda.ordinal ? std::to_string(*cuda.ordinal) : "none; reached by its UUID");
+  sheet.row("CUDA ordinal", if_known(cuda.ordinal, "{}", "none; reached by its UUID"));
   sheet.row("Driver version", inventory.software.cuda_driver);
   sheet.row("Runtime version", inventory.software.cuda_runtime.value_or("none installed"));
   sheet.row("UUID", device.uuid);

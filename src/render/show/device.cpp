@@ -59,7 +59,7 @@ void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
   sheet.optional_row("Fabric clique", nvidia.fabric_clique);
   sheet.optional_row("Fabric health", nvidia.fabric_health);
   if (!nvidia.fabric_faults.empty()) sheet.list("Fabric faults", nvidia.fabric_faults);
-  if (nvidia.recovery_action) sheet.row("Recovery action", name_of(*nvidia.recovery_action));
+  sheet.optional_row("Recovery action", nvidia.recovery_action);
   sheet.optional_row("InfoROM is intact", nvidia.inforom_valid);
   sheet.optional_row("vGPU licence", nvidia.vgpu_licence);
   show_memory_repair(nvidia.memory_repair, sheet);
@@ -112,15 +112,13 @@ void show_pci(const Pci& pci, Sheet& sheet) {
   sheet.optional_row("Highest generation of the slot", pci.link.slot_max_generation);
   sheet.optional_row("Host bridge", pci.root);
   for (const PciBridge& bridge : pci.path) {
-    sheet.row("Through", to_string(bridge.address) +
-                             (bridge.width ? fmt::format(", x{}", *bridge.width) : "") +
+    sheet.row("Through", to_string(bridge.address) + if_known(bridge.width, ", x{}") +
                              (bridge.redirects == true ? ", which redirects (ACS)" : ""));
   }
   if (const auto& link = pci.narrowest_link) {
     sheet.row(
         "Narrowest link on that path",
-        fmt::format("x{}{}, above {}", link->width,
-                    link->generation ? fmt::format(" of generation {}", *link->generation) : "",
+        fmt::format("x{}{}, above {}", link->width, if_known(link->generation, " of generation {}"),
                     to_string(link->address)));
   }
 }
@@ -149,8 +147,7 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   sheet.row("Id", device.id);
   sheet.row("Type", name_of(device.type));
   sheet.row("Vendor", device.vendor);
-  sheet.row("State", std::string(name_of(device.state)) +
-                         (device.presence_detail ? ": " + *device.presence_detail : ""));
+  sheet.row("State", std::string(name_of(device.state)) + if_known(device.presence_detail, ": {}"));
   sheet.optional_row("Architecture", device.architecture);
   sheet.optional_row("Serial number", device.serial);
   sheet.optional_row("Part number", device.part_number);
@@ -177,7 +174,7 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   if (device.amd) show_amd(*device.amd, sheet);
   for (const Partition& partition : device.partitions) {
     sheet.section("Partition " + partition.id);
-    sheet.row("Kind", partition.kind ? name_of(*partition.kind) : Sheet::kUnknown);
+    sheet.row("Kind", partition.kind);
     sheet.optional_row("Profile", partition.profile);
     sheet.size("Memory", partition.memory_bytes);
     sheet.row("Compute units", partition.compute_units);
@@ -187,8 +184,7 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
   for (const Link& link : device.links) {
     const Device* peer = find_device(inventory, link.peer);
     links.row(peer != nullptr ? place_of(*peer) : link.peer,
-              (link.count ? fmt::format("{} x ", *link.count) : "") +
-                  std::string(name_of(link.kind)) +
+              if_known(link.count, "{} x ") + std::string(name_of(link.kind)) +
                   (link.through_switch == true ? ", through a switch" : ""));
   }
   sheet.section_if_any("Links", links);
@@ -198,7 +194,7 @@ void show_device(const Inventory& inventory, const Device& device, Sheet& sheet)
 void show_adapter(const Inventory& inventory, const Adapter& adapter, Sheet& sheet) {
   sheet.title("Adapter " + adapter.name);
   sheet.row("Id", adapter.id);
-  sheet.row("Kind", adapter.kind ? name_of(*adapter.kind) : Sheet::kUnknown);
+  sheet.row("Kind", adapter.kind);
   sheet.row("Model", adapter.model);
   sheet.optional_row("Board", adapter.board_id);
   sheet.row("Firmware", adapter.firmware);
@@ -211,7 +207,7 @@ void show_adapter(const Inventory& inventory, const Adapter& adapter, Sheet& she
   sheet.optional_row("PCIe generation now", adapter.pcie_generation);
   for (const AdapterPort& port : adapter.ports) {
     sheet.section(fmt::format("Port {}", port.port));
-    sheet.row("State", port.state ? name_of(*port.state) : Sheet::kUnknown);
+    sheet.row("State", port.state);
     sheet.optional_row("Physical state", port.physical_state);
     sheet.optional_row("Link layer", port.link_layer);
     sheet.optional_row("Rate", port.gbps, " Gb/s");

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "render/columns.h"
 
 namespace gpuinv {
 

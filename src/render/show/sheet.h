@@ -1,10 +1,7 @@
 #pragma once
 
-#include <fmt/core.h>
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "base/enum_names.h"
+#include "render/columns.h"
 
 namespace gpuinv {
 
@@ -25,6 +22,8 @@ class Sheet {
       row(label, kUnknown);
     } else if constexpr (std::same_as<T, bool>) {
       row(label, *value ? "yes" : "no");
+    } else if constexpr (NamedEnum<T>) {
+      row(label, name_of(*value));
     } else {
       row(label, fmt::format("{}{}", *value, unit));
     }
@@ -45,9 +44,9 @@ class Sheet {
 
   const std::string& text() const { return text_; }
 
+ private:
   static constexpr std::string_view kUnknown = "unknown";
 
- private:
   static std::string exact_size(std::uint64_t bytes);
 
   std::size_t label_width_;

@@ -1,9 +1,10 @@
 #include "render/show/show.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/find.h"
+#include "inventory/queries.h"
+#include "inventory/vendors.h"
 #include "render/show/sections.h"
 
 namespace gpuinv {
@@ -29,8 +30,7 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
   sheet.row("GPUs", gpus == 0 ? "none found" : std::to_string(gpus));
   for (const OtherPciDevice& other : inventory.other_pci_devices) {
-    sheet.row("Not a GPU: " + to_string(other.address),
-              other.role + (other.name ? ", " + *other.name : ""));
+    sheet.row("Not a GPU: " + to_string(other.address), other.role + if_known(other.name, ", {}"));
   }
   for (const UnmatchedChip& chip : inventory.unmatched_chips)
     sheet.row("One accelerator is " + chip.device_file, chip.serial);
@@ -43,8 +43,7 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
 
   sheet.section("Probes");
   for (const Probe& probe : inventory.probes) {
-    sheet.row(probe.name.text,
-              std::string(name_of(probe.status)) + (probe.detail ? ": " + *probe.detail : ""));
+    sheet.row(probe.name.text, std::string(name_of(probe.status)) + if_known(probe.detail, ": {}"));
     sheet.optional_row("  It printed", probe.diagnostics);
   }
   const auto is_the_nodes = [&](const Finding& finding) {
@@ -54,36 +53,95 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
   show_findings(inventory, is_the_nodes, sheet);
 }
 
+void summarise_device(const Inventory& inventory, const Device& device, Sheet& sheet) {
+  const auto row_of_parts = [&](std::string_view label, std::vector<std::string> parts) {
+    std::erase(parts, "");
+    if (!parts.empty()) sheet.list(label, parts);
+  };
+  const Readings& now = device.readings;
+  sheet.row("State", name_of(device.state));
+  sheet.row("Id", device.id);
+  sheet.optional_row("Serial number", device.serial);
+  if (const auto& pci = device.pci) {
+    row_of_parts(
+        "PCI", {place_of(device), if_known(pci->slot, "slot {}"), if_known(pci->link.width, "x{}"),
+                if_known(pci->numa_node, "NUMA node {}")});
+  }
+  if (!device.device_files.empty()) sheet.list("Device files", device.device_files);
+  sheet.optional_row("Driver", driver_version_of(inventory.software, device));
+  sheet.optional_row("VBIOS", device.vbios);
+  row_of_parts("Chip", {device.architecture.value_or(""),
+                        if_known(compute_capability(device), "compute capability {}"),
+                        if_known(device.compute_units, "{} compute units")});
+  row_of_parts("Memory",
+               {device.memory_bytes ? format_size(*device.memory_bytes) : "",
+                now.memory_used_bytes ? format_size(*now.memory_used_bytes) + " in use" : ""});
+  show_mode("ECC", device.ecc, sheet);
+  sheet.optional_row("Active NVLinks", nvlinks_up(device));
+  std::vector<std::string> profiles;
+  profiles.reserve(device.partitions.size());
+  for (const Partition& part : device.partitions)
+    profiles.push_back(part.profile.value_or(part.id));
+  if (!profiles.empty()) sheet.list("Partitions", profiles);
+  sheet.optional_row("Temperature", now.temperature_celsius, " C");
+  row_of_parts("Power", {if_known(now.power_watts, "{} W"),
+                         if_known(device.power_limit_watts, "at most {} W")});
+  for (const Finding& finding : inventory.findings) {
+    if (finding.device == device.id)
+      sheet.row(name_of(finding.severity), finding.code.text + ": " + finding.message);
+  }
+}
+
+void show_in_full(const Inventory& inventory, const Device& device, Sheet& sheet) {
+  show_device(inventory, device, sheet);
+  if (device.cuda) show_cuda(inventory, device, sheet);
+  for (const OpenClView& view : device.opencl) show_opencl_view(inventory, view, sheet);
+}
+
+// All devices, or the one at this position, each under its title.
+void show_devices(const Inventory& inventory, std::optional<std::size_t> position,
+                  void (*show)(const Inventory&, const Device&, Sheet&), Sheet& sheet) {
+  for (std::size_t at = 0; at < inventory.devices.size(); ++at) {
+    if (position.value_or(at) != at) continue;
+    const Device& device = inventory.devices[at];
+    sheet.title(fmt::format("Device {}: {}", at, device.name.value_or(device.id)));
+    show(inventory, device, sheet);
+  }
+}
+
+bool has_a_device(const Inventory& inventory, int platform) {
+  const auto is_in = [&](const std::vector<OpenClView>& views) {
+    return find_by(views, &OpenClView::platform, platform) != nullptr;
+  };
+  return is_in(inventory.unmatched_opencl_views) ||
+         std::ranges::any_of(inventory.devices, is_in, &Device::opencl);
+}
+
 }  // namespace
 
 std::string render_show(const Inventory& inventory, std::optional<std::size_t> position) {
   Sheet sheet;
   if (!position) show_node(inventory, sheet);
-  std::set<int> platforms_shown;
-  const auto show_view = [&](const OpenClView& view) {
-    platforms_shown.insert(view.platform);
-    show_opencl_view(inventory, view, sheet);
-  };
-  for (std::size_t at = 0; at < inventory.devices.size(); ++at) {
-    if (position.value_or(at) != at) continue;
-    const Device& device = inventory.devices[at];
-    sheet.title(fmt::format("Device {}: {}", at, device.name.value_or(device.id)));
-    show_device(inventory, device, sheet);
-    if (device.cuda) show_cuda(inventory, device, sheet);
-    for (const OpenClView& view : device.opencl) show_view(view);
-  }
+  show_devices(inventory, position, show_in_full, sheet);
   if (position) return sheet.text();
 
   for (const Adapter& adapter : inventory.adapters) show_adapter(inventory, adapter, sheet);
   for (const OpenClView& view : inventory.unmatched_opencl_views) {
     sheet.title("An OpenCL device that is one of those above");
-    show_view(view);
+    show_opencl_view(inventory, view, sheet);
   }
   for (int index = 0; index < std::ssize(inventory.opencl_platforms); ++index) {
-    if (platforms_shown.contains(index)) continue;
+    if (has_a_device(inventory, index)) continue;
     sheet.title("An OpenCL platform with no device to show");
     show_opencl_platform(inventory.opencl_platforms[index], sheet);
   }
+  return sheet.text();
+}
+
+std::string render_summary(const Inventory& inventory, std::optional<std::size_t> position) {
+  constexpr std::size_t kLabelWidth = 18;
+  Sheet sheet(kLabelWidth);
+  show_devices(inventory, position, summarise_device, sheet);
   return sheet.text();
 }
 

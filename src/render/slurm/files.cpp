@@ -59,19 +59,9 @@ std::vector<std::string> warnings_of(const SlurmNodes& nodes) {
   return warnings;
 }
 
-// Sorted by name, and each name once.
-SlurmNodes distinct_nodes(SlurmFleet fleet, std::vector<std::string>& warnings) {
-  SlurmNodes sorted(fleet.begin(), fleet.end());
-  std::ranges::stable_sort(sorted, {}, &SlurmNode::name);
-  SlurmNodes nodes;
-  for (const SlurmNode* node : sorted) {
-    if (nodes.empty() || nodes.back()->name != node->name) {
-      nodes.push_back(node);
-    } else {
-      warnings.push_back(node->name + ": several nodes have this name; the first is described");
-    }
-  }
-  for (std::string& warning : warnings_of(nodes)) warnings.push_back(std::move(warning));
+SlurmNodes sorted_by_name(SlurmFleet fleet) {
+  SlurmNodes nodes(fleet.begin(), fleet.end());
+  std::ranges::sort(nodes, {}, &SlurmNode::name);
   return nodes;
 }
 
@@ -150,11 +140,12 @@ Rendered slurm_dynamic_conf(const SlurmNode& node) {
 }
 
 Rendered slurm_fleet_gres_conf(SlurmFleet fleet) {
-  Rendered file{fmt::format("{}AutoDetect=off\n", kGeneratedHeading)};
+  const SlurmNodes nodes = sorted_by_name(fleet);
+  Rendered file{fmt::format("{}AutoDetect=off\n", kGeneratedHeading), warnings_of(nodes)};
   const auto content = [](const SlurmNode& node) {
     return std::tie(node.autodetect, node.gres_lines, node.comments);
   };
-  for (const SlurmNodes& group : group_nodes(distinct_nodes(fleet, file.warnings), content)) {
+  for (const SlurmNodes& group : group_nodes(nodes, content)) {
     const SlurmNode& node = *group.front();
     const std::string names = hostlist_of(group);
     file.text += comment_lines(node, names + ": ");
@@ -167,11 +158,12 @@ Rendered slurm_fleet_gres_conf(SlurmFleet fleet) {
 }
 
 Rendered slurm_fleet_node_lines(SlurmFleet fleet) {
-  Rendered file;
+  const SlurmNodes nodes = sorted_by_name(fleet);
+  Rendered file{.warnings = warnings_of(nodes)};
   const auto kind = [](const SlurmNode& node) {
     return std::tie(node.cpus, node.gres, node.features, node.further_keys);
   };
-  for (const SlurmNodes& alike : group_nodes(distinct_nodes(fleet, file.warnings), kind)) {
+  for (const SlurmNodes& alike : group_nodes(nodes, kind)) {
     for (const SlurmNodes& group : group_by_memory(alike)) {
       file.text += node_line(hostlist_of(group), *group.front());
     }

@@ -26,8 +26,8 @@ Rendered slurm_node_line(const SlurmNode& node);
 // The value for `slurmd -Z --conf`.
 Rendered slurm_dynamic_conf(const SlurmNode& node);
 
-// One gres.conf and one node list for a cluster, with equal nodes folded into host lists. Of nodes
-// that share a name the first counts, with a warning.
+// One gres.conf and one node list for a cluster, with equal nodes folded into host lists. No two
+// nodes may share a name.
 using SlurmFleet = std::span<const SlurmNode* const>;
 Rendered slurm_fleet_gres_conf(SlurmFleet fleet);
 Rendered slurm_fleet_node_lines(SlurmFleet fleet);

@@ -1,5 +1,6 @@
 #include "render/slurm/gpus.h"
 
+#include "base/cpu_list.h"
 #include "base/error.h"
 #include "base/find.h"
 #include "base/text.h"
@@ -115,6 +116,11 @@ void warn_of_gaps(const Inventory& inventory, SlurmGpus& gpus) {
 
 }  // namespace
 
+std::string detected_name(const SlurmGpu& gpu) {
+  return autodetected_name(model_of(*gpu.device),
+                           gpu.partition != nullptr ? gpu.partition->profile.value_or("") : "");
+}
+
 bool is_at_hand(const Inventory& inventory, const Device& device) {
   constexpr Presence kAbsent[] = {Presence::other_driver, Presence::unclaimed, Presence::unlisted,
                                   Presence::lost, Presence::not_responding};
@@ -194,6 +200,35 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
   follow_rocm_order(gpus.offered);
   if (!settings.constrained_devices) warn_of_gaps(inventory, gpus);
   return gpus;
+}
+
+bool is_regular(const Cpu& cpu) {
+  if (!cpu.sockets || !cpu.cores_per_socket || !cpu.threads_per_core) return false;
+  const double threads = 1.0 * *cpu.sockets * *cpu.cores_per_socket * *cpu.threads_per_core;
+  return threads > 0 && (!cpu.threads || *cpu.threads == threads) &&
+         std::ranges::all_of(cpu.packages, [&](const CpuPackage& package) {
+           return package.cores == cpu.cores_per_socket;
+         });
+}
+
+OptionalText slurm_cores(const Cpu& cpu, const Device& device) {
+  if (!device.pci || !device.pci->local_cpus || !is_regular(cpu)) return std::nullopt;
+  // Without a known device file, its line of gres.conf may name another chip's.
+  if (device.device_files.empty() && device.partitions.empty()) return std::nullopt;
+  if (std::ssize(cpu.packages) != *cpu.sockets) return std::nullopt;
+
+  const std::set<int> local = parse_cpu_list(*device.pci->local_cpus);
+  std::vector<std::int64_t> near;
+  for (int socket = 0; socket < *cpu.sockets; ++socket) {
+    const std::set<int> cpus = parse_cpu_list(cpu.packages[socket].cpus);
+    if (std::ranges::any_of(cpus, [&](int id) { return local.contains(id); })) {
+      near.push_back(socket);
+    }
+  }
+  if (near.size() != 1 && near.size() != cpu.packages.size()) return std::nullopt;
+  const std::int64_t first = near.front() * *cpu.cores_per_socket;
+  const std::int64_t last = (near.back() + 1) * *cpu.cores_per_socket - 1;
+  return first == last ? std::to_string(first) : fmt::format("{}-{}", first, last);
 }
 
 }  // namespace gpuinv

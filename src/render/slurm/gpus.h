@@ -1,6 +1,6 @@
 #pragma once
 
-// Chooses and orders the GPUs that Slurm is told of.
+// Chooses and orders the GPUs that Slurm is told of, and works out their Cores= and Links=.
 
 #include "render/slurm/node.h"
 
@@ -20,11 +20,21 @@ struct SlurmGpus {
   std::vector<std::string> warnings;
 };
 
+// What AutoDetect calls it.
+std::string detected_name(const SlurmGpu& gpu);
+
 // Whether it is a GPU that its driver has taken, even if it is not offered to jobs.
 bool is_at_hand(const Inventory& inventory, const Device& device);
 
 // All that a site's files could name, in the order in which their runtime numbers them.
 std::vector<SlurmGpu> slurm_gpus_at_hand(const Inventory& inventory, const SlurmSettings& settings);
+
+// Whether all sockets and all cores are alike, which is the only kind of machine Slurm can number.
+bool is_regular(const Cpu& cpu);
+
+// The Cores= of a device: Slurm's logical cores, which count socket by socket and without threads.
+// Nothing unless it is near exactly one socket or all, since Slurm 25.11 takes no other.
+OptionalText slurm_cores(const Cpu& cpu, const Device& device);
 
 // The Links= of one GPU of the list.
 std::string slurm_links(const SlurmGpu& gpu, const std::vector<SlurmGpu>& gpus);

@@ -2,13 +2,12 @@
 
 #include <set>
 
+#include "base/cpu_list.h"
 #include "base/error.h"
 #include "base/find.h"
 #include "base/text.h"
-#include "health/offer.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
-#include "render/slurm/cores.h"
 #include "render/slurm/gpus.h"
 #include "render/slurm/types.h"
 
@@ -122,14 +121,23 @@ std::string typed_gres(const SlurmGpuList& gpus) {
 
 void require_detectable_types(const SlurmGpuList& gpus) {
   for (const SlurmGpu& gpu : gpus) {
-    const std::string profile = gpu.partition != nullptr ? gpu.partition->profile.value_or("") : "";
-    const std::string detected = autodetected_name(model_of(*gpu.device), profile);
+    const std::string detected = detected_name(gpu);
     if (detected.find(to_lower(gpu.type.name)) != detected.npos) continue;
     throw Error(
         "MIG needs AutoDetect, which takes only a part of '{}' as the Type, not '{}'; "
         "change slurm.types or pass --static-mig",
         one_line(detected), gpu.type.name);
   }
+}
+
+// Whether the device is near only some of a socket's cores, as with NPS4 or sub-NUMA clustering.
+bool is_near_part_of_socket(const Cpu& cpu, const Device& device) {
+  if (!device.pci || !device.pci->local_cpus) return false;
+  const std::set<int> local = parse_cpu_list(*device.pci->local_cpus);
+  return std::ranges::any_of(cpu.packages, [&](const CpuPackage& package) {
+    const std::set<int> cpus = parse_cpu_list(package.cpus);
+    return local.size() < cpus.size() && std::ranges::includes(cpus, local);
+  });
 }
 
 void warn_of_models(const SlurmGpuList& gpus, bool positions_matter, SlurmNode& node) {
@@ -187,7 +195,6 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
         "Types are left out; under ConstrainDevices=yes, slurm.constrained_devices keeps them");
   }
   node.gres = typed ? typed_gres(gpus) : fmt::format("gpu:{}", gpus.size());
-  std::vector<std::string> lines;
   if (node.autodetect) {
     require_detectable_types(gpus);
     if (std::ranges::any_of(gpus,
@@ -197,14 +204,13 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
           "AutoDetect; set slurm.static_mig");
     }
   } else {
-    lines = static_lines(cpu, gpus, typed);
+    node.gres_lines = static_lines(cpu, gpus, typed);
   }
   if (settings.shards > 0) {
     const std::size_t shards = gpus.size() * settings.shards;
     node.gres += fmt::format(",shard:{}", shards);
-    lines.push_back(fmt::format("Name=shard Count={}", shards));
+    node.gres_lines.push_back(fmt::format("Name=shard Count={}", shards));
   }
-  node.gres_lines = std::move(lines);
 }
 
 void add_site_settings(const Labels& labels, const SlurmSettings& settings, SlurmNode& node) {
