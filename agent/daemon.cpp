@@ -1,3 +1,5 @@
+#include "agent/daemon.h"
+
 #include <malloc.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
@@ -9,11 +11,11 @@
 #include "agent/fault_watch.h"
 #include "agent/kubernetes/publisher.h"
 #include "agent/metrics_server.h"
-#include "agent/modes.h"
-#include "agent/signals.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "render/metrics.h"
+#include "sources/host/kernel.h"
+#include "sources/survey.h"
 
 namespace gpuinv {
 namespace {
@@ -158,6 +160,18 @@ class Daemon {
 };
 
 }  // namespace
+
+Config load_agent_config(const AgentOptions& options) {
+  Config config = load_node_config(options.config, ConfigUser::agent);
+  for (const std::string& warning : config.warnings) spdlog::warn("{}", warning);
+  // Every user can read what the agent writes, which must not tell what /proc hides from them.
+  if (hides_processes(options.sysroot)) config.faults.share_processes = false;
+  if (!options.node_name.empty()) config.node_name = options.node_name;
+  if (options.kubernetes && !config.node_name) {
+    throw Error("--kubernetes needs the Node's name: give --node-name, or set GPUINV_NODE_NAME");
+  }
+  return config;
+}
 
 int run_daemon(const AgentOptions& options) {
   mallopt(M_ARENA_MAX, 1);  // malloc_trim cannot shrink the heaps of other threads.

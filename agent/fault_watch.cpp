@@ -29,7 +29,6 @@ std::size_t gist_of(const LogMessage& parsed) {
 
 void FaultWatch::start(const Path& sysroot, const AgentSettings& settings) {
   heard_.clear();
-  file_ = kernel_log_file(sysroot);
   if (!files_) files_ = Descriptor(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   for (const Path& folder : {settings.state_dir, settings.run_dir}) {
     try {
@@ -40,9 +39,10 @@ void FaultWatch::start(const Path& sysroot, const AgentSettings& settings) {
     }
   }
   try {
-    log_.emplace(file_).skip_to_end();
+    const Path file = kernel_log_file(sysroot);
+    log_.emplace(file).skip_to_end();
     // poll() calls a plain file readable at all times.
-    if (log_->is_plain_file()) inotify_add_watch(files_.get(), file_.c_str(), IN_MODIFY);
+    if (log_->is_plain_file()) inotify_add_watch(files_.get(), file.c_str(), IN_MODIFY);
   } catch (const FileError&) {
     log_.reset();
   }

@@ -35,7 +35,6 @@ class FaultWatch {
   bool is_resting() const { return rest_ends_ != Steady::time_point::max(); }
   bool has_news_in_log();
 
-  Path file_;
   std::optional<Kmsg> log_;
   Descriptor files_;
   std::set<std::size_t> heard_;

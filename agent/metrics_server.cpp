@@ -11,63 +11,48 @@
 namespace gpuinv {
 namespace {
 
+constexpr const char* kMetricsType = "text/plain; version=0.0.4; charset=utf-8";
+
 // Loaded only here, so that an agent that serves nothing needs neither it nor its TLS library.
-template <class Function>
-Function* from_microhttpd(const char* name) {
-  void* library = dlopen("libmicrohttpd.so.12", RTLD_NOW);
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
+void* from_microhttpd(const char* name) {
+  static void* const kLibrary = dlopen("libmicrohttpd.so.12", RTLD_NOW);
+  void* function = kLibrary != nullptr ? dlsym(kLibrary, name) : nullptr;
   if (function == nullptr) throw Error("--listen needs libmicrohttpd: {}", dlerror());
-  return reinterpret_cast<Function*>(function);
+  return function;
 }
 
-#define GPUINV_MHD(name) \
-  decltype(&MHD_##name) name = from_microhttpd<decltype(MHD_##name)>("MHD_" #name)
+#define GPUINV_MHD(name) reinterpret_cast<decltype(&MHD_##name)>(from_microhttpd("MHD_" #name))
+
+MHD_Result answer_request(void* server, MHD_Connection* connection, const char* path,
+                          const char* method, const char*, const char*, std::size_t*, void**) {
+  auto [status, text] = static_cast<const MetricsServer*>(server)->page_at(method, path);
+  const std::unique_ptr<MHD_Response, decltype(&MHD_destroy_response)> response(
+      GPUINV_MHD(create_response_from_buffer)(text.size(), text.data(), MHD_RESPMEM_MUST_COPY),
+      GPUINV_MHD(destroy_response));
+  if (!response) return MHD_NO;
+  GPUINV_MHD(add_response_header)(response.get(), "Content-Type", kMetricsType);
+  return GPUINV_MHD(queue_response)(connection, status, response.get());
+}
 
 }  // namespace
 
-struct MetricsServer::Http {
-  Http(const MetricsServer& owner, const Descriptor& listener) : server(owner) {
-    constexpr unsigned kMostConnections = 64;
-    constexpr unsigned kMostOfOneClient = 16;
-    constexpr unsigned kIdleSeconds = 10;
-    daemon.reset(start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr, answer, this,
-        MHD_OPTION_LISTEN_SOCKET, fcntl(listener.get(), F_DUPFD_CLOEXEC, 0),
-        MHD_OPTION_CONNECTION_LIMIT, kMostConnections, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
-        kMostOfOneClient, MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds, MHD_OPTION_END));
-    if (!daemon) throw Error("the server for /metrics did not start");
-  }
-
-  static MHD_Result answer(void* self, MHD_Connection* connection, const char* path,
-                           const char* method, const char*, const char*, std::size_t*, void**) {
-    const Http& http = *static_cast<Http*>(self);
-    Page page = http.server.page_at(method, path);
-    const std::unique_ptr<MHD_Response, decltype(destroy_response)> response(
-        http.create_response_from_buffer(page.text.size(), page.text.data(), MHD_RESPMEM_MUST_COPY),
-        http.destroy_response);
-    if (!response) return MHD_NO;
-    http.add_response_header(response.get(), "Content-Type",
-                             "text/plain; version=0.0.4; charset=utf-8");
-    return http.queue_response(connection, page.status, response.get());
-  }
-
-  const MetricsServer& server;
-  GPUINV_MHD(start_daemon);
-  GPUINV_MHD(stop_daemon);
-  GPUINV_MHD(create_response_from_buffer);
-  GPUINV_MHD(add_response_header);
-  GPUINV_MHD(queue_response);
-  GPUINV_MHD(destroy_response);
-  std::unique_ptr<MHD_Daemon, decltype(stop_daemon)> daemon{nullptr, stop_daemon};
-};
-
-#undef GPUINV_MHD
-
 MetricsServer::MetricsServer(const std::string& address) {
+  constexpr unsigned kMostConnections = 64;
+  constexpr unsigned kMostOfOneClient = 16;
+  constexpr unsigned kIdleSeconds = 10;
   ListenAddress listen_address = resolve_listen_address(address);
-  http_ = std::make_shared<Http>(*this, listen_on(listen_address));
+  const Descriptor listener = listen_on(listen_address);
+  MHD_Daemon* daemon = GPUINV_MHD(start_daemon)(
+      MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr, answer_request, this,
+      MHD_OPTION_LISTEN_SOCKET, fcntl(listener.get(), F_DUPFD_CLOEXEC, 0),
+      MHD_OPTION_CONNECTION_LIMIT, kMostConnections, MHD_OPTION_PER_IP_CONNECTION_LIMIT,
+      kMostOfOneClient, MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds, MHD_OPTION_END);
+  if (daemon == nullptr) throw Error("the server for /metrics did not start");
+  daemon_.reset(daemon, GPUINV_MHD(stop_daemon));
   spdlog::info("serving /metrics and /healthz on {}", to_string(listen_address));
 }
+
+#undef GPUINV_MHD
 
 void MetricsServer::show(std::string metrics) {
   const std::scoped_lock lock(mutex_);

@@ -20,19 +20,17 @@ class MetricsServer {
   // /healthz fails once this time has passed. It speaks of the agent, never of the GPUs.
   void vouch_until(Steady::time_point time) { vouched_until_ = time; }
 
- private:
   struct Page {
     unsigned status;
     std::string text;
   };
-  struct Http;
-
   Page page_at(std::string_view method, std::string_view path) const;
 
+ private:
   mutable std::mutex mutex_;
   std::string metrics_;
   std::atomic<Steady::time_point> vouched_until_{Steady::time_point::max()};
-  std::shared_ptr<Http> http_;  // Last, so that its thread ends first.
+  std::shared_ptr<void> daemon_;  // Last, so that its thread ends first.
 };
 
 }  // namespace gpuinv

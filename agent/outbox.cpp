@@ -7,7 +7,6 @@
 #include <thread>
 
 #include "agent/sender.h"
-#include "agent/storage.h"
 #include "base/files.h"
 #include "base/find.h"
 #include "base/ids.h"

@@ -2,11 +2,15 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 
 #include <algorithm>
 #include <climits>
+#include <csignal>
 #include <system_error>
 #include <vector>
+
+#include "base/process.h"
 
 namespace gpuinv {
 
@@ -30,6 +34,25 @@ void Bell::ring() const { eventfd_write(event_.get(), 1); }
 void Bell::silence() const {
   eventfd_t rings = 0;
   eventfd_read(event_.get(), &rings);
+}
+
+Signals::Signals(int status_when_forced)
+    : stop_(take_over_signals({SIGTERM, SIGINT})),
+      others_(take_over_signals({SIGHUP, SIGUSR1, SIGCHLD})) {
+  take_over_signals({SIGPIPE, SIGXFSZ});  // The write fails instead.
+  std::signal(SIGCHLD, SIG_DFL);  // Were it inherited as ignored, exit statuses would be lost.
+  enforcer_ = std::jthread([this, status_when_forced] {
+    wait_for_any({stop_.get(), finished_.descriptor()}, Steady::time_point::max());
+    if (!wait_for_any({finished_.descriptor()}, Steady::now() + Duration(1500))) {
+      _exit(status_when_forced);
+    }
+  });
+}
+
+std::optional<int> Signals::take() const {
+  signalfd_siginfo info{};
+  if (read(others_.get(), &info, sizeof info) <= 0) return std::nullopt;
+  return static_cast<int>(info.ssi_signo);
 }
 
 }  // namespace gpuinv

@@ -36,12 +36,18 @@ class Api {
 
   Json merge(const std::string& path, const Json& patch) const;
 
+  int cancel_descriptor() const { return cancel_; }
+
  private:
   Json send(const std::string& path, HttpRequest request) const;
 
   Endpoint server_;
   int cancel_;
 };
+
+inline std::string path_of_node(const std::string& name) {
+  return "/api/v1/nodes/" + percent_encoded(name);
+}
 
 inline constexpr std::string_view kFieldManager = "gpuinv";
 inline constexpr std::string_view kOurNamespace = "gpuinv.feature.node.kubernetes.io/";

@@ -3,10 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "agent/kubernetes/api.h"
-#include "agent/log.h"
-#include "agent/modes.h"
-#include "agent/signals.h"
+#include "agent/kubernetes/publisher.h"
 #include "base/text.h"
 
 namespace gpuinv::kubernetes {
@@ -53,7 +50,7 @@ std::optional<Json> patch_for_the_rest(const Json& node) {
 }
 
 void clean_node(const Api& api, const std::string& name) {
-  const std::string path = "/api/v1/nodes/" + percent_encoded(name);
+  const std::string path = path_of_node(name);
   const Json nothing{{"apiVersion", "v1"}, {"kind", "Node"}, {"metadata", {{"name", name}}}};
   for (int tries = 1;; ++tries) {
     try {
@@ -82,21 +79,18 @@ std::vector<std::string> nodes_to_clean(const Api& api, const std::string& relea
 }
 
 }  // namespace
-}  // namespace gpuinv::kubernetes
-
-namespace gpuinv {
 
 // A Node that is refused does not hold up the others.
 int clean_up_nodes(const AgentOptions& options, const std::string& release) {
   const Signals signals(EXIT_FAILURE);
-  const kubernetes::Api api(options.service_account, signals.stop_descriptor());
-  const std::vector<std::string> names = kubernetes::nodes_to_clean(api, release);
+  const Api api(options.service_account, signals.stop_descriptor());
+  const std::vector<std::string> names = nodes_to_clean(api, release);
   std::size_t cleaned = 0;
   for (const std::string& name : names) {
     try {
-      kubernetes::clean_node(api, name);
+      clean_node(api, name);
       ++cleaned;
-    } catch (const kubernetes::ApiError& error) {
+    } catch (const ApiError& error) {
       spdlog::error("kubernetes: cannot clean up {}: {}", name, error.what());
     }
   }
@@ -104,4 +98,4 @@ int clean_up_nodes(const AgentOptions& options, const std::string& release) {
   return cleaned == names.size() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-}  // namespace gpuinv
+}  // namespace gpuinv::kubernetes

@@ -2,33 +2,128 @@
 
 #include <nlohmann/json.hpp>
 
-#include "agent/kubernetes/objects.h"
-#include "base/text.h"
+#include "agent/kubernetes/taint.h"
+#include "base/ids.h"
 
 namespace gpuinv::kubernetes {
 namespace {
 
-// Notes the taint for the next scan to report. A changed note triggers a scan, so it must hold
-// nothing that changes by itself.
-void note_service(const News& news, bool is_tainted, const OptionalText& withheld) try {
-  ServiceStatus service{.state = is_tainted ? ServiceState::drained : ServiceState::in_service,
-                        .reason = is_tainted ? OptionalText(news.reason) : std::nullopt,
-                        .drain_withheld = withheld};
-  const auto earlier = news.service_file.load();
-  if (earlier && earlier->status.state == service.state) {
-    service.since = earlier->status.since;
-  } else if (earlier || is_tainted) {
-    service.since = news.time;
+constexpr const char* kCondition = "GpuHealthy";
+constexpr const char* kRemedyCondition = "GpuRemedyWanted";
+
+// Null where it is missing.
+Json part_at(const Json& object, const char* pointer) {
+  const Json::json_pointer place(pointer);
+  return object.contains(place) ? object.at(place) : Json();
+}
+
+Json condition_of(const Json& node, const char* type) {
+  for (const Json& condition : part_at(node, "/status/conditions")) {
+    if (condition.at("type") == type) return condition;
   }
-  news.service_file.store({service});
-} catch (const FileError& error) {
-  spdlog::warn("kubernetes: the inventory will not show the taint: {}", error.what());
+  return Json::object();
+}
+
+std::string condition_status(NodeStatus status) {
+  if (status == NodeStatus::unknown) return "Unknown";
+  return status == NodeStatus::critical ? "False" : "True";
+}
+
+// A label in our namespace is ours, whoever has edited it. Any other belongs to its first writer.
+Json labels_for(const Json& node, const std::optional<LabelSet>& wanted) {
+  Json applied;
+  for (const Json& entry : part_at(node, "/metadata/managedFields")) {
+    if (entry.value("manager", "") == kFieldManager && entry.value("operation", "") == "Apply") {
+      applied = part_at(entry, "/fieldsV1/f:metadata/f:labels");
+    }
+  }
+  LabelSet labels = wanted.value_or(LabelSet());
+  const Json present = part_at(node, "/metadata/labels");
+  for (const auto& [name, value] : present.items()) {
+    if (applied.contains("f:" + name)) {
+      if (!wanted) labels[name] = value.get<std::string>();
+    } else if (!name.starts_with(kOurNamespace)) {
+      labels.erase(name);
+    }
+  }
+  return labels;
+}
+
+Json condition_for(const Json& node, const News& news, const char* type, const std::string& status,
+                   const std::string& reason) {
+  const Json before = condition_of(node, type);
+  const std::string since = before.value("status", "") == status
+                                ? before.value("lastTransitionTime", news.time)
+                                : news.time;
+  return {{"type", type},
+          {"status", status},
+          {"reason", reason},
+          {"message", news.message},
+          {"lastTransitionTime", since},
+          {"lastHeartbeatTime", news.time}};
+}
+
+Json remedy_condition(const Json& node, const News& news, bool is_taint_withheld) {
+  const auto with = [&](const std::string& status, const std::string& reason) {
+    return condition_for(node, news, kRemedyCondition, status, reason);
+  };
+  if (news.status == NodeStatus::unknown) return with("Unknown", news.reason);
+  if (is_taint_withheld) return with("False", "DrainWithheld");
+  return with(news.remedy == Remedy::none ? "False" : "True", camel_case(name_of(news.remedy)));
+}
+
+// Our labels and our conditions, to be applied to the Node's status. No remedy is asked for a node
+// that the brake keeps in service.
+Json own_part_of(const Json& node, const News& news, bool is_taint_withheld) {
+  const Json conditions = Json::array(
+      {condition_for(node, news, kCondition, condition_status(news.status), news.reason),
+       remedy_condition(node, news, is_taint_withheld)});
+  return {{"apiVersion", "v1"},
+          {"kind", "Node"},
+          {"metadata", {{"name", news.node}, {"labels", labels_for(node, news.labels)}}},
+          {"status", {{"conditions", conditions}}}};
+}
+
+// An Event for a change of health, unless the Node's condition says the same already.
+std::optional<Event> change_of_health(const Json& node, const News& news) {
+  const Json before = condition_of(node, kCondition);
+  const bool is_same = before.empty()
+                           ? news.status == NodeStatus::ok
+                           : before.value("reason", "") == news.reason &&
+                                 before.value("status", "") == condition_status(news.status);
+  if (is_same) return std::nullopt;
+  return Event{.key = before.dump() + news.reason,
+               .is_warning = news.status != NodeStatus::ok,
+               .reason = news.reason,
+               .message = news.message,
+               .first_time = news.time,
+               .last_time = news.time};
+}
+
+// The Events of a Node can only be in the namespace `default`.
+void record_event(const Api& api, const Json& node, const Event& event) {
+  const Json& name = node.at("metadata").at("name");
+  const Json& uid = node.at("metadata").at("uid");
+  const std::string event_name = "gpuinv." + hash_text(uid.dump() + event.key);
+  const Json object{
+      {"apiVersion", "v1"},
+      {"kind", "Event"},
+      {"metadata", {{"name", event_name}}},
+      {"involvedObject", {{"apiVersion", "v1"}, {"kind", "Node"}, {"name", name}, {"uid", uid}}},
+      {"source", {{"component", "gpuinv"}, {"host", name}}},
+      {"type", event.is_warning ? "Warning" : "Normal"},
+      {"reason", event.reason},
+      {"message", event.message},
+      {"firstTimestamp", event.first_time},
+      {"lastTimestamp", event.last_time},
+      {"count", std::min<std::int64_t>(event.count, INT32_MAX)}};
+  api.apply("/api/v1/namespaces/default/events/" + event_name, object);
 }
 
 }  // namespace
 
 Publisher::Publisher(const AgentOptions& options, int cancel)
-    : api_(options.service_account, cancel), may_taint_(options.taint), cancel_(cancel) {}
+    : api_(options.service_account, cancel), may_taint_(options.taint) {}
 
 void Publisher::post(News news) {
   const std::scoped_lock lock(mutex_);
@@ -71,93 +166,34 @@ std::optional<Reply> Publisher::publish(const News& news) {
     if (!failure) failure = reply;
     return false;
   };
-  const std::string path = "/api/v1/nodes/" + percent_encoded(news.node);
+  const std::string path = path_of_node(news.node);
   Json node;
   if (attempt("read the Node", [&] { node = api_.get(path + "/status"); })) {
     bool is_withheld = may_taint_ && news.is_inferred;
     attempt("change the taint", [&] {
-      keep_taint(path, node, news);
-      is_withheld = is_withheld && !taint_of(node).is_set;
+      const bool is_tainted = keep_taint(api_, node, news, may_taint_);
+      is_withheld = is_withheld && !is_tainted;
     });
     attempt("set the labels and the condition",
             [&] { api_.apply(path + "/status", own_part_of(node, news, is_withheld)); });
     attempt("record an Event", [&] {
-      if (const auto change = change_of_health(node, news)) tell(node, *change);
+      if (const auto change = change_of_health(node, news)) record_event(api_, node, *change);
       tell_faults(node, news);
     });
   }
   if (!failure) {
     spdlog::debug("kubernetes: the Node is current");
     trouble_.clear("kubernetes: the Node is current again");
-  } else if (!is_readable(cancel_)) {
+  } else if (!is_readable(api_.cancel_descriptor())) {
     trouble_.report(failure->text, failure->kind);
   }
   return failure;
 }
 
-void Publisher::keep_taint(const std::string& path, Json& node, const News& news) const {
-  if (!may_taint_) return set_taint(path, node, {});
-  std::optional<Taint> wanted = taint_for(news, taint_of(node));
-  OptionalText withheld;
-  if (!wanted) {
-    const Census census = ask_brake(path, node, news);
-    wanted = census.admission() == Admission::granted ? admitted() : Taint{};
-    if (!wanted->is_set) {
-      withheld = fmt::format(
-          "it still gets pods, since kubernetes.taint_at_most lets only {} of {} be tainted for "
-          "what is inferred",
-          census.places, count_of(census.gpu_nodes, "GPU node"));
-    }
-  }
-  set_taint(path, node, *wanted);
-  if (news.status != NodeStatus::unknown) note_service(news, wanted->is_set, withheld);
-}
-
-// A request that is still undecided in the end counts as refused, until the next scan.
-Census Publisher::ask_brake(const std::string& path, Json& node, const News& news) const {
-  constexpr int kMostLooks = 20;
-  const auto look = [&] {
-    std::vector<Json> nodes;
-    api_.list("/api/v1/nodes", "", Api::Part::metadata, [&](auto& one) { nodes.push_back(one); });
-    return take_census(nodes, news, current_time());
-  };
-  Census census = look();
-  if (census.admission() == Admission::refused) return census;
-  set_taint(path, node, asking(taint_of(node), current_time()));
-  for (int looks = 1; (census = look()).admission() == Admission::undecided && looks < kMostLooks;
-       ++looks) {
-    wait_for_any({cancel_}, Steady::now() + std::chrono::seconds(1));
-  }
-  return census;
-}
-
-void Publisher::set_taint(const std::string& path, Json& node, const Taint& wanted) const {
-  for (int tries = 1; taint_of(node) != wanted; ++tries) {
-    try {
-      const bool was_set = taint_of(node).is_set;
-      node = api_.merge(path, taint_patch(node, wanted));
-      if (was_set != wanted.is_set) {
-        spdlog::info("kubernetes: {} the taint", wanted.is_set ? "set" : "removed");
-      }
-      return;
-    } catch (const ApiError& error) {
-      if (error.reply.status != 409 || tries == kMostTries) throw;
-    }
-    node = api_.get(path + "/status");
-  }
-}
-
-// The Events of a Node can only be in this namespace.
-void Publisher::tell(const Json& node, const Event& event) const {
-  const Json object = event_object(node, event);
-  api_.apply("/api/v1/namespaces/default/events/" + object["metadata"]["name"].get<std::string>(),
-             object);
-}
-
 void Publisher::tell_faults(const Json& node, const News& news) {
   std::map<std::string, std::int64_t> counts;
   for (const Event& fault : news.faults) {
-    if (told_counts_[fault.key] != fault.count) tell(node, fault);
+    if (told_counts_[fault.key] != fault.count) record_event(api_, node, fault);
     counts[fault.key] = told_counts_[fault.key] = fault.count;
   }
   told_counts_ = std::move(counts);

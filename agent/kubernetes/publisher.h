@@ -4,11 +4,10 @@
 #include <mutex>
 #include <thread>
 
+#include "agent/daemon.h"
 #include "agent/kubernetes/api.h"
 #include "agent/kubernetes/news.h"
-#include "agent/kubernetes/taint.h"
 #include "agent/log.h"
-#include "agent/modes.h"
 #include "agent/waiting.h"
 
 namespace gpuinv::kubernetes {
@@ -28,15 +27,10 @@ class Publisher {
 
  private:
   void keep_publishing();
-  void keep_taint(const std::string& path, Json& node, const News& news) const;
-  Census ask_brake(const std::string& path, Json& node, const News& news) const;
-  void set_taint(const std::string& path, Json& node, const Taint& wanted) const;
-  void tell(const Json& node, const Event& event) const;
   void tell_faults(const Json& node, const News& news);
 
   Api api_;
   bool may_taint_;
-  int cancel_;
   std::map<std::string, std::int64_t> told_counts_;
   Trouble trouble_;
   std::mutex mutex_;
@@ -45,5 +39,8 @@ class Publisher {
   Bell stop_;
   std::jthread thread_;  // Last, so that it ends first.
 };
+
+// Undoes on all Nodes what this Helm release's agents wrote. Gives the exit status. Throws Error.
+int clean_up_nodes(const AgentOptions& options, const std::string& release);
 
 }  // namespace gpuinv::kubernetes

@@ -1,36 +1,17 @@
 #pragma once
 
-// Our taint, and the brake on it. All are pure functions.
+// Our taint, and the brake on it.
 //
 // A label tells the other nodes what the brake must count: "held" on a node that is tainted for
 // what is only inferred, and "asked-TIME" on one that waits to hear whether it may be.
 
+#include "agent/kubernetes/api.h"
 #include "agent/kubernetes/news.h"
-#include "base/json.h"
-#include "health/brake.h"
 
 namespace gpuinv::kubernetes {
 
-struct Taint {
-  bool is_set = false;
-  OptionalText brake_label;
-
-  bool operator==(const Taint&) const = default;
-};
-
-Taint taint_of(const Json& node);
-
-// What the Node should have. Nothing where the brake must decide.
-std::optional<Taint> taint_for(const News& news, const Taint& present);
-
-// The Node's taint while it waits for the brake's decision, and after the brake has allowed it.
-Taint asking(const Taint& present, Time now);
-Taint admitted();
-
-// A merge patch. It fails if the Node has changed meanwhile.
-Json taint_patch(const Json& node, const Taint& wanted);
-
-// `nodes` need have no more than their metadata.
-Census take_census(const std::vector<Json>& nodes, const News& news, Time now);
+// Sets or removes the taint, and gives whether the Node now has it. `node` is kept as the API
+// server has it. Throws ApiError.
+bool keep_taint(const Api& api, Json& node, const News& news, bool may_taint);
 
 }  // namespace gpuinv::kubernetes

@@ -1,8 +1,6 @@
 #pragma once
 
-// The ways to run gpuinv-agent. Each gives the exit status, and may throw Error.
-
-#include <optional>
+// The agent as a service, and the flags that it shares with the runs that end by themselves.
 
 #include "config/config.h"
 
@@ -21,10 +19,7 @@ struct AgentOptions {
 // Logs the faults that concern only other programs.
 Config load_agent_config(const AgentOptions& options);
 
-int run_daemon(const AgentOptions& options);                                  // In daemon.cpp.
-int clean_up_nodes(const AgentOptions& options, const std::string& release);  // In kubernetes/.
-int run_once(const AgentOptions& options, bool deliver);
-int check_config(const AgentOptions& options, bool with_files);
-int wait_for_driver(const AgentOptions& options, Duration limit);
+// Runs until SIGTERM, and gives the exit status. Throws Error if it cannot start.
+int run_daemon(const AgentOptions& options);
 
 }  // namespace gpuinv
