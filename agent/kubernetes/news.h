@@ -3,7 +3,7 @@
 #include "config/config.h"
 #include "health/verdict.h"
 #include "inventory/document.h"
-#include "render/label_text.h"
+#include "render/labels.h"
 #include "sources/node_memory/files.h"
 
 namespace gpuinv::kubernetes {

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "collector/api/filters.h"
 #include "render/slurm/files.h"
-#include "render/slurm/topology.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -9,7 +9,6 @@
 #include "health/verdict.h"
 #include "inventory/queries.h"
 #include "scan/pause.h"
-#include "slurm/own_node.h"
 
 namespace gpuinv {
 namespace {

@@ -6,7 +6,6 @@
 #include "inventory/rack.h"
 #include "render/slurm/files.h"
 #include "render/slurm/gpus.h"
-#include "render/slurm/topology.h"
 #include "slurm/site.h"
 
 namespace gpuinv {

@@ -10,7 +10,6 @@
 #include "health/verdict.h"
 #include "render/faults.h"
 #include "slurm/ended_job.h"
-#include "slurm/own_node.h"
 #include "slurm/quota.h"
 
 namespace gpuinv {

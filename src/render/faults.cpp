@@ -1,5 +1,7 @@
 #include "render/faults.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "render/columns.h"

@@ -1,5 +1,7 @@
 #include "render/findings.h"
 
+#include <fmt/core.h>
+
 #include "base/find.h"
 #include "base/text.h"
 #include "health/verdict.h"

@@ -1,5 +1,7 @@
 #include "render/profile.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"

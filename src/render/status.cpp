@@ -1,5 +1,7 @@
 #include "render/status.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/find.h"

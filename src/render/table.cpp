@@ -1,5 +1,7 @@
 #include "render/table.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"

@@ -1,5 +1,7 @@
 #include "render/topology.h"
 
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"

@@ -1,5 +1,8 @@
 #include "slurm/cluster.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "base/find.h"
 #include "base/text.h"
 #include "slurm/run.h"
@@ -64,6 +67,23 @@ void Cluster::reboot(const Drain& drain) const {
 
 std::vector<std::string> keys_for(const Drain& drain) {
   return {"State=DRAIN", "Reason=" + reason_for(drain)};
+}
+
+// Only root may open the file, or any user could hold up a drain.
+NodeLock::NodeLock(const Path& run_dir, const std::string& node_name, std::string_view work) {
+  try {
+    make_folders(run_dir);
+  } catch (const FileError&) {
+    return;
+  }
+  const Path file = run_dir / fmt::format("slurm-{}-{}.lock", node_name, work);
+  file_ = Descriptor(open(file.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+}
+
+void NodeLock::take() const { flock(file_.get(), LOCK_EX); }
+
+bool NodeLock::try_to_take() const {
+  return flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 }  // namespace gpuinv::slurm

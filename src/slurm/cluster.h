@@ -2,6 +2,7 @@
 
 // The running controller, as one of its nodes asks it and tells it.
 
+#include "base/descriptor.h"
 #include "slurm/drain.h"
 
 namespace gpuinv::slurm {
@@ -47,5 +48,21 @@ class Cluster {
 
 // The keys for update() that drain a node.
 std::vector<std::string> keys_for(const Drain& drain);
+
+// Keeps this node's other gpuinv commands from the same work for as long as it lives. Where the
+// file cannot be made there is no lock, since a drain matters more.
+class NodeLock {
+ public:
+  NodeLock(const Path& run_dir, const std::string& node_name, std::string_view work);
+
+  void take() const;
+  bool try_to_take() const;
+
+ private:
+  Descriptor file_;
+};
+
+// The lock for reading the node's reason and then changing it.
+inline constexpr std::string_view kReasonLock = "reason";
 
 }  // namespace gpuinv::slurm

@@ -51,9 +51,7 @@ class Counts {
                    "mend the node, or write " + right_gres());
       return std::nullopt;
     }
-    if (gres_.stops_slurmd || find_by(entries_, &Entry::is_missing, true) != nullptr) {
-      return std::nullopt;
-    }
+    if (gres_.stops_slurmd) return std::nullopt;
     // slurmd regroups its GPUs in the order of Gres=, and drops those that are left.
     Entries list;
     Entries left = entries_;
@@ -156,9 +154,10 @@ class Counts {
       return node_.report(
           kGresMismatch, place_,
           fmt::format("Gres= has {}, but {}{}", wanted.text,
-                      !node_.site.gres_end ? "there is no gres.conf"
-                                           : fmt::format("gres.conf gives the node {} with a File",
-                                                         count_of(found, "such GPU")),
+                      !node_.site.has_gres_conf
+                          ? "there is no gres.conf"
+                          : fmt::format("gres.conf gives the node {} with a File",
+                                        count_of(found, "such GPU")),
                       drained),
           lines.empty() ? "write " + right_gres() : "give it in gres.conf " + lines);
     }
@@ -216,9 +215,7 @@ class Counts {
 
 std::optional<Entries> check_counts(Subject& node, const GresConf& gres) {
   if (node.record != nullptr) return Counts(node, gres).check();
-  if (gres.stops_slurmd || find_by(gres.entries, &Entry::is_missing, true) != nullptr) {
-    return std::nullopt;
-  }
+  if (gres.stops_slurmd) return std::nullopt;
   return with_detected(node, gres, {});
 }
 

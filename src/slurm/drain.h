@@ -10,6 +10,7 @@
 
 #include "render/slurm/reason.h"
 #include "slurm/node_state.h"
+#include "sources/node_memory/files.h"
 
 namespace gpuinv::slurm {
 
@@ -48,5 +49,9 @@ struct HealthAction {
 // A pure function. With `drains_only` the node is never resumed, and the scan, which may have been
 // a quick one, does not reword a reason.
 HealthAction health_action(const Inventory& inventory, const NodeState& node, bool drains_only);
+
+// The inventory's `service`, from what the controller says. The last note knows when a state began,
+// which Slurm forgets with each new reason.
+ServiceStatus service_of(const NodeState& node, const std::optional<ServiceNote>& note, Time now);
 
 }  // namespace gpuinv::slurm

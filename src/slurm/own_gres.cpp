@@ -112,6 +112,7 @@ class OwnLines {
           Entry{&line, type != nullptr ? type->value : "", own.back(), gpu_with(own, node_.gpus)});
       if (const OptionalText why = why_missing(own, entry.gpu)) {
         entry.is_missing = true;
+        result.stops_slurmd = true;
         missing.push_back(entry.file);
         fill(cause, why);
       }

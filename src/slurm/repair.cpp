@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "slurm/own_node.h"
 #include "slurm/quota.h"
 #include "slurm/run.h"
 

@@ -2,7 +2,6 @@
 
 // What repairs leave on the node's disk: how often each card was repaired, and the evidence.
 
-#include "base/descriptor.h"
 #include "base/files.h"
 #include "inventory/document.h"
 #include "slurm/drain.h"

@@ -15,7 +15,7 @@ bool may_exist(const Path& file) { return access(file.c_str(), F_OK) == 0 || err
 void read_gres_conf(const Path& file, Site& site) {
   const ConfFile text =
       read_conf_file(file, to_lower(site.conf.value_of("ClusterName")), site.problems);
-  site.gres_end = text.end;
+  site.has_gres_conf = true;
   site.gres_is_generated = text.is_generated;
   const std::vector<std::string> known = split(
       "NodeName AutoDetect Count CPUs Cores File Files Flags Link Links MultipleFiles Name Type",

@@ -13,7 +13,7 @@ struct GresLine {
 
 struct Site {
   SlurmConf conf;
-  std::optional<Place> gres_end;  // Unless there is no gres.conf.
+  bool has_gres_conf = false;
   std::vector<GresLine> gres;
   bool gres_is_generated = false;
   bool constrains_devices = false;  // A job sees only its own GPUs.

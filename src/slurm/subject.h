@@ -38,7 +38,7 @@ struct GresConf {
   Entries entries;
   std::string autodetect;  // Such as nvml. Empty for none.
   Place autodetect_place;
-  bool stops_slurmd = false;
+  bool stops_slurmd = false;  // Also where a device file is missing.
 
   // Whether AutoDetect finds this GPU.
   bool detects(const SlurmGpu& gpu) const;

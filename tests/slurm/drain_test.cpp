@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "slurm/own_node.h"
 #include "slurm/quota.h"
 
 namespace gpuinv::slurm {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include "base/enum_names.h"
 #include "render/columns.h"
 

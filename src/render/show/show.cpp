@@ -1,6 +1,7 @@
 #include "render/show/show.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/find.h"
 #include "inventory/queries.h"
@@ -109,14 +110,6 @@ void show_devices(const Inventory& inventory, std::optional<std::size_t> positio
   }
 }
 
-bool has_a_device(const Inventory& inventory, int platform) {
-  const auto is_in = [&](const std::vector<OpenClView>& views) {
-    return find_by(views, &OpenClView::platform, platform) != nullptr;
-  };
-  return is_in(inventory.unmatched_opencl_views) ||
-         std::ranges::any_of(inventory.devices, is_in, &Device::opencl);
-}
-
 }  // namespace
 
 std::string render_show(const Inventory& inventory, std::optional<std::size_t> position) {
@@ -126,12 +119,17 @@ std::string render_show(const Inventory& inventory, std::optional<std::size_t> p
   if (position) return sheet.text();
 
   for (const Adapter& adapter : inventory.adapters) show_adapter(inventory, adapter, sheet);
+  std::set<int> platforms_shown;
+  for (const Device& device : inventory.devices) {
+    for (const OpenClView& view : device.opencl) platforms_shown.insert(view.platform);
+  }
   for (const OpenClView& view : inventory.unmatched_opencl_views) {
+    platforms_shown.insert(view.platform);
     sheet.title("An OpenCL device that is one of those above");
     show_opencl_view(inventory, view, sheet);
   }
   for (int index = 0; index < std::ssize(inventory.opencl_platforms); ++index) {
-    if (has_a_device(inventory, index)) continue;
+    if (platforms_shown.contains(index)) continue;
     sheet.title("An OpenCL platform with no device to show");
     show_opencl_platform(inventory.opencl_platforms[index], sheet);
   }
