@@ -2,12 +2,11 @@
 
 #include <spdlog/spdlog.h>
 
-#include "collector/ingest/acknowledge.h"
 #include "collector/ingest/actions.h"
 #include "collector/ingest/publish.h"
 #include "collector/query/speeds.h"
-#include "collector/store/acknowledgements.h"
 #include "collector/store/entries.h"
+#include "collector/store/incidents.h"
 #include "collector/store/layout.h"
 
 namespace gpuinv::collector {

@@ -3,9 +3,8 @@
 #include "base/text.h"
 #include "collector/api/columns.h"
 #include "collector/api/handlers.h"
-#include "collector/ingest/acknowledge.h"
 #include "collector/ingest/actions.h"
-#include "collector/store/acknowledgements.h"
+#include "collector/store/incidents.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -6,7 +6,6 @@
 #include "collector/api/handlers.h"
 #include "collector/query/filter.h"
 #include "collector/store/events.h"
-#include "collector/store/faults.h"
 #include "collector/store/incidents.h"
 
 namespace gpuinv::collector {

@@ -2,9 +2,9 @@
 
 #include "collector/api/columns.h"
 #include "collector/api/filters.h"
-#include "collector/store/acknowledgements.h"
+#include "collector/store/entries.h"
+#include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
-#include "collector/store/states.h"
 
 namespace gpuinv::collector {
 namespace {

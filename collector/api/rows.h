@@ -2,7 +2,7 @@
 
 // The rows of the API that are not a struct of the lower layers as it is.
 
-#include "collector/model/faults.h"
+#include "collector/model/observation.h"
 #include "collector/model/stays.h"
 #include "collector/query/filter.h"
 #include "collector/query/losses.h"

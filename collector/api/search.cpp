@@ -4,7 +4,7 @@
 #include "base/find.h"
 #include "collector/api/columns.h"
 #include "collector/api/handlers.h"
-#include "collector/store/faults.h"
+#include "collector/store/events.h"
 #include "collector/store/nodes.h"
 #include "collector/store/placements.h"
 

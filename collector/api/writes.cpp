@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "collector/api/handlers.h"
-#include "collector/ingest/heartbeat.h"
-#include "collector/store/heartbeats.h"
+#include "collector/ingest/report.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {

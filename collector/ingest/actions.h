@@ -2,8 +2,10 @@
 
 // What happens to a node other than by its reports.
 
+#include <map>
+
 #include "collector/ingest/transaction.h"
-#include "collector/model/entry.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 
@@ -22,5 +24,32 @@ void note_silence(const Transaction& transaction, NodeId id);
 
 // Derives the node's events, incidents and placements from its entries again.
 void rebuild_node(const Transaction& transaction, NodeId id);
+
+// What an admin was shown, and so means to cover.
+struct SeenTrouble {
+  std::map<std::int64_t, std::int64_t> incidents;  // The revision of each, by its id.
+  // The node's absence, as one of these three.
+  std::optional<Timestamp> silent_since;
+  bool is_unknown = false;
+  bool is_next_absence = false;
+};
+
+// An acknowledgement covers incidents as they were when it was made, and one absence of its node: a
+// silence, or a time in the state `unknown`.
+// This takes the node, scope, note, author and time limit from `acknowledgement`, and fills in the
+// rest. Its device may be given by serial, address or slot. Without `seen` it covers all that is
+// open in its scope. It replaces one that covers the same, or is that one if it says the same too.
+// Throws Refusal where there is nothing to cover, or an incident is no longer as it was seen.
+void acknowledge(const Transaction& transaction, Acknowledgement& acknowledgement,
+                 const std::optional<SeenTrouble>& seen);
+
+void withdraw(const Transaction& transaction, Acknowledgement acknowledgement,
+              const std::string& by);
+
+// Ends those that have expired or have nothing left to cover. The caller saves the node.
+void follow_acknowledgements(const Transaction& transaction, const NodeRecord& node);
+
+// Does that, and loads and saves the node itself.
+void review_acknowledgements(const Transaction& transaction, NodeId id);
 
 }  // namespace gpuinv::collector

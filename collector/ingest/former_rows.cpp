@@ -1,7 +1,8 @@
-#include "collector/ingest/former_rows.h"
+// Matches the rows of a new fold with those of the last, so that they keep their ids.
 
 #include <list>
 
+#include "collector/ingest/timeline.h"
 #include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
 #include "inventory/queries.h"

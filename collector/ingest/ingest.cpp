@@ -3,9 +3,9 @@
 #include "base/find.h"
 #include "base/ids.h"
 #include "collector/ingest/publish.h"
-#include "collector/store/faults.h"
-#include "collector/store/heartbeats.h"
+#include "collector/store/events.h"
 #include "collector/store/incidents.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -147,10 +147,7 @@ class Intake {
   Outcome follow() {
     auto last = last_entry(database_, node_.id);
     if (last) moment_ = moment_after(no_later_than(*last, transaction_.arrival), report_time_);
-    if (std::exchange(node_.is_silent, false)) {
-      transaction_.tell(node_.id, return_of(node_.last_seen, transaction_.now()));
-      end_silence(database_, node_.id, transaction_.now(), Ending::recovered);
-    }
+    if (std::exchange(node_.is_silent, false)) note_return();
     if (last && is_alike(*last) && !(moment_.uptime_ms < last->last.uptime_ms)) {
       extend(*last, moment_);
       last->replaced.reset();
@@ -164,6 +161,15 @@ class Intake {
     timeline_.append(entry, &report_.seen);
     attach_report(database_, entry.id, report_);
     return Outcome::stored;
+  }
+
+  void note_return() {
+    const Timestamp now = transaction_.now();
+    const std::chrono::seconds quiet(std::max<Timestamp>(now - node_.last_seen, 0));
+    transaction_.tell(node_.id, {.kind = FleetChange::node_returned,
+                                 .message = "reports again after " + format_duration(quiet),
+                                 .occurred_at = now});
+    end_silence(database_, node_.id, now, Ending::recovered);
   }
 
   // Lets heartbeats follow this report, and gives the mark that they name it by.

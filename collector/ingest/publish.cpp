@@ -1,8 +1,7 @@
 #include "collector/ingest/publish.h"
 
 #include "base/find.h"
-#include "collector/ingest/acknowledge.h"
-#include "collector/ingest/former_rows.h"
+#include "collector/ingest/actions.h"
 #include "collector/store/incidents.h"
 #include "health/peers.h"
 

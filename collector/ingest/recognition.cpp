@@ -3,8 +3,8 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "collector/ingest/ingest.h"
+#include "collector/store/entries.h"
 #include "collector/store/placements.h"
-#include "collector/store/states.h"
 
 namespace gpuinv::collector {
 namespace {

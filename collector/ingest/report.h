@@ -1,9 +1,12 @@
 #pragma once
 
-// Reads a posted inventory, and holds it to the schema and the limits.
+// Reads what an agent posts. An inventory is held to the schema and the limits, and a heartbeat may
+// change no more than readings.
 
 #include "collector/model/error_counts.h"
-#include "collector/model/faults.h"
+#include "collector/model/observation.h"
+#include "collector/model/order.h"
+#include "collector/model/refusal.h"
 #include "collector/store/card_tests.h"
 #include "config/config.h"
 #include "render/slurm/node.h"
@@ -32,5 +35,24 @@ struct Report {
 Report read_report(std::string body, bool is_gzipped, const Config& config);
 
 Report make_report(const Inventory& inventory, std::string gzipped, const SlurmSettings& slurm);
+
+// What an agent names its base report by. It changes with the collector's settings, since new ones
+// take effect only with a whole report.
+std::string base_token(NodeId node, const std::string& mark, const Config& config);
+
+struct PostedHeartbeat {
+  std::string token;
+  std::string body;
+  bool is_gzipped = false;
+  Arrival arrival;
+};
+
+NodeId node_of_token(const std::string& token);
+
+// `last` is that of the node which the token names. A heartbeat that comes again gives that one.
+// Throws Refusal.
+Heartbeat read_heartbeat(PostedHeartbeat posted, const Heartbeat& last, const Config& config);
+
+Refusal needs_whole_report(std::string_view cause = "its base is not the node's latest");
 
 }  // namespace gpuinv::collector

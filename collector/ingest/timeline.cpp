@@ -1,6 +1,5 @@
 #include "collector/ingest/timeline.h"
 
-#include "collector/ingest/former_rows.h"
 #include "collector/store/incidents.h"
 #include "collector/store/records.h"
 #include "inventory/queries.h"

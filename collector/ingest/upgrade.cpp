@@ -5,7 +5,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "collector/ingest/publish.h"
-#include "collector/store/faults.h"
+#include "collector/store/events.h"
 #include "collector/store/layout.h"
 
 namespace gpuinv::collector {

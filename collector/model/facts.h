@@ -156,6 +156,12 @@ struct CardLabel {
   bool operator==(const CardLabel&) const = default;
 };
 
+// "NVIDIA L4 (GPU-..., serial 123)".
+inline std::string describe(const CardLabel& card) {
+  const std::string serial = card.serial ? ", serial " + *card.serial : "";
+  return card.name.value_or("a device") + " (" + card.id + serial + ")";
+}
+
 // What other nodes' reports make of a card that a node still counts as its own.
 enum class Ownership {
   sole,
@@ -178,13 +184,5 @@ struct Placement {
   std::optional<Timestamp> lapsed_at;  // From then on the card was no longer here.
   bool is_inherited = false;
 };
-
-// "NVIDIA L4 (GPU-..., serial 123)".
-std::string describe(const CardLabel& card);
-
-Event start_of(const Incident& incident);
-Event end_of(const Incident& incident);
-Event silence_of(Timestamp last_seen, Duration stale_after);
-Event return_of(Timestamp last_seen, Timestamp now);
 
 }  // namespace gpuinv::collector

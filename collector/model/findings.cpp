@@ -1,10 +1,17 @@
-// Turns the findings of each report into incidents, which last from report to report.
+// Turns the findings of each report into incidents, which last from report to report. Each report
+// also lists all logged faults again, and each of those is told once.
+
+#include <fmt/core.h>
 
 #include "base/find.h"
 #include "collector/model/timeline_state.h"
 
 namespace gpuinv::collector {
 namespace {
+
+OptionalText known_id(const OptionalText& reported_id, const TimelineState& state) {
+  return reported_id ? OptionalText(known_id_of(state, *reported_id)) : std::nullopt;
+}
 
 const KnownCard* card_of_finding(const StoredFinding& finding, const TimelineState& state) {
   return finding.device ? find_card(state, *finding.device) : nullptr;
@@ -50,7 +57,7 @@ std::vector<StoredFinding> findings_that_hold(const Observation& seen, const Tim
   for (StoredFinding finding : seen.findings) {
     // Each card that has gone has a finding of its own.
     if (finding.code == kCardMissing && !finding.device && knows_gone_card) continue;
-    if (finding.device) finding.device = known_id_of(state, *finding.device);
+    finding.device = known_id(finding.device, state);
     findings.push_back(std::move(finding));
   }
   std::ranges::move(missed_cards(state), std::back_inserter(findings));
@@ -80,9 +87,7 @@ void begin_incident(FoldStep& step, const StoredFinding& finding, const Observat
   step.tell(start_of(incident));
 }
 
-}  // namespace
-
-void follow_findings(FoldStep& step, const Observation& seen) {
+void follow_incidents(FoldStep& step, const Observation& seen) {
   const std::vector<StoredFinding> findings = findings_that_hold(seen, step.state);
   std::map<std::string, const StoredFinding*> fresh;
   for (const StoredFinding& finding : findings) fresh.emplace(subject_of(finding), &finding);
@@ -102,6 +107,95 @@ void follow_findings(FoldStep& step, const Observation& seen) {
     if (step.state.incidents.size() >= 2 * kMostFindings) break;
     if (fresh.erase(subject_of(finding)) != 0) begin_incident(step, finding, seen);
   }
+}
+
+void follow_faults(FoldStep& step, const Observation& seen) {
+  // Kept beyond the report, since a scan that cannot read the log lists none.
+  std::vector<std::string>& told = step.state.told_faults;
+  for (const ReportedFault& fault : seen.faults) {
+    const bool is_new = std::erase(told, fault.key) == 0;
+    told.push_back(fault.key);
+    if (!is_new) continue;
+    step.tell({.kind = FleetChange::fault_logged,
+               .device = known_id(fault.device, step.state),
+               .after = fault.code,
+               .severity = fault.severity,
+               .message = fault.message});
+    step.events.back().occurred_at = time_of(fault, step.now);
+  }
+  if (told.size() > 2 * kMostFaults) told.erase(told.begin(), told.end() - 2 * kMostFaults);
+}
+
+bool is_cause_of(const ReportedFault& fault, const StoredFinding& finding,
+                 const TimelineState& state) {
+  constexpr std::string_view kOfLoggedFaults[] = {"gpu_fault", "gpu_warning", "recurring_fault",
+                                                  "adapter_fault"};
+  const bool is_failed_test =
+      fault.code == name_of(FaultKind::test) && fault.severity == Severity::critical;
+  const bool is_of_its_kind =
+      is_failed_test ? finding.code == "test_failed" : contains(kOfLoggedFaults, finding.code);
+  return is_of_its_kind && fault.severity == finding.severity &&
+         known_id(fault.device, state) == finding.device;
+}
+
+// A node gives all faults of a GPU as one finding, so one of another kind makes no new incident. It
+// is counted in the open one, and put into its message.
+void follow_further_faults(FoldStep& step, const Observation& seen) {
+  // An incident that 0.2.0 began does not list its faults, so only one that is logged now is new.
+  const auto is_logged_now = [&](const ReportedFault& fault) {
+    return std::ranges::any_of(step.events, [&](const Event& event) {
+      return event.kind == EventKind(FleetChange::fault_logged) && event.message == fault.message;
+    });
+  };
+  for (OpenIncident& open : step.state.incidents) {
+    Incident& incident = open.incident;
+    StoredFinding& finding = incident.finding;
+    for (const ReportedFault& fault : seen.faults) {
+      if (!fault.active_as || !is_cause_of(fault, finding, step.state)) continue;
+      if (contains(open.faults, *fault.active_as) || open.faults.size() >= kMostFaults) continue;
+      open.faults.push_back(*fault.active_as);
+      if (incident.key.entry == step.entry || !is_logged_now(fault)) continue;
+      ++incident.further_faults;
+      finding.message =
+          clip(fmt::format("{}; before that, {}", *fault.active_as, finding.message), 512);
+      for (const StoredFinding& now : seen.findings) {
+        if (now.code == finding.code && known_id(now.device, step.state) == finding.device)
+          finding.advice = now.advice;
+      }
+      step.incidents.push_back(incident);
+    }
+  }
+}
+
+}  // namespace
+
+void follow_findings(FoldStep& step, const Observation& seen) {
+  follow_faults(step, seen);
+  follow_incidents(step, seen);
+  follow_further_faults(step, seen);
+}
+
+Event start_of(const Incident& incident) {
+  const StoredFinding& finding = incident.finding;
+  return {.kind = FleetChange::finding_raised,
+          .device = finding.device,
+          .after = finding.code,
+          .severity = finding.severity,
+          .message = finding.message,
+          .occurred_at = incident.started_at};
+}
+
+Event end_of(const Incident& incident) {
+  Event event = start_of(incident);
+  event.kind = FleetChange::finding_cleared;
+  event.before = std::exchange(event.after, {});
+  event.occurred_at = incident.ended_at.value_or(incident.started_at);
+  if (incident.outcome && incident.outcome != Ending::recovered) {
+    event.kind = FleetChange::finding_closed;
+    event.after = name_of(*incident.outcome);
+    event.message = fmt::format("the card was {}: {}", *event.after, event.message);
+  }
+  return event;
 }
 
 }  // namespace gpuinv::collector

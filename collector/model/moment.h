@@ -41,47 +41,35 @@ struct Moment {
   std::optional<std::int64_t> uptime_ms;
 };
 
-// When a report reached the collector.
-struct Arrival {
-  std::int64_t clock_ms = 0;
-  std::optional<Duration> waited;  // How long the report waited in the agent's queue, if it says.
-
-  Timestamp time() const { return clock_ms / 1000; }
-  // The same report now, after it has also waited within the collector.
-  Arrival as_of_now() const;
-};
-
-// What a report says of its own place in time.
-struct ReportTime {
-  Moment moment;
-  OptionalText boot_id;
-  std::string collected_at;
-  Timestamp arrived = 0;
-  bool is_known = false;  // Without this, the moment is that of its arrival.
-  bool is_told = false;   // It is dated by how long it waited, not by the node's clock.
-};
-
-// The node's own times in a report.
-struct ReportClock {
-  OptionalText boot_id;
-  std::optional<std::int64_t> uptime_ms;
-  std::string collected_at;
-};
-
-ReportTime date_report(const ReportClock& origin, const Arrival& arrival);
-
-// For what happens at the collector itself, such as a retirement.
-inline Moment moment_of(const Arrival& arrival) { return {arrival.time(), arrival.clock_ms}; }
-
 // When the node had booted.
 inline Timestamp boot_time(const Moment& moment) {
   return moment.at - moment.uptime_ms.value_or(0) / 1000;
 }
 
-Arrival arrival_now(std::optional<Duration> waited = std::nullopt);
-Timestamp now_stamp();
-std::optional<Timestamp> parse_stamp(const std::string& text);
-std::string format_stamp(Timestamp time);
+// When a report reached the collector.
+struct Arrival {
+  std::int64_t clock_ms = std::chrono::system_clock::now().time_since_epoch() / Duration(1);
+  std::optional<Duration> waited;  // How long the report waited in the agent's queue, if it says.
+
+  Timestamp time() const { return clock_ms / 1000; }
+
+  // The same report now, after it has also waited within the collector.
+  Arrival as_of_now() const {
+    Arrival now;
+    if (waited) now.waited = *waited + Duration(std::max<std::int64_t>(now.clock_ms - clock_ms, 0));
+    return now;
+  }
+};
+
+inline Arrival arrival_now(std::optional<Duration> waited = {}) { return {.waited = waited}; }
+inline Timestamp now_stamp() { return arrival_now().time(); }
 inline Timestamp seconds_in(Duration duration) { return duration / std::chrono::seconds(1); }
+
+inline std::optional<Timestamp> parse_stamp(const std::string& text) {
+  const auto time = parse_time(text);
+  return time ? std::optional(time->time_since_epoch().count()) : std::nullopt;
+}
+
+inline std::string format_stamp(Timestamp time) { return format_time(Time(Time::duration(time))); }
 
 }  // namespace gpuinv::collector

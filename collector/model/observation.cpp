@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/find.h"
+#include "base/ids.h"
 #include "base/text.h"
-#include "collector/model/faults.h"
 #include "health/offer.h"
 #include "health/verdict.h"
 #include "inventory/cards.h"
@@ -206,6 +206,46 @@ Health health_of(const Inventory& inventory) {
           clip_known(verdict.problem)};
 }
 
+// The id of the GPU or the adapter, as the findings about this fault name it.
+OptionalText card_struck_by(const Fault& fault, const Inventory& inventory) {
+  if (fault.device) return fault.device;
+  if (const Device* struck = device_struck_by(fault, inventory)) return struck->id;
+  for (const Adapter& adapter : inventory.adapters) {
+    if (adapter.pci && adapter.pci->address == fault.pci_address) return adapter.id;
+  }
+  return std::nullopt;
+}
+
+// A fault of this boot is dated by its uptime, since each scan works out its clock time anew.
+ReportedFault as_reported(const Fault& fault, const Inventory& inventory) {
+  const Node& node = inventory.node;
+  const std::string what =
+      (fault.pci_address ? to_string(*fault.pci_address) + ": " : "") + describe(fault);
+  const bool is_of_this_boot = fault.boot_id == node.boot_id && fault.uptime_ms;
+  const OptionalText job = fault.process ? job_of(*fault.process) : std::nullopt;
+  return {.key = hash_text(fmt::format("{} {} {}", what, fault.boot_id.value_or(""),
+                                       fault.uptime_ms.value_or(0))),
+          .code = fault.code ? fmt::format("{} {}", name_of(fault.kind), *fault.code)
+                             : std::string(name_of(fault.kind)),
+          .severity = fault.severity,
+          .device = clip_known(card_struck_by(fault, inventory)),
+          .message = clip(job ? fmt::format("{} ({})", what, *job) : what),
+          .uptime_ms = is_of_this_boot ? fault.uptime_ms : std::nullopt,
+          .time = is_of_this_boot ? std::nullopt : parse_stamp(fault.time.value_or("")),
+          .active_as = fault.active ? OptionalText(clip(describe(fault))) : std::nullopt};
+}
+
+// The oldest first. Jobs' faults and notices are left out: any user could fill the history.
+std::vector<ReportedFault> serious_faults_in(const Inventory& inventory) {
+  std::vector<ReportedFault> faults;
+  for (const Fault& fault : inventory.faults) {
+    if (fault.severity != Severity::info && faults.size() < kMostFaults)
+      faults.push_back(as_reported(fault, inventory));
+  }
+  std::ranges::reverse(faults);
+  return faults;
+}
+
 }  // namespace
 
 CardLabel ObservedCard::label() const {
@@ -254,6 +294,27 @@ void complete_observation(Observation& seen, const Inventory& inventory) {
   seen.adapters = std::move(anew.adapters);
   seen.extensions = std::move(anew.extensions);
   add_absent_cards(inventory, seen);
+}
+
+std::vector<ListedFault> all_faults_in(const Inventory& inventory) {
+  std::vector<ListedFault> faults;
+  for (const Fault& fault : inventory.faults) {
+    if (faults.size() == 4 * kMostFaults) break;
+    faults.push_back({as_reported(fault, inventory), fault.blame,
+                      clip_known(fault.process ? fault.process->job : std::nullopt),
+                      clip_known(fault.serial), clip_known(fault.slot),
+                      fault.pci_address ? to_string(*fault.pci_address) : OptionalText(),
+                      fault.count});
+    faults.back().message = clip(describe(fault));
+  }
+  return faults;
+}
+
+Timestamp time_of(const ReportedFault& fault, const Moment& report) {
+  const Timestamp time = fault.uptime_ms && report.uptime_ms
+                             ? boot_time(report) + *fault.uptime_ms / 1000
+                             : fault.time.value_or(report.at);
+  return time >= kEarliestTime ? std::min(time, report.at) : report.at;
 }
 
 OptionalText driver_of(const Device& device, const Software& software) {

@@ -93,6 +93,20 @@ struct ReportedFault {
   OptionalText active_as;                 // Its description, while it is active.
 };
 
+// A row of the list of faults, which has the jobs' own too.
+struct ListedFault : ReportedFault {
+  Blame blame = Blame::unknown;
+  OptionalText job;
+  OptionalText serial;
+  OptionalText slot;
+  OptionalText address;
+  std::int64_t count = 1;
+  // These are set when it is read from the store.
+  std::int64_t id = 0;
+  Timestamp occurred_at = 0;
+  std::string node;
+};
+
 struct Observation {
   std::string hostname;
   Chassis chassis;
@@ -125,12 +139,18 @@ inline constexpr std::string_view kAdapterMissing = "adapter_missing";
 // Far above any real node, and so low that no node can hold up the rest.
 inline constexpr std::size_t kMostDevices = 256;
 inline constexpr std::size_t kMostFindings = 512;
+inline constexpr std::size_t kMostFaults = 128;
 
 // What is past those limits is left out.
 Observation observe(const Inventory& inventory);
 
 // Adds to an observation that 0.2.0 stored what that release did not take from its report.
 void complete_observation(Observation& seen, const Inventory& inventory);
+
+std::vector<ListedFault> all_faults_in(const Inventory& inventory);
+
+// When it happened, by the collector's clock.
+Timestamp time_of(const ReportedFault& fault, const Moment& report);
 
 // The version of the driver that runs it.
 OptionalText driver_of(const Device& device, const Software& software);

@@ -87,6 +87,24 @@ Moment fit_between(const ReportTime& report, const Moment* lower, const Moment* 
 
 }  // namespace
 
+ReportTime date_report(const ReportClock& origin, const Arrival& arrival) {
+  const Timestamp now = arrival.time();
+  ReportTime report_time{
+      {now, arrival.clock_ms, origin.uptime_ms}, origin.boot_id, origin.collected_at, now};
+  Moment& moment = report_time.moment;
+  const auto clock = parse_stamp(origin.collected_at);
+  if (arrival.waited && seconds_in(*arrival.waited) < now - kEarliestTime) {
+    moment.rank -= arrival.waited->count();
+    moment.at = moment.rank / 1000;
+    report_time.is_known = report_time.is_told = true;
+  } else if (clock && *clock >= kEarliestTime && *clock <= now + kClockError) {
+    moment.at = std::min(*clock, now);
+    if (moment.at < now - kClockError) moment.rank = moment.at * 1000;
+    report_time.is_known = true;
+  }
+  return report_time;
+}
+
 ReportOrder order_of(const ReportTime& report, const CurrentBoot& node,
                      const std::optional<Entry>& earlier,
                      const std::vector<OtherBoot>& other_boots) {

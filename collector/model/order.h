@@ -9,6 +9,25 @@
 
 namespace gpuinv::collector {
 
+// What a report says of its own place in time.
+struct ReportTime {
+  Moment moment;
+  OptionalText boot_id;
+  std::string collected_at;
+  Timestamp arrived = 0;
+  bool is_known = false;  // Without this, the moment is that of its arrival.
+  bool is_told = false;   // It is dated by how long it waited, not by the node's clock.
+};
+
+// The node's own times in a report.
+struct ReportClock {
+  OptionalText boot_id;
+  std::optional<std::int64_t> uptime_ms;
+  std::string collected_at;
+};
+
+ReportTime date_report(const ReportClock& origin, const Arrival& arrival);
+
 // A boot that has reported lately, but is not the source of the node's latest report.
 struct OtherBoot {
   std::string boot_id;

@@ -4,7 +4,6 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "collector/model/faults.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -133,9 +132,7 @@ void FoldStep::add(FoldStep next) {
 void fold_report(FoldStep& step, const Observation& seen) {
   follow_node(step, seen);
   follow_cards(step, seen);
-  follow_faults(step, seen);
   follow_findings(step, seen);
-  follow_further_faults(step, seen);
   TimelineState& state = step.state;
   state.hostname = seen.hostname;
   if (seen.clique) state.clique = seen.clique;

@@ -90,6 +90,9 @@ const KnownCard* find_card(const TimelineState& state, const std::string& id);
 // cannot answer, or has gone, calls it by its address.
 std::string known_id_of(const TimelineState& state, const std::string& reported_id);
 
+Event start_of(const Incident& incident);
+Event end_of(const Incident& incident);
+
 void fold_report(FoldStep& step, const Observation& seen);
 void fold_retirement(FoldStep& step, const std::string& by);
 void fold_dismissal(FoldStep& step, const std::string& card);

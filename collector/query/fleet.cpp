@@ -1,8 +1,8 @@
 #include "collector/query/fleet.h"
 
 #include "base/hostlist.h"
-#include "collector/store/heartbeats.h"
-#include "collector/store/states.h"
+#include "collector/store/entries.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <span>
 
-#include "collector/model/outages.h"
+#include "collector/model/stays.h"
 
 namespace gpuinv::collector {
 

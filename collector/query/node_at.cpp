@@ -2,10 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "collector/store/acknowledgements.h"
+#include "collector/store/entries.h"
 #include "collector/store/incidents.h"
 #include "collector/store/placements.h"
-#include "collector/store/states.h"
 #include "inventory/moving.h"
 #include "net/gzip.h"
 

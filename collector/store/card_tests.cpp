@@ -3,7 +3,6 @@
 #include "base/ids.h"
 #include "collector/store/matching.h"
 #include "collector/store/records.h"
-#include "health/peers.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -21,23 +20,6 @@ std::vector<CardTest> select_tests(Database& database, const Conditions& where) 
 }
 
 }  // namespace
-
-std::vector<CardTest> tests_in(const Inventory& inventory) {
-  std::vector<CardTest> tests;
-  for (const Device& device : inventory.devices) {
-    const std::optional<LastTest>& last = device.last_test;
-    if (!last || !last->conditions || !last->time) continue;
-    LastTest kept{.time = clip_known(last->time), .conditions = last->conditions};
-    for (OptionalText* text : {&kept.conditions->model, &kept.conditions->back_end})
-      *text = clip_known(*text);
-    for (const TestName name : kSteadySpeeds) {
-      if (const auto speed = last->speeds.find(name_of(name)); speed != last->speeds.end())
-        kept.speeds.insert(*speed);
-    }
-    if (!kept.speeds.empty()) tests.push_back({device.id, std::move(kept)});
-  }
-  return tests;
-}
 
 void save_tests(Database& database, NodeId node, const std::vector<CardTest>& tests,
                 const Moment& report) {

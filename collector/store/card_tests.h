@@ -18,8 +18,6 @@ struct CardTest {
   Timestamp tested_at = 0;
 };
 
-std::vector<CardTest> tests_in(const Inventory& inventory);
-
 // Adds those that are new.
 void save_tests(Database& database, NodeId node, const std::vector<CardTest>& tests,
                 const Moment& report);

@@ -1,10 +1,11 @@
 #pragma once
 
-// The table of events. Programs poll it by id, so ids rise, and an event that still holds keeps its
-// id.
+// The table of events, and that of all faults that nodes have logged, of which only the serious
+// ones are events too. Programs poll the events by id, so ids rise, and one that still holds keeps
+// its id.
 
 #include "collector/model/choice.h"
-#include "collector/model/facts.h"
+#include "collector/model/observation.h"
 #include "collector/store/database.h"
 
 namespace gpuinv::collector {
@@ -29,5 +30,21 @@ std::vector<Event> moves_of_card(Database& database, const std::string& card);
 std::int64_t last_event_id(Database& database);
 
 Listing<Event> list_events(Database& database, const EventFilter& filter, Window window);
+
+struct FaultFilter {
+  Choice<NodeId> node;
+  Choice<std::string> device;
+  Choice<Severity> severity;
+  Choice<std::string> job;
+  Choice<Blame> blame;
+  std::optional<Timestamp> since;
+  std::optional<Timestamp> until;
+};
+
+// Any user can cause a notice, so only a node's last thousand of those are kept.
+void save_faults(Database& database, NodeId node, const std::vector<ListedFault>& faults,
+                 const Moment& report);
+
+Listing<ListedFault> list_faults(Database& database, const FaultFilter& filter, Window window);
 
 }  // namespace gpuinv::collector

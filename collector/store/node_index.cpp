@@ -1,6 +1,5 @@
 #include "collector/store/node_index.h"
 
-#include "collector/store/heartbeats.h"
 #include "collector/store/matching.h"
 #include "collector/store/placements.h"
 

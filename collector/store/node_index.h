@@ -3,7 +3,7 @@
 // What questions about the whole fleet need of each node, for any time. It stays in memory, so that
 // no question reads every timeline.
 
-#include "collector/model/outages.h"
+#include "collector/model/stays.h"
 #include "collector/store/nodes.h"
 
 namespace gpuinv::collector {

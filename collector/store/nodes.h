@@ -1,7 +1,7 @@
 #pragma once
 
-// The tables of the nodes, their names and their error counts. Names that differ only in case are
-// one.
+// The tables of the nodes, with the names, the error counts and the last heartbeat of each. Names
+// that differ only in case are one.
 
 #include "collector/store/database.h"
 #include "collector/store/records.h"
@@ -62,5 +62,18 @@ std::int64_t last_revision(Database& database);
 void save_error_counts(Database& database, NodeId node, const std::vector<CardErrors>& read);
 // The highest counts that this node has read of the card. Throws DatabaseError if they are damaged.
 ErrorCounts highest_counts(Database& database, NodeId node, const CardLabel& card);
+
+// The heartbeats have a table of their own, in the order of their arrival, so that a fleet's many
+// small updates write few pages. A node without one must send a whole report.
+void add_heartbeat(Database& database, const Heartbeat& heartbeat);
+// False if its base is no longer the node's, or a later heartbeat is there.
+bool replace_heartbeat(Database& database, const Heartbeat& heartbeat);
+
+// These two leave out the values. The second moves `id` on to the last that it finds.
+std::vector<Heartbeat> select_heartbeats(Database& database, const Conditions& where);
+std::vector<Heartbeat> heartbeats_since(Database& database, std::int64_t& id);
+
+// When the node made its latest report, be that a heartbeat or a whole one.
+Moment last_moment_of(Database& database, NodeId node);
 
 }  // namespace gpuinv::collector

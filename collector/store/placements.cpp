@@ -1,7 +1,7 @@
 #include "collector/store/placements.h"
 
-#include "collector/store/heartbeats.h"
 #include "collector/store/matching.h"
+#include "collector/store/nodes.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "collector/model/error_counts.h"
 #include "collector/model/order.h"
-#include "collector/model/outages.h"
+#include "collector/model/stays.h"
 #include "collector/model/timeline_state.h"
 
 namespace gpuinv::collector {
