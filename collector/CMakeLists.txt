@@ -8,7 +8,7 @@ pkg_check_modules(HTTP REQUIRED IMPORTED_TARGET libmicrohttpd>=0.9.73 gnutls)
 gpuinv_library(collector . gpuinv_client gpuinv_render gpuinv_sources
   PkgConfig::HTTP PkgConfig::LIBPQ spdlog::spdlog SQLite::SQLite3 Threads::Threads)
 # GCC's optimiser takes guarded reads of a std::optional for reads of nothing (its bug 80635).
-target_compile_options(gpuinv_collector PRIVATE
+target_compile_options(gpuinv_collector PUBLIC
   $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-maybe-uninitialized>)
 # So that a change to the page does not compile the collector again.
 set_source_files_properties(api/assets.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,16 +1,185 @@
+// The program gpuinv-collector: its commands, and then its flags.
+
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <iostream>
 
 #include "base/help.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "collector/serve.h"
+#include "collector/api/handlers.h"
+#include "collector/ingest/upgrade.h"
+#include "collector/notify/notifier.h"
 #include "collector/store/location.h"
+#include "collector/store/nodes.h"
+#include "collector/upkeep.h"
+#include "net/client.h"
+#include "net/listener.h"
 
 namespace gpuinv::collector {
 namespace {
+
+void check_exposure(const ServerSettings& settings) {
+  std::vector<std::string> missing;
+  if (!settings.write_token_file && !settings.client_ca_file)
+    missing.emplace_back("--write-token-file (or --client-ca-file)");
+  if (!settings.read_token_file) missing.emplace_back("--read-token-file");
+  if (!missing.empty() && !settings.allow_unauthenticated) {
+    throw Error(
+        "{} is beyond loopback, so it needs authentication: give {}, or else "
+        "--allow-unauthenticated",
+        settings.listen, join(missing, " and "));
+  }
+  if (!settings.cert_file &&
+      (settings.read_token_file || settings.write_token_file || settings.admin_token_file)) {
+    spdlog::warn("without --cert-file, tokens cross the network unencrypted");
+  }
+}
+
+// Before any thread starts, so that all inherit it.
+sigset_t block_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then reads as a full disk.
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Stopping waits for every thread, and so for a database that hangs. Nothing is lost by not
+// waiting, since with PostgreSQL each report is committed before it is answered.
+void limit_time_to_stop() {
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::seconds(8));
+    spdlog::warn("stopping without waiting longer for the database or a receiver");
+    std::_Exit(0);
+  }).detach();
+}
+
+// All that is read from files, and checked before any of it is used.
+struct Setup {
+  Setup(Config config, const ListenAddress& listen_address)
+      : settings(std::make_shared<const Settings>(Settings{std::move(config)})),
+        tls(load_tls_files(server())) {
+    if (!is_loopback(listen_address)) check_exposure(server());
+  }
+
+  const ServerSettings& server() const { return settings->config.server; }
+
+  std::shared_ptr<const Settings> settings;
+  TlsFiles tls;
+};
+
+// For links in messages.
+std::string page_address(const Setup& setup, const ListenAddress& listen_address) {
+  if (const OptionalText& given = setup.server().public_url) return *given;
+  std::string address = to_string(listen_address);
+  std::array<char, 256> name{};
+  if (!is_loopback(listen_address) && gethostname(name.data(), name.size() - 1) == 0) {
+    address.replace(0, address.rfind(':'), name.data());
+  }
+  return fmt::format("{}://{}", setup.tls.key.empty() ? "http" : "https", address);
+}
+
+// True if the HTTP server must start again to follow it.
+bool reload(Service& service, Setup& setup, const std::function<Config()>& load,
+            const ListenAddress& listen_address) try {
+  Setup next(load(), listen_address);
+  if (next.server().listen != setup.server().listen || next.server().db != setup.server().db) {
+    throw Error("another `listen` or `db` needs a restart");
+  }
+  const bool concerns_http =
+      next.tls != setup.tls || next.server().request_timeout != setup.server().request_timeout;
+  setup = std::move(next);
+  service.reconfigure(setup.settings);
+  spdlog::info("reloaded the settings, tokens and certificates");
+  return concerns_http;
+} catch (const Error& error) {
+  spdlog::info("keeping the old settings: {}", error.what());
+  return false;
+}
+
+// Runs the collector until SIGTERM or SIGINT. SIGHUP has it call `load` again.
+void serve(const std::function<Config()>& load) {
+  Config config = load();
+  ListenAddress listen_address = resolve_listen_address(config.server.listen);
+  Setup setup(std::move(config), listen_address);
+  const Descriptor listener = listen_on(listen_address);
+
+  const sigset_t signals = block_signals();
+  start_http();
+  Service service(setup.settings);
+  const Upkeep upkeep(service);
+  std::optional<Notifier> notifier;
+  const auto notifier_start = [&] {
+    return [&notifier, &service, settings = setup.settings,
+            page = page_address(setup, listen_address)] {
+      notifier.emplace(Notifier::Context{service.reader, service.writer, service.deliveries},
+                       settings->receivers, page);
+    };
+  };
+  // The notifier is replaced on another thread, since the old one may be waiting for a receiver.
+  Workers starter(1);
+  starter.post(notifier_start());
+  spdlog::info("listening on {}://{} with {} in {}", setup.tls.key.empty() ? "http" : "https",
+               to_string(listen_address), count_of(service.view().nodes.size(), "node"),
+               service.location.label());
+  // New connections wait in the listener's queue while the server starts again.
+  for (bool is_stopping = false; !is_stopping;) {
+    serve_http({listener.get(), setup.tls, setup.server().request_timeout,
+                service.location.scratch_folder(),
+                [&](Request request) { return route(service, std::move(request)); },
+                [&] {
+                  const timespec no_wait{};
+                  const int signal = sigtimedwait(&signals, nullptr, &no_wait);
+                  is_stopping = signal > 0 && signal != SIGHUP;
+                  if (is_stopping && service.location.is_shared()) limit_time_to_stop();
+                  if (signal != SIGHUP) return is_stopping;
+                  const bool must_restart = reload(service, setup, load, listen_address);
+                  starter.post(notifier_start());
+                  return must_restart;
+                }});
+  }
+}
+
+// Throws Error for what `serve` would refuse, but opens neither a port nor the database.
+void check_config(const Config& config, bool with_files) {
+  const ServerSettings& server = config.server;
+  ConfigFaults faults;
+  faults.attempt([&] { resolve_listen_address(server.listen); });
+  if (with_files) {
+    faults.attempt([&] { static_cast<void>(Settings{config}); });
+    faults.attempt([&] { load_tls_files(server); });
+  }
+  faults.throw_if_any();
+  if (!is_loopback(resolve_listen_address(server.listen))) check_exposure(server);
+}
+
+void rebuild(const Config& config) {
+  if (const Path& db = config.server.db; !is_postgresql_url(db.native())) {
+    require_file_name(db);
+    if (access(db.c_str(), W_OK) != 0) throw FileError("open the database", db, errno);
+  }
+  Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings()), {}}));
+  const auto nodes = service.read(all_nodes);
+  service.rebuild(nodes);
+  spdlog::info("rebuilt the history of " + count_of(nodes.size(), "node"));
+}
+
+void import_fleet(const Path& file, const Config& config) {
+  if (!is_postgresql_url(config.server.db.native())) {
+    throw Error("import copies into PostgreSQL, so `db` must be a postgresql:// URL");
+  }
+  const Location target(config.server.db, upgrader_for(config));
+  import_database(file, target, upgrader_for(config));
+  spdlog::info("copied {} into {}", file.string(), target.label());
+}
 
 // Each message is one line, whatever a node put into its text. The journal adds the time.
 class OneLineFormatter : public spdlog::formatter {
@@ -24,66 +193,44 @@ class OneLineFormatter : public spdlog::formatter {
   std::unique_ptr<formatter> clone() const override { return std::make_unique<OneLineFormatter>(); }
 };
 
-// Flags are applied after the configuration file, which one of them names.
-class ServerFlags {
- public:
-  explicit ServerFlags(CLI::App& app) : app_(app) {
-    using S = ServerSettings;
-    text("--listen", "HOST:PORT", &S::listen, "Where to listen (127.0.0.1:8790)");
-    text("--db", "FILE", &S::db,
-         "The SQLite database, made if missing (gpuinv.db), or a postgresql:// URL");
-    text("--cert-file", "FILE", &S::cert_file, "Serve TLS with this PEM certificate chain");
-    text("--key-file", "FILE", &S::key_file, "The private key of --cert-file");
-    text("--client-ca-file", "FILE", &S::client_ca_file,
-         "A client certificate from this CA may report as the hosts it names");
-    text("--write-token-file", "FILE", &S::write_token_file,
-         "Tokens that may report, one a line: TOKEN, or TOKEN HOSTNAME");
-    text("--read-token-file", "FILE", &S::read_token_file, "Tokens that may read, one a line");
-    text("--admin-token-file", "FILE", &S::admin_token_file,
-         "Tokens that may acknowledge and retire, one a line: TOKEN NAME");
-    text("--public-url", "URL", &S::public_url, "The page's address, for links in messages");
-    app.add_flag_callback(
-        "--allow-unauthenticated",
-        [this] { changes_.emplace_back([](S& server) { server.allow_unauthenticated = true; }); },
-        "Listen beyond loopback without tokens or client certificates");
-    duration("--stale-after", &S::stale_after, "When a quiet node shows as stale (20m)");
-    duration("--request-timeout", &S::request_timeout, "How long a request may take to come (30s)");
-    duration("--keep-inventories", &S::keep_inventories,
-             "How long replaced inventories are kept (for ever); events stay");
-  }
+Duration duration_flag(const char* name, const std::string& given) try {
+  const Duration value = parse_duration(given);
+  if (value >= kShortestServerDuration) return value;
+  throw Error("must be at least {}", format_duration(kShortestServerDuration));
+} catch (const Error& error) {
+  throw CLI::ValidationError(name, error.what());
+}
 
-  void apply(ServerSettings& settings) const {
-    for (const auto& change : changes_) change(settings);
-  }
-
- private:
-  void add(const char* name, const char* type, auto field, const char* help, auto parse) {
-    const auto take = [this, name, field, parse](const std::string& given) {
-      try {
-        changes_.emplace_back(
-            [field, value = parse(given)](ServerSettings& settings) { settings.*field = value; });
-      } catch (const Error& error) {
-        throw CLI::ValidationError(name, error.what());
-      }
-    };
-    app_.add_option_function<std::string>(name, take, help)->type_name(type);
-  }
-
-  void text(const char* name, const char* type, auto field, const char* help) {
-    add(name, type, field, help, [](const std::string& given) { return given; });
-  }
-
-  void duration(const char* name, auto field, const char* help) {
-    add(name, "DURATION", field, help, [](const std::string& given) {
-      const Duration value = parse_duration(given);
-      if (value >= kShortestServerDuration) return value;
-      throw Error("must be at least {}", format_duration(kShortestServerDuration));
-    });
-  }
-
-  CLI::App& app_;
-  std::vector<std::function<void(ServerSettings&)>> changes_;
-};
+void add_server_flags(CLI::App& app, ServerSettings& server) {
+  const auto text = [&](const char* name, const char* type, auto& value, const char* help) {
+    const auto take = [&value](const std::string& given) { value = given; };
+    app.add_option_function<std::string>(name, take, help)->type_name(type);
+  };
+  const auto duration = [&](const char* name, auto& value, const char* help) {
+    const auto take = [name, &value](const auto& given) { value = duration_flag(name, given); };
+    app.add_option_function<std::string>(name, take, help)->type_name("DURATION");
+  };
+  text("--listen", "HOST:PORT", server.listen, "Where to listen (127.0.0.1:8790)");
+  text("--db", "FILE", server.db,
+       "The SQLite database, made if missing (gpuinv.db), or a postgresql:// URL");
+  text("--cert-file", "FILE", server.cert_file, "Serve TLS with this PEM certificate chain");
+  text("--key-file", "FILE", server.key_file, "The private key of --cert-file");
+  text("--client-ca-file", "FILE", server.client_ca_file,
+       "A client certificate from this CA may report as the hosts it names");
+  text("--write-token-file", "FILE", server.write_token_file,
+       "Tokens that may report, one a line: TOKEN, or TOKEN HOSTNAME");
+  text("--read-token-file", "FILE", server.read_token_file, "Tokens that may read, one a line");
+  text("--admin-token-file", "FILE", server.admin_token_file,
+       "Tokens that may acknowledge and retire, one a line: TOKEN NAME");
+  text("--public-url", "URL", server.public_url, "The page's address, for links in messages");
+  app.add_flag("--allow-unauthenticated", server.allow_unauthenticated,
+               "Listen beyond loopback without tokens or client certificates");
+  duration("--stale-after", server.stale_after, "When a quiet node shows as stale (20m)");
+  duration("--request-timeout", server.request_timeout,
+           "How long a request may take to come (30s)");
+  duration("--keep-inventories", server.keep_inventories,
+           "How long replaced inventories are kept (for ever); events stay");
+}
 
 int run(int count, char** arguments) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt("gpuinv-collector"));
@@ -102,7 +249,8 @@ int run(int count, char** arguments) {
       app.add_flag("--skip-files")
           ->description("With --check-config: do not look for the files that it names")
           ->needs(check);
-  ServerFlags flags(app);
+  Config config;
+  add_server_flags(app, config.server);
   std::string target;
   CLI::App* backup = app.add_subcommand("backup", "Copy the database, also while it is in use");
   backup->add_option("FILE", target, "The copy, which must not exist yet")->required();
@@ -113,9 +261,9 @@ int run(int count, char** arguments) {
   if (const auto status = parse_or_explain(app, count, arguments)) return *status;
 
   const auto load = [&] {
-    Config config = load_config(config_file, *check ? ConfigUser::all : ConfigUser::collector);
+    config = load_config(config_file, *check ? ConfigUser::all : ConfigUser::collector);
     for (const std::string& warning : config.warnings) spdlog::warn(warning);
-    flags.apply(config.server);
+    app.parse(count, arguments);  // Again, since flags override the file that one of them names.
     return config;
   };
   if (*check) {

@@ -1,6 +1,5 @@
 #include "collector/ingest/actions.h"
 
-#include "base/text.h"
 #include "collector/ingest/publish.h"
 #include "collector/model/refusal.h"
 #include "collector/store/entries.h"
@@ -22,11 +21,10 @@ std::vector<Incident> open_incidents(Database& database, NodeId node) {
 }
 
 // The ids of those open incidents that it was made for, also where they have got worse since.
-std::set<std::int64_t> still_open(Database& database, const Acknowledgement& acknowledgement,
-                                  const std::vector<Incident>& open) {
+std::set<std::int64_t> still_open(Database& database, const Acknowledgement& acknowledgement) {
   const auto covered = revisions_covered_by(database, acknowledgement);
   std::set<std::int64_t> ids;
-  for (const Incident& incident : open) {
+  for (const Incident& incident : open_incidents(database, acknowledgement.node_id)) {
     if (covered.contains(incident.id)) ids.insert(incident.id);
   }
   return ids;
@@ -111,9 +109,7 @@ OptionalText why_over(const Transaction& transaction, const NodeRecord& node,
   if (!node.is_listed) return "ended with the node's retirement";
   if (acknowledgement.until && *acknowledgement.until <= transaction.now()) return "has expired";
   if (acknowledgement.still_covers_absence()) return std::nullopt;
-  Database& database = transaction.database;
-  if (!still_open(database, acknowledgement, open_incidents(database, node.id)).empty())
-    return std::nullopt;
+  if (!still_open(transaction.database, acknowledgement).empty()) return std::nullopt;
   return "has ended: what it covered is over";
 }
 
@@ -135,7 +131,7 @@ std::optional<Acknowledgement> settle_earlier(const Transaction& transaction,
   std::optional<Acknowledgement> repeated;
   for (const Acknowledgement& earlier : acknowledgements_of(database, fresh.node_id, kNow)) {
     if (earlier.still_covers_absence() != fresh.covers_absence ||
-        still_open(database, earlier, open_incidents(database, fresh.node_id)) != ids) {
+        still_open(database, earlier) != ids) {
       continue;
     }
     auto revisions = revisions_covered_by(database, earlier);

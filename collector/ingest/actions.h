@@ -1,6 +1,7 @@
 #pragma once
 
-// What happens to a node other than by its reports.
+// What happens to a node other than by its reports. An acknowledgement covers incidents as they
+// were when it was made, and one absence of its node: a silence, or a time in the state `unknown`.
 
 #include <map>
 
@@ -34,11 +35,9 @@ struct SeenTrouble {
   bool is_next_absence = false;
 };
 
-// An acknowledgement covers incidents as they were when it was made, and one absence of its node: a
-// silence, or a time in the state `unknown`.
-// This takes the node, scope, note, author and time limit from `acknowledgement`, and fills in the
-// rest. Its device may be given by serial, address or slot. Without `seen` it covers all that is
-// open in its scope. It replaces one that covers the same, or is that one if it says the same too.
+// Takes the node, scope, note, author and time limit from `acknowledgement`, and fills in the rest.
+// Its device may be given by serial, address or slot. Without `seen` it covers all that is open in
+// its scope. It replaces one that covers the same, or is that one if it says the same too.
 // Throws Refusal where there is nothing to cover, or an incident is no longer as it was seen.
 void acknowledge(const Transaction& transaction, Acknowledgement& acknowledgement,
                  const std::optional<SeenTrouble>& seen);
@@ -46,7 +45,8 @@ void acknowledge(const Transaction& transaction, Acknowledgement& acknowledgemen
 void withdraw(const Transaction& transaction, Acknowledgement acknowledgement,
               const std::string& by);
 
-// Ends those that have expired or have nothing left to cover. The caller saves the node.
+// Ends the acknowledgements that have expired or have nothing left to cover. The caller saves the
+// node.
 void follow_acknowledgements(const Transaction& transaction, const NodeRecord& node);
 
 // Does that, and loads and saves the node itself.

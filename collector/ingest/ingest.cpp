@@ -123,9 +123,7 @@ class Intake {
     const std::int64_t position = earlier.position.value_or(0) + 1;
     std::vector<Entry> entries = entries_from(database_, node_.id, position);
     std::erase_if(entries, [](const Entry& entry) { return entry.kind != EntryKind::report; });
-    if (!is_light(entries)) return;
-    timeline_.unlink(entries);
-    timeline_.refold(position);
+    if (is_light(entries)) timeline_.refold(position, Timeline::Reach::to_the_end, entries);
   }
 
   // This boot's previous report was wrongly taken for a late one, and leaves the timeline.
@@ -134,8 +132,7 @@ class Intake {
     const auto entry =
         other_boot != nullptr ? load_entry(database_, other_boot->entry) : std::nullopt;
     if (!entry || !entry->position) return;
-    timeline_.unlink({&*entry, 1});
-    timeline_.refold(*entry->position);
+    timeline_.refold(*entry->position, Timeline::Reach::to_the_end, {*entry});
   }
 
   bool is_alike(const Entry& entry) const {
@@ -194,7 +191,7 @@ class Intake {
     if (!is_light(std::span(entries).subspan(slot->index))) return keep_aside();
 
     const std::int64_t first_changed = before != nullptr ? before->position.value_or(0) + 1 : 1;
-    Entry entry = entry_of(report_, node_.id, moment_, transaction_.now());
+    EntryId added = 0;
     if (continues) {
       extend(*before, moment_);
       update_entry(database_, *before);
@@ -205,12 +202,18 @@ class Intake {
     } else {
       const std::int64_t position = free_position(database_, before, after);
       if (slot->splits && before != nullptr) split(*before, position + 1);
-      entry.position = position;
-      entry.replaced = transaction_.now();
-      add_entry(database_, entry);
-      attach_report(database_, entry.id, report_);
+      added = add_past_entry(position);
     }
     timeline_.refold(first_changed, Timeline::Reach::until_unchanged);
+    return added;
+  }
+
+  EntryId add_past_entry(std::optional<std::int64_t> position) {
+    Entry entry = entry_of(report_, node_.id, moment_, transaction_.now());
+    entry.position = position;
+    entry.replaced = transaction_.now();
+    add_entry(database_, entry);
+    attach_report(database_, entry.id, report_);
     return entry.id;
   }
 
@@ -234,11 +237,7 @@ class Intake {
 
   // Stores it as an old inventory that is no part of the timeline, unless an equal one is stored.
   EntryId keep_aside() {
-    if (has_subject(database_, node_.id, report_.digest)) return 0;
-    Entry entry = entry_of(report_, node_.id, moment_, transaction_.now());
-    entry.replaced = transaction_.now();
-    add_entry(database_, entry);
-    attach_report(database_, entry.id, report_);
+    if (!has_subject(database_, node_.id, report_.digest)) add_past_entry(std::nullopt);
     return 0;
   }
 

@@ -31,8 +31,7 @@ bool is_same_machine(const TimelineState& state, const Entry& latest, bool has_r
   for (const KnownCard& one : state.cards) {
     if (!one.card.travels() || one.status == CardStatus::gone) continue;
     ++had;
-    kept +=
-        std::ranges::find(seen.cards, one.card.id, &ObservedCard::id) != seen.cards.end() ? 1 : 0;
+    if (find_by(seen.cards, &ObservedCard::id, one.card.id) != nullptr) ++kept;
   }
   const auto shown = std::ranges::count_if(seen.cards, &ObservedCard::travels);
   // Its cards may all have been swapped between two reports, above all if one of them comes late.

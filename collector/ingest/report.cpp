@@ -17,22 +17,20 @@
 namespace gpuinv::collector {
 namespace {
 
+void require_at_most(std::size_t count, std::size_t most, std::string_view what) {
+  if (count > most) throw Refusal(413, "more than the limit of {} {}", most, what);
+}
+
 // Three bytes of JSON can become a struct of hundreds, so the size alone does not bound memory.
 // Brackets within strings count too, which is far quicker than parsing and refuses no real
 // inventory.
 void check_density(std::string_view text) {
   if (std::ssize(text) > kMaxJsonBytes) throw body_too_large();
-  for (const auto& [sign, what, most] : {std::tuple('{', "objects", 200'000),
-                                         {'[', "arrays", 200'000},
-                                         {',', "values", 1'000'000}}) {
-    if (std::ssize(text) > most && std::ranges::count(text, sign) > most) {
-      throw Refusal(413, "more than the limit of {} JSON {}", most, what);
-    }
+  for (const auto& [sign, what, most] : {std::tuple('{', "JSON objects", 200'000),
+                                         {'[', "JSON arrays", 200'000},
+                                         {',', "JSON values", 1'000'000}}) {
+    if (std::ssize(text) > most) require_at_most(std::ranges::count(text, sign), most, what);
   }
-}
-
-void require_at_most(std::size_t count, std::size_t most, std::string_view what) {
-  if (count > most) throw Refusal(413, "more than the limit of {} {}", most, what);
 }
 
 // This runs before the check against the schema, which takes longer.

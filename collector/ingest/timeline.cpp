@@ -1,5 +1,6 @@
 #include "collector/ingest/timeline.h"
 
+#include "base/find.h"
 #include "collector/store/incidents.h"
 #include "collector/store/records.h"
 #include "inventory/queries.h"
@@ -78,28 +79,18 @@ bool continue_alike(TimelineState one, TimelineState other, const Observation& l
 }
 
 // Lets a fold stop early, where the old state `before` and the new state `after` continue alike.
-// Adds their open rows to `rows` with the new starts and the stored ends, and corrects the node's
-// last state.
-void carry_over_rows(Database& database, TimelineState before, TimelineState after, FoldStep& rows,
-                     TimelineState& last) {
-  const std::vector<Placement*> placements = open_placements(after);
+// Adds their open rows to `rows` with the new starts and the stored ends.
+void carry_over_rows(Database& database, TimelineState before, FoldStep& rows) {
+  const std::vector<Placement*> placements = open_placements(rows.state);
   for (std::size_t index = 0; const Placement* was : open_placements(before)) {
     const Placement& now = *placements.at(index++);
-    if (auto row = load_placement(database, was->key)) {
-      begin_as(rows.placements.emplace_back(*std::move(row)), now);
-    }
-    for (Placement* open : open_placements(last)) {
-      if (open->key == was->key) begin_as(*open, now);
-    }
+    if (const auto row = load_placement(database, was->key))
+      begin_as(rows.placements.emplace_back(*row), now);
   }
   for (std::size_t index = 0; const OpenIncident& was : before.incidents) {
-    const Incident& now = after.incidents.at(index++).incident;
-    if (auto row = incident_as_reported(database, was.incident.key)) {
-      begin_as(rows.incidents.emplace_back(*std::move(row)), now);
-    }
-    for (OpenIncident& open : last.incidents) {
-      if (open.incident.key == was.incident.key) begin_as(open.incident, now);
-    }
+    const Incident& now = rows.state.incidents.at(index++).incident;
+    if (const auto row = incident_as_reported(database, was.incident.key))
+      begin_as(rows.incidents.emplace_back(*row), now);
   }
 }
 
@@ -131,19 +122,15 @@ void Timeline::append(Entry& entry, const Observation* seen) {
   state_ = std::move(step.state);
 }
 
-void Timeline::unlink(std::span<const Entry> entries) {
-  for (Entry entry : entries) {
+void Timeline::refold(std::int64_t position, Reach reach, const std::vector<Entry>& dropped) {
+  for (Entry entry : dropped) {
     entry.position.reset();
-    entry.replaced = entry.replaced.value_or(transaction_.now());
+    fill(entry.replaced, transaction_.now());
     update_entry(database_, entry);
-    unlinked_.push_back(std::move(entry));
   }
-}
-
-void Timeline::refold(std::int64_t position, Reach reach) {
   const auto previous = last_entry(database_, node_, position);
   auto start = previous ? load_state(database_, previous->id) : TimelineState();
-  if (!start) return refold(0);
+  if (!start) return refold(0, Reach::to_the_end, dropped);
   if (previous) look_up_rows(database_, *previous, *start);
   const Entry last = last_entry(database_, node_).value_or(Entry());
 
@@ -153,7 +140,7 @@ void Timeline::refold(std::int64_t position, Reach reach) {
   rows.restate();
   std::set<RowKey> begun_earlier;
   for (const Incident& incident : rows.incidents) begun_earlier.insert(incident.key);
-  std::vector<Entry> undone = std::exchange(unlinked_, {});
+  std::vector<Entry> undone = dropped;
   Moment last_moment = last_report(database_, node_, position).value_or(Entry()).last;
   bool has_folded_last = false;
   for (const Entry& entry : entries_from(database_, node_, position)) {
@@ -169,13 +156,16 @@ void Timeline::refold(std::int64_t position, Reach reach) {
     if (!before || !seen || !continue_alike(*before, rows.state, *seen)) continue;
     if (auto last_state = load_state(database_, last.id)) {
       look_up_rows(database_, entry, *before);
-      carry_over_rows(database_, *before, rows.state, rows, *last_state);
+      carry_over_rows(database_, *before, rows);
       rows.state = *std::move(last_state);
       break;
     }
   }
-  if (!has_folded_last && last.id != 0) save_state(database_, last, rows.state, nullptr);
   replace_rows(undone, rows, begun_earlier);
+  if (!has_folded_last && last.id != 0) {
+    look_up_rows(database_, last, rows.state);
+    save_state(database_, last, rows.state, nullptr);
+  }
   state_ = std::move(rows.state);
 }
 

@@ -23,11 +23,10 @@ class Timeline {
   // Stores the entry at the end of the timeline, and folds it. A report's entry needs `seen`.
   void append(Entry& entry, const Observation* seen = nullptr);
 
-  // Takes entries out of the history; refold() must follow. Their reports stay.
-  void unlink(std::span<const Entry> entries);
-
-  // Folds the entries from this position on again. What is still true keeps its id.
-  void refold(std::int64_t position, Reach reach = Reach::to_the_end);
+  // Folds the entries from this position on again. What is still true keeps its id. The `dropped`
+  // ones leave the history first, though their reports stay.
+  void refold(std::int64_t position, Reach reach = Reach::to_the_end,
+              const std::vector<Entry>& dropped = {});
 
   // The node's state after its last entry.
   const TimelineState& state();
@@ -46,7 +45,6 @@ class Timeline {
   Database& database_;
   NodeId node_;
   std::optional<TimelineState> state_;
-  std::vector<Entry> unlinked_;
 };
 
 // When entries are folded again, the events and incidents that still hold must keep their ids:

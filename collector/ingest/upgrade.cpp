@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "base/find.h"
 #include "base/text.h"
 #include "collector/ingest/publish.h"
 #include "collector/store/events.h"
@@ -10,6 +9,64 @@
 
 namespace gpuinv::collector {
 namespace {
+
+// Gives the tables of 0.2.0 today's names and columns. What is dropped here is derived again.
+constexpr const char* kFromVersion2 = R"(
+  ALTER TABLE nodes RENAME COLUMN ledger TO recent_reports;
+  ALTER TABLE nodes RENAME COLUMN summary TO details;
+  ALTER TABLE nodes DROP COLUMN mark;
+  ALTER TABLE entries RENAME COLUMN portrait_id TO snapshot_id;
+  ALTER TABLE receivers RENAME COLUMN mailbox TO packed;
+  ALTER TABLE pulses RENAME TO heartbeats;
+  DROP INDEX sightings_of_source; DROP INDEX sightings_of_device;
+  DROP INDEX sightings_of_serial; DROP INDEX disputed_sightings;
+  ALTER TABLE sightings RENAME TO placements;
+  ALTER TABLE placements RENAME COLUMN claim TO ownership;
+  ALTER TABLE placements ADD COLUMN lapsed_at BIGINT;
+  DROP TABLE memories; DROP TABLE parts; DROP TABLE card_names; DROP TABLE event_tallies;
+  DROP TABLE disputants; DROP INDEX IF EXISTS events_of_presence;
+  ALTER TABLE incidents ADD COLUMN further_faults BIGINT NOT NULL DEFAULT 0;
+  ALTER TABLE incidents ADD COLUMN reported_end BIGINT;
+  ALTER TABLE incidents ADD COLUMN reported_outcome TEXT;
+  ALTER TABLE incidents ADD COLUMN moved_at BIGINT;
+  UPDATE incidents SET reported_end = ended_at, reported_outcome = outcome;
+  INSERT INTO incidents
+      (id, node_id, subject, code, severity, message, started_at, ended_at, outcome)
+    SELECT -silence.id, silence.node_id, '', 'node_silent', 'critical', silence.message,
+           silence.occurred_at, ending.occurred_at,
+           CASE ending.kind WHEN 'node_returned' THEN 'recovered'
+                            WHEN 'node_removed' THEN 'retired' END
+    FROM events AS silence LEFT JOIN events AS ending ON ending.id =
+      (SELECT min(id) FROM events WHERE node_id = silence.node_id AND id > silence.id
+         AND kind || '' IN ('node_returned', 'node_removed'))
+    WHERE silence.kind = 'node_silent';
+  ALTER TABLE acknowledgements ADD COLUMN silent_since BIGINT;
+  ALTER TABLE acknowledgements ADD COLUMN absence_ended_at BIGINT;
+  ALTER TABLE covers ADD COLUMN further_faults BIGINT NOT NULL DEFAULT 0;
+)";
+
+// An incident that named no card, or only its address, may be several after the upgrade, or a part
+// of another. So what covered it is put aside, and then covers those.
+constexpr const char* kPutCoversAside = R"(
+  CREATE TABLE old_covers AS
+    SELECT incidents.node_id, acknowledgement_id, made_at, incidents.code, covers.severity, address
+    FROM incidents JOIN covers ON incident_id = incidents.id
+      JOIN acknowledgements AS made ON made.id = acknowledgement_id
+    WHERE incidents.device LIKE 'pci-%'
+      OR (incidents.device IS NULL AND incidents.code = 'device_missing');
+)";
+
+constexpr const char* kCoverAgain = R"(
+  INSERT INTO covers (incident_id, acknowledgement_id, severity)
+    SELECT id, acknowledgement_id, old_covers.severity
+    FROM old_covers JOIN incidents USING (node_id, code)
+    WHERE made_at BETWEEN started_at AND coalesce(ended_at, made_at)
+      AND (old_covers.address IS NULL OR old_covers.address = incidents.address)
+    ON CONFLICT DO NOTHING;
+  DROP TABLE old_covers;
+  -- 0.2.0 did not count the faults that joined an incident, and its acknowledgements covered them.
+  UPDATE covers SET further_faults = incidents.further_faults FROM incidents WHERE id = incident_id;
+)";
 
 // The agents of 0.2.0 do not say which cards were cleared: they only stop missing them. So a card
 // counts as cleared where the node's memory of it can be seen to have lasted.
@@ -62,46 +119,6 @@ void complete_observations(Database& database, NodeId node) {
   save_error_counts(database, node, errors);
 }
 
-struct UnnamedCover {
-  std::int64_t acknowledgement = 0;
-  Timestamp made_at = 0;
-  std::string code;
-  std::string severity;
-  OptionalText address;
-};
-
-// An incident that named no card, or only its address, may now be several or a part of another.
-std::vector<UnnamedCover> covers_of_unnamed(Database& database, NodeId node) {
-  Rows rows = database.query(
-      "SELECT acknowledgement_id, made_at, incidents.code, covers.severity, address FROM incidents "
-      "JOIN covers ON incident_id = incidents.id JOIN acknowledgements AS made ON made.id = "
-      "acknowledgement_id WHERE incidents.node_id = ? AND (incidents.device LIKE 'pci-%' OR "
-      "(incidents.device IS NULL AND incidents.code = 'device_missing'))",
-      node);
-  std::vector<UnnamedCover> covers;
-  for (UnnamedCover row;
-       rows.next(row.acknowledgement, row.made_at, row.code, row.severity, row.address);) {
-    covers.push_back(row);
-  }
-  return covers;
-}
-
-void cover_again(Database& database, NodeId node, const UnnamedCover& cover) {
-  database.run(
-      "INSERT INTO covers (incident_id, acknowledgement_id, severity) SELECT id, ?1, ?2 FROM "
-      "incidents WHERE node_id = ?3 AND code = ?4 AND started_at <= ?5 AND coalesce(ended_at, ?5) "
-      ">= ?5 AND coalesce(address, '') = coalesce(?6, address, '') ON CONFLICT DO NOTHING",
-      cover.acknowledgement, cover.severity, node, cover.code, cover.made_at, cover.address);
-}
-
-// 0.2.0 did not count the faults that joined an incident, and its acknowledgements covered them.
-void cover_further_faults(Database& database, NodeId node) {
-  database.run(
-      "UPDATE covers SET further_faults = (SELECT further_faults FROM incidents WHERE id = "
-      "incident_id) WHERE incident_id IN (SELECT id FROM incidents WHERE node_id = ?)",
-      node);
-}
-
 // Placements that came from 0.1.0 have no entry, so the fold does not add them to the search.
 void make_inherited_cards_searchable(Database& database) {
   Rows rows = database.query(
@@ -113,7 +130,9 @@ void make_inherited_cards_searchable(Database& database) {
 }
 
 void derive_version_2_again(Database& database, const Config& config) {
-  alter_tables_of_version_2(database);
+  database.script(kFromVersion2);
+  database.script(kPutCoversAside);
+  create_tables(database);
   make_inherited_cards_searchable(database);
   const Transaction transaction{database, arrival_now(), config.server.stale_after};
   const std::vector<NodeId> nodes = all_nodes(database);
@@ -122,14 +141,12 @@ void derive_version_2_again(Database& database, const Config& config) {
   std::map<NodeId, CardIds> touched;
   for (const NodeId id : nodes) {
     load_node(database, id);  // This adds its last heartbeat to its last entry.
-    const std::vector<UnnamedCover> covers = covers_of_unnamed(database, id);
     complete_observations(database, id);
     Timeline timeline(transaction, id);
     timeline.refold(0);
     touched[id] = std::move(timeline.touched);
-    for (const UnnamedCover& cover : covers) cover_again(database, id, cover);
-    cover_further_faults(database, id);
   }
+  database.script(kCoverAgain);
   for (auto& [id, cards] : touched) {
     NodeRecord node = load_node(database, id);
     Timeline timeline(transaction, id);

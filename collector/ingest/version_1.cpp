@@ -209,17 +209,16 @@ class Replay {
     NodeRecord node =
         load_node(database_, database_.run("SELECT node_id FROM old_names WHERE name = ?", name));
     if (!node.is_listed) return;
-    std::string packed;
-    database_.query("SELECT summary FROM old_nodes WHERE node = ?", name).next(packed);
+    const auto packed = database_.bytes("SELECT summary FROM old_nodes WHERE node = ?", name);
     if (const auto old = unpack<Version1Node>(packed, "summary of node", name)) {
       node.first_seen = std::min(node.first_seen, old->first_seen);
       node.last_seen = std::max(node.last_seen, old->last_seen);
       fill(node.details.slurm, old->slurm);
     }
     // Its last report is then known as a duplicate if it comes again.
-    Rows last = database_.query(
+    const auto last = database_.bytes(
         "SELECT report_id FROM receipts WHERE node = ? ORDER BY number DESC LIMIT 1", name);
-    if (Receipt receipt; last.next(receipt.report_id)) node.recent.add(receipt);
+    if (last) node.recent.add({*last});
     save_node(database_, node);
   }
 

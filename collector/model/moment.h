@@ -46,22 +46,26 @@ inline Timestamp boot_time(const Moment& moment) {
   return moment.at - moment.uptime_ms.value_or(0) / 1000;
 }
 
+inline std::int64_t now_in_ms() {
+  return std::chrono::system_clock::now().time_since_epoch() / Duration(1);
+}
+
 // When a report reached the collector.
 struct Arrival {
-  std::int64_t clock_ms = std::chrono::system_clock::now().time_since_epoch() / Duration(1);
+  std::int64_t clock_ms = 0;
   std::optional<Duration> waited;  // How long the report waited in the agent's queue, if it says.
 
   Timestamp time() const { return clock_ms / 1000; }
 
   // The same report now, after it has also waited within the collector.
   Arrival as_of_now() const {
-    Arrival now;
+    Arrival now{now_in_ms()};
     if (waited) now.waited = *waited + Duration(std::max<std::int64_t>(now.clock_ms - clock_ms, 0));
     return now;
   }
 };
 
-inline Arrival arrival_now(std::optional<Duration> waited = {}) { return {.waited = waited}; }
+inline Arrival arrival_now(std::optional<Duration> waited = {}) { return {now_in_ms(), waited}; }
 inline Timestamp now_stamp() { return arrival_now().time(); }
 inline Timestamp seconds_in(Duration duration) { return duration / std::chrono::seconds(1); }
 

@@ -91,18 +91,6 @@ class WatchUpdater {
 
 }  // namespace
 
-Alarm alarm_of(const Incident& incident) {
-  return {incident.id,
-          incident.node,
-          incident.finding,
-          incident.affected,
-          incident.started_at,
-          incident.ended_at,
-          incident.outcome,
-          incident.acknowledgement.has_value(),
-          incident.further_faults};
-}
-
 std::vector<std::int64_t> awaited_ids(const ReceiverState& state, bool are_silences) {
   std::vector<std::int64_t> ids;
   for (const auto& [key, watch] : state.watches) {

@@ -9,18 +9,13 @@ namespace gpuinv::collector {
 // An incident that had ended this long before it became known comes from old reports.
 inline constexpr Timestamp kOldNews = 86'400;
 
-// An incident or a node's silence, with as much of it as messages need.
-struct Alarm {
-  std::int64_t id = 0;
-  std::string node;
-  StoredFinding finding;
-  AffectedDevice affected;
-  Timestamp started_at = 0;
-  std::optional<Timestamp> ended_at;
-  std::optional<Ending> outcome;  // None for an ended one that was erased with its node.
+// An incident or a node's silence, of which records.cpp stores as much as messages need. One that
+// was erased with its node has an end but no outcome.
+struct Alarm : Incident {
   bool is_acknowledged = false;
-  int further_faults = 0;
 };
+
+inline Alarm alarm_of(const Incident& one) { return {one, one.acknowledgement.has_value()}; }
 
 enum class News {
   started,
@@ -63,8 +58,6 @@ struct ReceiverState {
   std::optional<int> most_notices;    // In one message, once the receiver has found one too large.
   bool has_taken_one = false;
 };
-
-Alarm alarm_of(const Incident& incident);
 
 // The ids of the silences, or else of the incidents, that were open when they were last read.
 std::vector<std::int64_t> awaited_ids(const ReceiverState& state, bool are_silences);

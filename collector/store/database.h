@@ -140,14 +140,12 @@ inline std::string placeholders(std::size_t count) {
 // Whether a commit waits for the disk. One that does not still outlasts the process.
 enum class Durability { on_disk, in_cache };
 
-enum class Dialect { sqlite, postgresql };
-
 // One connection, for one thread at a time. A statement's values are ?, or ?1, ?2 and so on.
 class Database {
  public:
   virtual ~Database() = default;
 
-  virtual Dialect dialect() const = 0;
+  virtual bool is_sqlite() const = 0;
   // Any number of statements, without values.
   virtual void script(const std::string& sql) = 0;
   // The Rows must be destroyed before the same statement runs again.
@@ -182,6 +180,13 @@ class Database {
 
   void remove(std::string_view table, std::int64_t id) {
     run(fmt::format("DELETE FROM {} WHERE id = ?", table), id);
+  }
+
+  // The first column of its first row, if there is one and that is not null.
+  std::optional<std::string> bytes(const std::string& sql, const auto&... values) {
+    std::optional<std::string> result;
+    query(sql, values...).next(result);
+    return result;
   }
 
   // Runs it to its end, and gives the first column of its last row, or 0.

@@ -40,10 +40,8 @@ std::optional<Entry> last_where(Database& database, Conditions where) {
 
 template <class Record>
 std::optional<Record> load_record(Database& database, EntryId entry, Attachment kind) {
-  const OptionalText packed = load_attachment(database, entry, kind);
-  if (!packed) return std::nullopt;
-  return unpack<Record>(*packed, fmt::format("row of the {} for entry", name_of(kind)),
-                        std::to_string(entry));
+  const std::string what = fmt::format("row of the {} for entry", name_of(kind));
+  return unpack<Record>(load_attachment(database, entry, kind), what, std::to_string(entry));
 }
 
 // Saving it again mends one that is damaged.
@@ -145,10 +143,8 @@ void detach(Database& database, EntryId entry, Attachment kind) {
 }
 
 OptionalText load_attachment(Database& database, EntryId entry, Attachment kind) {
-  OptionalText packed;
-  database.query(fmt::format("SELECT packed FROM {} WHERE entry_id = ?", name_of(kind)), entry)
-      .next(packed);
-  return packed;
+  return database.bytes(fmt::format("SELECT packed FROM {} WHERE entry_id = ?", name_of(kind)),
+                        entry);
 }
 
 Listing<Entry> list_bodies(Database& database, NodeId node, Window window) {
@@ -185,22 +181,18 @@ std::optional<Inventory> load_inventory(Database& database, EntryId entry) {
 std::optional<StoredReport> load_stored_report(Database& database, const Entry& entry) {
   // It is one statement, so that the body and its heartbeat are read from the same state.
   Rows rows = database.query(
-      "SELECT bodies.packed, coalesce(CASE WHEN length(moved) > 0 THEN moved END, "
-      "moved_values.packed), "
-      "coalesce(last_at, ?3) FROM bodies LEFT JOIN moved_values ON moved_values.entry_id = ?2 "
-      "LEFT JOIN heartbeats ON node_id = ?1 AND heartbeats.entry_id = ?2 WHERE bodies.entry_id = "
-      "?2",
+      "SELECT bodies.packed, CASE WHEN length(moved) > 0 THEN moved ELSE moved_values.packed END, "
+      "coalesce(last_at, ?3) FROM bodies LEFT JOIN moved_values ON moved_values.entry_id = ?2 LEFT "
+      "JOIN heartbeats ON node_id = ?1 AND heartbeats.entry_id = ?2 WHERE bodies.entry_id = ?2",
       entry.node_id, entry.id, entry.last.at);
-  StoredReport report;
-  return rows.next(report.body, report.moved, report.moved_at) ? std::optional(report)
-                                                               : std::nullopt;
+  if (StoredReport report; rows.next(report.body, report.moved, report.moved_at)) return report;
+  return std::nullopt;
 }
 
 std::optional<Observation> load_observation(Database& database, EntryId entry) {
   if (auto seen = load_record<Observation>(database, entry, Attachment::observation)) return seen;
   const auto inventory = load_inventory(database, entry);
-  if (!inventory) return std::nullopt;
-  return observe(*inventory);
+  return inventory ? std::optional(observe(*inventory)) : std::nullopt;
 }
 
 Observation last_observation(Database& database, NodeId node, std::int64_t before) {
@@ -235,8 +227,8 @@ void save_snapshot(Database& database, EntryId entry, const std::optional<NodeSu
 
 template <class Part>
 std::optional<Part> load_snapshot(Database& database, std::int64_t id) {
-  std::string packed;
-  if (!database.select("packed FROM snapshots", {"id = ?", id}).next(packed)) return std::nullopt;
+  const OptionalText packed = database.bytes("SELECT packed FROM snapshots WHERE id = ?", id);
+  if (!packed) return std::nullopt;
   if (auto part = unpack<Part>(packed, "snapshot", std::to_string(id))) return part;
   throw DamagedSnapshot("its snapshot {} is damaged; `gpuinv-collector rebuild` mends it", id);
 }

@@ -62,11 +62,13 @@ constexpr std::string_view kTables = R"(
     started_at BIGINT NOT NULL, ended_at BIGINT, outcome TEXT, model TEXT, serial TEXT, slot TEXT,
     address TEXT, gpus BIGINT NOT NULL DEFAULT 0, further_faults BIGINT NOT NULL DEFAULT 0,
     reported_end BIGINT, reported_outcome TEXT, moved_at BIGINT);
+  CREATE UNIQUE INDEX IF NOT EXISTS incidents_of_source ON incidents (entry_id, subject);
   CREATE TABLE IF NOT EXISTS placements (
     node_id BIGINT NOT NULL, entry_id BIGINT, subject TEXT NOT NULL, device TEXT NOT NULL,
     travels BIGINT NOT NULL, name TEXT, serial TEXT, address TEXT,
     since_at BIGINT NOT NULL, since_rank BIGINT NOT NULL, last_at BIGINT, last_rank BIGINT,
     until_at BIGINT, until_rank BIGINT, ownership TEXT NOT NULL, slot TEXT, lapsed_at BIGINT);
+  CREATE UNIQUE INDEX IF NOT EXISTS placements_of_key ON placements (entry_id, subject);
   -- For the search: each card that a node has had, once, with its UUID and serial in lower case.
   CREATE TABLE IF NOT EXISTS cards (
     node_id BIGINT NOT NULL, device TEXT NOT NULL, travels BIGINT NOT NULL, names TEXT NOT NULL,
@@ -115,44 +117,6 @@ constexpr const char* kIndexes[] = {
     "acknowledgements_of_node ON acknowledgements (node_id, ended_at)",
     "acknowledgements_by_end ON acknowledgements (ended_at, until_at)"};
 
-constexpr const char* kUniqueIndexes[] = {"incidents_of_source ON incidents (entry_id, subject)",
-                                          "placements_of_key ON placements (entry_id, subject)"};
-
-// What is dropped or emptied here is derived again.
-constexpr const char* kFromVersion2 = R"(
-  ALTER TABLE nodes RENAME COLUMN ledger TO recent_reports;
-  ALTER TABLE nodes RENAME COLUMN summary TO details;
-  ALTER TABLE nodes DROP COLUMN mark;
-  ALTER TABLE entries RENAME COLUMN portrait_id TO snapshot_id;
-  ALTER TABLE receivers RENAME COLUMN mailbox TO packed;
-  ALTER TABLE pulses RENAME TO heartbeats;
-  DROP INDEX sightings_of_source; DROP INDEX sightings_of_device;
-  DROP INDEX sightings_of_serial; DROP INDEX disputed_sightings;
-  ALTER TABLE sightings RENAME TO placements;
-  ALTER TABLE placements RENAME COLUMN claim TO ownership;
-  ALTER TABLE placements ADD COLUMN lapsed_at BIGINT;
-  DROP TABLE memories; DROP TABLE parts; DROP TABLE card_names; DROP TABLE event_tallies;
-  DROP TABLE disputants; DROP INDEX IF EXISTS events_of_presence;
-  ALTER TABLE incidents ADD COLUMN further_faults BIGINT NOT NULL DEFAULT 0;
-  ALTER TABLE incidents ADD COLUMN reported_end BIGINT;
-  ALTER TABLE incidents ADD COLUMN reported_outcome TEXT;
-  ALTER TABLE incidents ADD COLUMN moved_at BIGINT;
-  UPDATE incidents SET reported_end = ended_at, reported_outcome = outcome;
-  INSERT INTO incidents
-      (id, node_id, subject, code, severity, message, started_at, ended_at, outcome)
-    SELECT -silence.id, silence.node_id, '', 'node_silent', 'critical', silence.message,
-           silence.occurred_at, ending.occurred_at,
-           CASE ending.kind WHEN 'node_returned' THEN 'recovered'
-                            WHEN 'node_removed' THEN 'retired' END
-    FROM events AS silence LEFT JOIN events AS ending ON ending.id =
-      (SELECT min(id) FROM events WHERE node_id = silence.node_id AND id > silence.id
-         AND kind || '' IN ('node_returned', 'node_removed'))
-    WHERE silence.kind = 'node_silent';
-  ALTER TABLE acknowledgements ADD COLUMN silent_since BIGINT;
-  ALTER TABLE acknowledgements ADD COLUMN absence_ended_at BIGINT;
-  ALTER TABLE covers ADD COLUMN further_faults BIGINT NOT NULL DEFAULT 0;
-)";
-
 // Public interface: docs/api.md describes them, and columns are only added.
 constexpr const char* kViews = R"(
   CREATE OR REPLACE VIEW fleet_nodes AS
@@ -175,7 +139,7 @@ constexpr const char* kViews = R"(
 }  // namespace
 
 void create_tables(Database& database) {
-  const bool is_sqlite = database.dialect() == Dialect::sqlite;
+  const bool is_sqlite = database.is_sqlite();
   database.script(fmt::format(
       kTables,
       fmt::arg("key", is_sqlite ? "INTEGER PRIMARY KEY AUTOINCREMENT" : "BIGSERIAL PRIMARY KEY"),
@@ -184,15 +148,7 @@ void create_tables(Database& database) {
   for (const char* index : kIndexes) {
     database.script(fmt::format("CREATE INDEX IF NOT EXISTS {}", index));
   }
-  for (const char* index : kUniqueIndexes) {
-    database.script(fmt::format("CREATE UNIQUE INDEX IF NOT EXISTS {}", index));
-  }
   if (!is_sqlite) database.script(kViews);
-}
-
-void alter_tables_of_version_2(Database& database) {
-  database.script(kFromVersion2);
-  create_tables(database);
 }
 
 }  // namespace gpuinv::collector

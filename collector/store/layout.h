@@ -11,10 +11,6 @@ inline constexpr std::int64_t kLayoutVersion = 3;
 // Creates the tables that the database lacks.
 void create_tables(Database& database);
 
-// Gives the tables today's names and columns. The caller must then derive every node's history
-// again.
-void alter_tables_of_version_2(Database& database);
-
 // Counters and other single numbers, by name. One that was never set is 0.
 inline std::int64_t load_number(Database& database, std::string_view name) {
   return database.run("SELECT value FROM numbers WHERE name = ?", name);

@@ -35,10 +35,9 @@ void absorb(Database& database, NodeRecord& node, const Heartbeat& heartbeat) {
 
 // None if they are damaged.
 std::optional<std::vector<CardErrors>> load_error_counts(Database& database, NodeId node) {
-  OptionalText packed;
-  database.query("SELECT packed FROM error_counts WHERE node_id = ?", node).next(packed);
+  const auto packed = database.bytes("SELECT packed FROM error_counts WHERE node_id = ?", node);
   if (!packed) return std::vector<CardErrors>();
-  return unpack<std::vector<CardErrors>>(*packed, "list of the error counts of node",
+  return unpack<std::vector<CardErrors>>(packed, "list of the error counts of node",
                                          std::to_string(node));
 }
 
@@ -106,11 +105,8 @@ std::vector<NodeId> all_nodes(Database& database) {
 }
 
 std::vector<NodeId> nodes_saved_since(Database& database, std::int64_t& revision) {
-  Rows rows = database.query("SELECT revision, id FROM nodes WHERE revision > ? ORDER BY revision",
-                             revision);
-  std::vector<NodeId> nodes;
-  for (NodeId node = 0; rows.next(revision, node);) nodes.push_back(node);
-  return nodes;
+  return database.select("revision, id FROM nodes", {"revision > ? ORDER BY revision", revision})
+      .all<NodeId>([&](NodeId& node) { return std::tie(revision, node); });
 }
 
 std::pair<std::string, bool> name_of_node(Database& database, NodeId node) {
@@ -147,9 +143,8 @@ std::vector<NodeRecord> select_node_records(Database& database, const Conditions
   std::vector<NodeRecord> nodes;
   OptionalText packed;
   for (NodeRecord node; rows.next(node.id, node_members(node), packed);) {
-    const auto details =
-        packed ? unpack<NodeDetails>(*packed, "row of node", node.hostname) : std::nullopt;
-    nodes.emplace_back(node).details = details.value_or(NodeDetails());
+    nodes.emplace_back(node).details =
+        unpack<NodeDetails>(packed, "row of node", node.hostname).value_or(NodeDetails());
   }
   return nodes;
 }
@@ -164,11 +159,9 @@ NodeRecord load_node(Database& database, NodeId node) {
           "IS NULL AND incidents.id + 0 < 0) FROM nodes",
           {"id = ?", node})
       .next(recent, record.is_silent);
-  if (recent) {
-    record.recent =
-        unpack<RecentReports>(*recent, "list of the recent reports of node", record.hostname)
-            .value_or(RecentReports());
-  }
+  record.recent =
+      unpack<RecentReports>(recent, "list of the recent reports of node", record.hostname)
+          .value_or(RecentReports());
   const auto heartbeat = take_heartbeat(database, node);
   if (heartbeat && !heartbeat->values.empty()) absorb(database, record, *heartbeat);
   return record;

@@ -79,7 +79,7 @@ class Postgresql : public Database {
   Postgresql(std::string url, std::optional<Duration> patience)
       : url_(std::move(url)), patience_(patience) {}
 
-  Dialect dialect() const override { return Dialect::postgresql; }
+  bool is_sqlite() const override { return false; }
 
   void script(const std::string& sql) override {
     attempt([&] { return send(sql); });

@@ -20,9 +20,7 @@ inline Turn load_turn(Database& database, const std::string& receiver) {
 }
 
 inline std::string load_receiver_state(Database& database, const std::string& receiver) {
-  std::string packed;
-  database.query("SELECT packed FROM receivers WHERE name = ?", receiver).next(packed);
-  return packed;
+  return database.bytes("SELECT packed FROM receivers WHERE name = ?", receiver).value_or("");
 }
 
 // Saves the state. False if another collector has taken this turn.

@@ -89,29 +89,23 @@ GPUINV_RECORD(Watch, alarm, is_told, times)
 GPUINV_RECORD(ReceiverState, last_incident, last_event, gathered_at, watches, unsent, message_id,
               sent_ms, most_notices, has_taken_one)
 
-namespace {
-
 // It rises when a key changes its meaning. Releases before 0.3 stored the bare record.
 constexpr int kRecordVersion = 1;
 
-std::string text_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-}  // namespace
-
-std::string as_text(const Observation& seen) { return text_of(encode(seen)); }
-std::string as_text(const TimelineState& state) { return text_of(encode(state)); }
+std::string as_text(const Observation& seen) { return compact_json(encode(seen)); }
+std::string as_text(const TimelineState& state) { return compact_json(encode(state)); }
 
 template <class Record>
 std::string pack(const Record& record) {
-  return gzip(text_of({{"version", kRecordVersion}, {"record", encode(record)}}));
+  return gzip(compact_json({{"version", kRecordVersion}, {"record", encode(record)}}));
 }
 
 template <class Record>
-std::optional<Record> unpack(std::string_view bytes, std::string_view what, std::string_view id) {
+std::optional<Record> unpack(const OptionalText& bytes, std::string_view what,
+                             std::string_view id) {
+  if (!bytes) return std::nullopt;
   try {
-    const Json json = parse_json(gunzip(bytes));
+    const Json json = parse_json(gunzip(*bytes));
     if (!json.contains("version")) return decode_as<Record>(json, "record");
     if (json["version"] != kRecordVersion) throw Error("its version is unknown");
     return decode_as<Record>(json.at("record"), "record");
@@ -123,7 +117,7 @@ std::optional<Record> unpack(std::string_view bytes, std::string_view what, std:
 
 #define GPUINV_STORED(Type)               \
   template std::string pack(const Type&); \
-  template std::optional<Type> unpack(std::string_view, std::string_view, std::string_view)
+  template std::optional<Type> unpack(const OptionalText&, std::string_view, std::string_view)
 
 GPUINV_STORED(Observation);
 GPUINV_STORED(TimelineState);

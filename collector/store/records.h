@@ -53,8 +53,8 @@ std::string pack(const Record& record);
 std::string as_text(const Observation& seen);
 std::string as_text(const TimelineState& state);
 
-// Gives nothing for a damaged record, and names it in the log by `what` and `id`.
+// Gives nothing without bytes, or for a damaged record, which the log names by `what` and `id`.
 template <class Record>
-std::optional<Record> unpack(std::string_view bytes, std::string_view what, std::string_view id);
+std::optional<Record> unpack(const OptionalText& bytes, std::string_view what, std::string_view id);
 
 }  // namespace gpuinv::collector

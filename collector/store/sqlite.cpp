@@ -75,7 +75,7 @@ class Sqlite : public Database {
         "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 33554432");
   }
 
-  Dialect dialect() const override { return Dialect::sqlite; }
+  bool is_sqlite() const override { return true; }
 
   void script(const std::string& sql) override {
     check_status(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr),
