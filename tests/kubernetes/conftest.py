@@ -32,9 +32,9 @@ class Cluster:
     def until(self, condition):
         return wait_for(condition, 60, pause=0.3)
 
-    def install(self, values=None):
-        command = ["upgrade", "--install", "gpuinv", CHART, "-n", "gpuinv", "--create-namespace"]
-        run("helm", *command, "--reset-values", "-f-", input=json.dumps(values or {}))
+    def install(self, values=None, chart=CHART, earlier_values="--reset-values"):
+        command = ["upgrade", "--install", "gpuinv", chart, "-n", "gpuinv", "--create-namespace"]
+        run("helm", *command, earlier_values, "-f-", input=json.dumps(values or {}))
         # No pod becomes ready, so no rolling update goes on by itself.
         self.kubectl("delete", "pods", "--all", "--force")
 

@@ -20,6 +20,7 @@ OURS = "gpuinv.feature.node.kubernetes.io/"
 TAINT = {"key": OURS + "unhealthy", "effect": "NoSchedule"}
 FOREIGN_TAINT = {"key": "example.org/spot", "effect": "PreferNoSchedule"}
 LOST = ["[gpu2]", "nvml.fault = 15"]
+RELEASED = "f51b7e2"  # 0.2.0
 THEIRS = "nvidia.com/gpu.product"  # A label that another program has set.
 
 
@@ -60,6 +61,14 @@ def events(cluster, reason):
 
 def await_health(cluster, health, name="big"):
     cluster.until(lambda: labels(cluster, name).get(OURS + "health") == health)
+
+
+def await_report(cluster, tokens, trust):
+    request = urllib.request.Request(
+        f"{'https' if trust else 'http'}://127.0.0.1:8790/api/v1/nodes.csv",
+        headers={"Authorization": b"Bearer " + base64.b64decode(tokens["read-token"])},
+    )
+    cluster.until(lambda: b'"big"' in urllib.request.urlopen(request, context=trust).read())
 
 
 def submit(cluster, name):
@@ -259,12 +268,22 @@ def test_the_agents_report_to_the_charts_collector(cluster, start, machine, tmp_
     if tls != "plaintext":
         trust = ssl.create_default_context(cafile=agent.root / "etc/gpuinv-collector/ca.crt")
         trust.check_hostname = tls == "made"  # That one is valid through a port-forward too.
-    token = base64.b64decode(secrets["gpuinv-tokens"]["read-token"])
-    request = urllib.request.Request(
-        f"{'https' if trust else 'http'}://127.0.0.1:8790/api/v1/nodes.csv",
-        headers={"Authorization": b"Bearer " + token},
-    )
-    cluster.until(lambda: b'"big"' in urllib.request.urlopen(request, context=trust).read())
+    await_report(cluster, secrets["gpuinv-tokens"], trust)
+
+
+def test_the_last_releases_chart_upgrades_with_its_values_and_tokens(
+    cluster, start, machine, tmp_path
+):
+    run("git", "-C", ROOT, "archive", "-o", tmp_path / "old.tar", RELEASED, "packaging/helm")
+    run("tar", "-xf", tmp_path / "old.tar", "-C", tmp_path)
+    cluster.install({"collector": {"enabled": True}}, tmp_path / "packaging/helm/gpuinv")
+    tokens = cluster.get("secret", "gpuinv-tokens")["data"]
+    cluster.install(earlier_values="--reuse-values")
+    assert cluster.get("secret", "gpuinv-tokens")["data"] == tokens
+    start("collector").wait_for_log("listening")
+    agent = start("agent", "big", machine("h100x8"))
+    trust = ssl.create_default_context(cafile=agent.root / "etc/gpuinv-collector/ca.crt")
+    await_report(cluster, tokens, trust)
 
 
 def uninstall(cluster, start):
