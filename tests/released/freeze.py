@@ -16,11 +16,15 @@ from pathlib import Path
 from support.agent import AGENT, Agent
 from support.clock import Clock, stamp
 from support.collector import COLLECTOR, Collector
+from support.gpu_test import Rack
 from support.kernel import DOUBLE_BIT, job, log, reboot, xid
 from support.machine import Machine
 from support.postgres import Postgres
 from support.programs import BUILD, GPUINV, gpuinv, run
 from support.released import flags_in_help, what_is_remembered
+from support.repair import Patient
+from support.repeats import Sender
+from support.slurm import running_cluster
 
 DAY = 86400
 
@@ -30,6 +34,9 @@ NODES = {
     "mig": ["mig"],
     "mi210x4": ["mi210x4"],
     "mi300x-cpx": ["mi300x-cpx"],
+    "mi300x8": ["mi300x8"],
+    "gb200": ["gb200"],
+    "rails": ["rails"],
     "intel": ["intel"],
     "no-gpu": ["no-gpu"],
     "lost": ["mixed", "[gpu1]", "nvml.fault = 15"],
@@ -49,6 +56,8 @@ COMMANDS = [
     "slurm gres --skip-failed",
     "slurm node",
     "slurm dynamic",
+    "slurm topology",
+    "list --fields host,serial,pci.address --csv",
     "condor -extra",
     "labels",
     "labels --gfd",
@@ -56,6 +65,8 @@ COMMANDS = [
 ]
 SUBCOMMANDS = ["", "best", "capture", "labels", "pause", "slurm"]
 SUBCOMMANDS += ["check", "clear", "faults", "list", "status", "test", "topology"]
+SUBCOMMANDS += ["accept", "profile", "repair"]
+SUBCOMMANDS += [f"slurm {name}" for name in "check topology health prolog epilog test".split()]
 ROUTES = [
     "nodes",
     "nodes?vendor=amd",
@@ -72,6 +83,7 @@ ROUTES = [
     "map",
     "slurm/nodes.conf",
     "slurm/gres.conf",
+    "slurm/topology.conf",
     "nodes.csv",
     "nodes?at=2026-01-04T12:00:00Z",
     "nodes/gpu002/summary",
@@ -82,6 +94,8 @@ ROUTES = [
     "events.csv",
     "incidents",
     "incidents.csv",
+    "faults",
+    "faults.csv",
     "acknowledgements",
     "search?q=gpu00",
     "report?from=2026-01-01&to=2026-01-31",
@@ -164,6 +178,7 @@ def freeze_memory(scratch, target):
     for file in (node.folder / "memory").glob("*.json"):
         save(target / f"memory/{file.name}.gz", file.read_bytes())
     remembered = {"machine": node.lines, "answers": what_is_remembered(agent)}
+    (remembered["passed"],) = json.loads(agent.gpuinv("faults", "--json").stdout)["passes"]
     save(target / "remembered.json.gz", remembered)
     return reports
 
@@ -175,6 +190,34 @@ def reports_of_a_swap(scratch):
         reboot(node, *lines)
         reports.append(node.run("--json").stdout.replace(str(node.folder), ""))
     return reports
+
+
+def freeze_delivery(scratch, target):
+    """Four nodes' inventories and test results, one of them slow, and the judgement of them."""
+    node = machine_in(scratch / "delivered", "mixed")
+    rack = Rack(scratch / "delivery", Rack.example(node), 4)
+    rack.slow_down("n3", 0.8)
+    files = {f.name: f.read_text().replace(str(node.folder), "") for f in rack.folder.iterdir()}
+    result = gpuinv("accept", rack.folder, "--json", "--config", "/dev/null", status=1)
+    save(target / "delivery.json.gz", {"files": files, "answer": json.loads(result.stdout)})
+
+
+def freeze_repair(scratch, target):
+    """A repair that has come as far as the reboot. Gives the node's reports on the way."""
+    folder = scratch / "repaired"
+    folder.mkdir()
+    with running_cluster(folder) as cluster:
+        patient = Patient(cluster, lambda *lines: machine_in(folder / "machine", *lines))
+        patient.set("command: 'true'")
+        patient.node.change("[host]", "hostname = gpu004")
+        reports = [patient.run("--json").stdout]
+        patient.fall_ill()
+        reports.append(patient.run("--json").stdout)
+        assert patient.steps(2) == ["evidence", "reboot"]
+        reports.append(patient.run("--json").stdout)
+        attempts = json.loads((patient.folder / "state/repair/attempts-1.json").read_text())
+        save(target / "repair.json.gz", {"reason": cluster.reason(), "attempts": attempts})
+    return [report.replace(str(patient.node.folder), "") for report in reports]
 
 
 def fill_collector(scratch, stories, db=None):
@@ -191,6 +234,14 @@ def fill_collector(scratch, stories, db=None):
             collector.acknowledge("gpu003", "the card is being swapped")
     collector.acknowledge("gpu002", "ticket 7", code="test_failed")
     collector.acknowledge("blind", "ticket 8", until="3650d")
+    sender, unchanged = Sender(), json.loads(stories[-1][-1])
+    for number in range(2):  # The second is stored as a heartbeat.
+        clock.advance(300)
+        identity = f"00000000-0000-4000-8000-{number:012}"
+        sender.send(
+            collector, unchanged | {"report_id": identity, "collected_at": stamp(clock.now)}
+        )
+    assert sender.repeats == 1
     clock.advance(DAY)
     answers = {route: collector.request("GET", f"/api/v1/{route}").text for route in ROUTES}
     return collector.stop(), {"now": clock.now, "answers": answers}
@@ -210,16 +261,17 @@ def freeze_collector(scratch, target, stories):
 
 def freeze(scratch, target):
     stories = [freeze_spool(scratch, target), freeze_memory(scratch, target)]
-    stories.append(reports_of_a_swap(scratch))
+    stories += [reports_of_a_swap(scratch), freeze_repair(scratch, target)]
+    freeze_delivery(scratch, target)
     for name, description in NODES.items():
         host = ("[host]", f"hostname = {name}")
         frozen = freeze_node(machine_in(scratch / name, *description, *host))
         save(target / f"nodes/{name}.json.gz", frozen)
-        stories += [[frozen["inventory"]]] if name in ("mi210x4", "mig", "blind") else []
+        stories += [[frozen["inventory"]]] if name in ("mi210x4", "mig", "gb200", "blind") else []
     freeze_collector(scratch, target, stories)
     flags = {f"gpuinv {name}": flags_in_help(GPUINV, *name.split()) for name in SUBCOMMANDS}
     flags |= {program.name: flags_in_help(program) for program in (AGENT, COLLECTOR)}
-    for name in ("nodes", "devices", "events", "incidents", "ack", "rma", "report"):
+    for name in ("nodes", "devices", "events", "incidents", "faults", "ack", "rma", "report"):
         flags[f"gpuinv-fleet {name}"] = flags_in_help(BUILD / "bin/gpuinv-fleet", name)
     save(target / "flags.json.gz", flags)
     save(target / "schema.json.gz", gpuinv("schema").stdout.encode())

@@ -2,19 +2,23 @@
 
 import gzip
 import json
+import shlex
 import shutil
+import time
 
 import jsonschema
 import pytest
 
 from support.agent import Agent
-from support.clock import Clock
+from support.clock import Clock, stamp
 from support.collector import Collector
 from support.inventories import leaves
 from support.mock_collector import MockCollector
 from support.postgres import Postgres
 from support.programs import BUILD, gpuinv
 from support.released import RELEASES, flags_in_help, load, what_is_remembered
+from support.repair import Patient
+from support.slurm import require_slurm, running_cluster
 from support.split_cards import without_corrected_parts
 
 NODES = [node for release in RELEASES for node in sorted(release.glob("nodes/*"))]
@@ -109,16 +113,43 @@ def test_a_node_remembers_what_it_did(release, machine, tmp_path):
     for file in release.glob("memory/*"):
         (tmp_path / "state" / file.stem).write_bytes(gzip.decompress(file.read_bytes()))
     agent = Agent(tmp_path, machine("h100x8", *frozen["machine"]))
-    # Two corrections of 0.2.0: a pass is no fault, and `device_missing` names its card.
-    answers = frozen["answers"]
-    passed = answers["faults"].pop(0)
-    answers["findings"][1]["device"] = answers["vanished_devices"][0]["id"]
+    answers, passed = frozen["answers"], frozen.get("passed")
+    if release.name == "0.2.0":  # A pass is no fault, and `device_missing` names its card.
+        passed = answers["faults"].pop(0)
+        answers["findings"][1]["device"] = answers["vanished_devices"][0]["id"]
     for _ in range(2):  # As the release left it, and as today's agent has stored it again.
         assert_fields_kept(answers, what_is_remembered(agent))
         (kept,) = json.loads(agent.gpuinv("faults", "--json").stdout)["passes"]
         assert all(kept[key] == passed[key] for key in ("device", "time", "detail"))
         agent.once()
     assert not list(tmp_path.glob("state/*.damaged"))
+
+
+@with_file("delivery.json.gz")
+def test_a_delivery_is_judged_as_it_was(release, tmp_path):
+    frozen = load(release / "delivery.json.gz")
+    for name, text in frozen["files"].items():
+        (tmp_path / name).write_text(text)
+    result = gpuinv("accept", tmp_path, "--json", "--config", "/dev/null", status=1)
+    assert_fields_kept(frozen["answer"], json.loads(result.stdout))
+
+
+@with_file("repair.json.gz")
+def test_a_repair_goes_on_from_its_step_and_its_attempt_still_counts(release, machine, tmp_path):
+    require_slurm()
+    frozen = load(release / "repair.json.gz")
+    attempts = [attempt | {"time": stamp(time.time())} for attempt in frozen["attempts"]]
+    with running_cluster(tmp_path) as cluster:
+        patient = Patient(cluster, machine, settings="attempts: 1")
+        (patient.folder / "state/repair").mkdir(parents=True)
+        (patient.folder / "state/repair/attempts-1.json").write_text(json.dumps(attempts))
+        drain = ["scontrol", "update", "NodeName=gpu001", "State=DRAIN"]
+        cluster.sh(shlex.join([*drain, f"Reason={frozen['reason']}"]))
+        patient.boot()
+        assert patient.steps(3) == ["settle", "resume", "in_service"]
+        patient.fall_ill()
+        state, message = patient.repair()
+        assert state == "needs_person" and "1 repair within 30 days" in message
 
 
 def without_notes(report):
@@ -134,9 +165,8 @@ def assert_routes_answer(release, frozen, folder, db=None):
     try:
         for route, old in frozen["answers"].items():
             new = collector.request("GET", f"/api/v1/{route}").text
-            if route.endswith("/rma"):
-                old = without_notes(old)
             if release.name == "0.2.0":
+                old = without_notes(old) if route.endswith("/rma") else old
                 old, new = (without_corrected_parts(route, text) for text in (old, new))
             if old.startswith("{"):
                 assert_fields_kept(json.loads(old), json.loads(new))
