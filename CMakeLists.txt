@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(gpuinv VERSION 0.2.0 LANGUAGES CXX)
+project(gpuinv VERSION 0.3.0 LANGUAGES CXX)
 
 option(GPUINV_AGENT "Build gpuinv-agent and gpuinv-fleet" ON)
 option(GPUINV_COLLECTOR "Build gpuinv-collector" ON)
