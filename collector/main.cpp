@@ -18,6 +18,7 @@
 #include "collector/upkeep.h"
 #include "net/client.h"
 #include "net/listener.h"
+#include "sources/survey.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -261,7 +262,7 @@ int run(int count, char** arguments) {
   if (const auto status = parse_or_explain(app, count, arguments)) return *status;
 
   const auto load = [&] {
-    config = load_config(config_file, *check ? ConfigUser::all : ConfigUser::collector);
+    config = load_node_config(config_file, *check ? ConfigUser::all : ConfigUser::collector);
     for (const std::string& warning : config.warnings) spdlog::warn(warning);
     app.parse(count, arguments);  // Again, since flags override the file that one of them names.
     return config;

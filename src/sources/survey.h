@@ -11,7 +11,7 @@ namespace gpuinv {
 
 OptionalText why_not_a_finding_code(std::string_view code);
 
-// load_config, for the programs that judge a node: it also knows the findings' codes.
+// load_config, with the codes of all the sources' findings.
 Config load_node_config(const std::optional<Path>& file, ConfigUser user);
 
 // An `expect` file that cannot be read throws Error.

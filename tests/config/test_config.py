@@ -80,6 +80,14 @@ def test_a_fault_in_another_programs_keys_only_warns(machine, tmp_path, line):
         run(BUILD / "bin" / program, "--check-config", "--config", config, status=1)
 
 
+@pytest.mark.parametrize("program", ["gpuinv-agent", "gpuinv-collector"])
+def test_a_mistyped_code_is_refused(tmp_path, program):
+    (tmp_path / "config.yaml").write_text("ignore: [slower_than_peers, slower_then_peers]")
+    flags = "--check-config", "--config", tmp_path / "config.yaml"
+    (fault,) = run(BUILD / "bin" / program, *flags, status=1).stderr.splitlines()
+    assert "ignore[1]" in fault and "slower_then_peers" in fault
+
+
 def test_drop_ins_add_to_lists_and_mappings_and_replace_single_values(machine, tmp_path):
     (tmp_path / "config.d").mkdir()
     for name, text in {
