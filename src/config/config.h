@@ -79,7 +79,6 @@ using CodeCheck = std::optional<std::string> (*)(std::string_view code);
 
 // The file and its drop-ins. Without one, the default is read if it exists. Throws Error, which is
 // a ConfigError where there may be several faults.
-Config load_config(const std::optional<Path>& file, ConfigUser user,
-                   CodeCheck check_code);
+Config load_config(const std::optional<Path>& file, ConfigUser user, CodeCheck check_code);
 
 }  // namespace gpuinv

@@ -256,8 +256,7 @@ std::string read_node_name(const Setting& value) {
 
 std::vector<std::string> read_finding_codes(const Setting& value, CodeCheck check) {
   value.for_each_item([&](const Setting& code) {
-    if (const auto cause = check(code.text()))
-      code.refuse(*cause);
+    if (const auto cause = check(code.text())) code.refuse(*cause);
   });
   return value.texts();
 }

@@ -54,6 +54,12 @@ def test_a_mig_instance_in_use_is_left_alone_and_its_neighbours_are_not(bench):
     assert statuses(node.test("0")) == ["unknown", "ok", "ok"]
 
 
+def test_a_job_that_may_not_ask_the_whole_gpu_asks_its_mig_instances(bench):
+    refused = ["[gpu0]", "nvml.ComputeRunningProcesses = error 4", "nvml.MemoryInfo = error 4"]
+    busy = "mig0.ComputeRunningProcesses = 4411 1000 1"
+    assert statuses(bench("mig", *refused, busy).test("0")) == ["unknown", "ok", "ok"]
+
+
 def test_nothing_tested_is_no_pass(bench):
     assert bench("no-gpu").run("test", status=3).stdout == "UNKNOWN: there is no device to test\n"
 

@@ -71,7 +71,7 @@ def nvml_answers(gpu, gpus):
         }
         instance["MemoryInfo"] = f"{memory << 20} {memory << 20} 0 0"
         instance["Attributes"] = f"{sms} {slices} {slices} 0 1 0 {slices} {slices} {memory}"
-        answers |= under(f"nvml.{name}-{slot}", instance)
+        answers |= under(f"nvml.{name}-{slot}", instance | prefixed(gpu, f"mig{slot}."))
     told = prefixed(gpu, "nvml.")
     if "mig" in gpu:
         told["NumGpuCores"] = told["RemappedRows"] = told["UtilizationRates"] = "error 3"

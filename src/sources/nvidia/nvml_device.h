@@ -130,6 +130,10 @@ bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device);
 // Nothing where NVML does not list them. The device's MIG instances must have been read.
 std::optional<std::vector<GpuUse>> read_nvml_processes(NvmlDevice& gpu, const Device& device);
 
+// Those of the MIG instances that this process may see. Each instance answers for itself, where the
+// whole GPU answers only the privileged, and so not a job.
+std::optional<std::vector<GpuUse>> read_mig_processes(NvmlDevice& gpu, const Device& device);
+
 // The kept result, or that of a check now if the scan allows for one. Otherwise it is not known.
 std::optional<bool> is_inforom_valid(NvmlDevice& gpu, const Device& device,
                                      const ProbeContext& context);

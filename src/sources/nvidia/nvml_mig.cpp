@@ -59,11 +59,15 @@ Partition read_instance(NvmlDevice instance) {
   return partition;
 }
 
+int mig_slots(NvmlDevice& gpu) {
+  return std::min(gpu.number(nvml::kMigSlots).value_or(0), kMostDevices);
+}
+
 }  // namespace
 
 bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device) {
   const auto minors = read_lines(sysroot / "proc/driver/nvidia-caps/mig-minors");
-  const int slots = std::min(gpu.number(nvml::kMigSlots).value_or(0), kMostDevices);
+  const int slots = mig_slots(gpu);
   bool refused = gpu.last_code() == nvml::kNoPermission;
   for (int slot = 0; slot < slots; ++slot) {
     const auto handle = gpu.get<nvml::Handle>(nvml::kMigHandle, slot);
@@ -75,6 +79,20 @@ bool read_mig_instances(NvmlDevice& gpu, const Path& sysroot, Device& device) {
     device.partitions.push_back(std::move(partition));
   }
   return refused;
+}
+
+std::optional<std::vector<GpuUse>> read_mig_processes(NvmlDevice& gpu, const Device& device) {
+  if (device.partitions.empty()) return std::nullopt;
+  std::vector<GpuUse> all;
+  for (int slot = 0, slots = mig_slots(gpu); slot < slots; ++slot) {
+    const auto handle = gpu.get<nvml::Handle>(nvml::kMigHandle, slot);
+    if (!handle) continue;
+    NvmlDevice instance = gpu.child(*handle);
+    const auto uses = read_nvml_processes(instance, device);
+    if (!uses) return std::nullopt;
+    all.insert(all.end(), uses->begin(), uses->end());
+  }
+  return all;
 }
 
 }  // namespace gpuinv

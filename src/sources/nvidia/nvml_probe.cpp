@@ -60,8 +60,10 @@ NvmlGpu ask_gpu(const Library& library, unsigned index, const Opening& opening,
   } else if (context.needs.includes(need::kProcesses)) {
     read_load(gpu, report.device);
   }
-  if (context.needs.includes(need::kProcesses))
+  if (context.needs.includes(need::kProcesses)) {
     report.uses = read_nvml_processes(gpu, report.device);
+    if (!report.uses) report.uses = read_mig_processes(gpu, report.device);
+  }
   if (context.needs.includes(need::kHealth))
     report.device.nvidia->inforom_valid = is_inforom_valid(gpu, report.device, context);
   announce_device({});
