@@ -5,7 +5,7 @@
 #include <set>
 
 #include "agent/waiting.h"
-#include "config/agent_settings.h"
+#include "config/config.h"
 #include "sources/kernel_log/kmsg.h"
 
 namespace gpuinv {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/waiting.h"
-#include "config/agent_settings.h"
+#include "config/config.h"
 #include "inventory/document.h"
 
 namespace gpuinv {

@@ -6,7 +6,7 @@
 
 #include "agent/log.h"
 #include "base/json.h"
-#include "config/agent_settings.h"
+#include "config/config.h"
 
 namespace gpuinv {
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "base/units.h"
 
 namespace gpuinv {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "config/agent_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::fleet {
 

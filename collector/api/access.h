@@ -6,7 +6,7 @@
 #include <map>
 
 #include "collector/http/message.h"
-#include "config/server_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 

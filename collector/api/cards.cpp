@@ -2,7 +2,7 @@
 
 #include "collector/api/columns.h"
 #include "collector/api/handlers.h"
-#include "inventory/rack.h"
+#include "inventory/queries.h"
 
 namespace gpuinv::collector {
 namespace {

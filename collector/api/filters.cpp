@@ -2,7 +2,6 @@
 
 #include "base/find.h"
 #include "base/hostlist.h"
-#include "base/spelling.h"
 #include "base/text.h"
 #include "collector/store/nodes.h"
 #include "collector/store/placements.h"

@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "base/descriptor.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "collector/model/refusal.h"

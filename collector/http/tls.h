@@ -4,7 +4,7 @@
 
 #include <gnutls/gnutls.h>
 
-#include "config/server_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 

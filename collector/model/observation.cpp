@@ -12,7 +12,6 @@
 #include "inventory/cards.h"
 #include "inventory/fabric.h"
 #include "inventory/queries.h"
-#include "inventory/rack.h"
 #include "inventory/vendors.h"
 
 namespace gpuinv::collector {

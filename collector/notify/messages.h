@@ -5,7 +5,7 @@
 #include <span>
 
 #include "collector/model/news.h"
-#include "config/server_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 

@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "collector/ingest/writer.h"
-#include "config/server_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 

@@ -11,7 +11,7 @@
 #include "collector/store/placements.h"
 #include "inventory/codec.h"
 #include "inventory/fabric.h"
-#include "inventory/fault_fields.h"
+#include "inventory/inventory_fields.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "collector/store/layout.h"
-#include "config/server_settings.h"
+#include "config/config.h"
 
 namespace gpuinv::collector {
 namespace {

@@ -3,7 +3,7 @@
 // Where the fleet is kept: in a SQLite file, or in a PostgreSQL that collectors share. All of
 // this throws Error.
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "collector/store/database.h"
 
 namespace gpuinv::collector {

@@ -1,8 +1,12 @@
 #pragma once
 
+// Values that have public names: enums, and names from an open set.
+
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -31,5 +35,13 @@ std::optional<Enum> parse_enum(std::string_view name) {
   if (found == kNames.end()) return std::nullopt;
   return static_cast<Enum>(found - kNames.begin());
 }
+
+// A name from an open set, which later releases may add to. The tag gives each set its own type.
+template <class Tag>
+struct Name {
+  std::string text;
+
+  auto operator<=>(const Name&) const = default;  // NOLINT(modernize-use-nullptr)
+};
 
 }  // namespace gpuinv

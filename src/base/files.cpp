@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <thread>
 
-#include "base/descriptor.h"
 #include "base/ids.h"
 #include "base/text.h"
 

@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "base/spelling.h"
 #include "base/text.h"
 
 namespace gpuinv {

@@ -1,6 +1,7 @@
 #pragma once
 
-// String helpers, with those that make a driver's or a user's text safe to print.
+// String helpers, with those that make a driver's or a user's text safe to print, and those that
+// suggest the word that was meant.
 
 #include <charconv>
 #include <cstdint>
@@ -49,5 +50,12 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
   if (result.ec != std::errc{} || result.ptr != end) return std::nullopt;
   return number;
 }
+
+// The known word of which this one is most likely a slip, if any is close.
+std::optional<std::string> closest_word(std::string_view word,
+                                        const std::vector<std::string>& known);
+
+// " (did you mean 'WORD'?)", or nothing.
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& known);
 
 }  // namespace gpuinv

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <ctime>
 #include <span>
 
@@ -68,6 +69,13 @@ std::chrono::seconds parse_span(std::string_view text, std::string_view example)
 bool is_shown_as(Bytes size, Bytes limit) {
   const std::string shown = format_size(limit);
   return format_size(size) == shown && parse_size(shown) == limit;
+}
+
+std::optional<int> parse_thousandths(const std::string& text) {
+  char* end = nullptr;
+  const double percent = std::strtod(text.c_str(), &end);
+  if (end == text.c_str() || trim(end) != "%" || !(percent >= 0 && percent <= 100)) return {};
+  return static_cast<int>(std::lround(percent * 10));
 }
 
 }  // namespace
@@ -152,5 +160,19 @@ Time parse_deadline(std::string_view text, Time now) {
 bool is_at_least(Bytes size, Bytes limit) { return size >= limit || is_shown_as(size, limit); }
 
 bool is_at_most(Bytes size, Bytes limit) { return size <= limit || is_shown_as(size, limit); }
+
+Portion parse_node_limit(std::string_view text) {
+  if (const auto count = parse_number<int>(text); count >= 0) return {.count = *count};
+  if (const auto share = parse_thousandths(std::string(text))) return {.thousandths = *share};
+  throw Error("'{}' is neither a number of nodes nor a share from 0% to 100%", one_line(text));
+}
+
+Portion parse_memory_reserve(std::string_view text) {
+  if (!text.ends_with('%')) return {.count = parse_size(text)};
+  const auto share = parse_thousandths(std::string(text));
+  if (!share || share == 1000)
+    throw Error("'{}' is no share from 0% to under 100%", one_line(text));
+  return {.thousandths = *share};
+}
 
 }  // namespace gpuinv

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sizes, durations and times, with the forms in which people type and read them.
+// Sizes, durations, times and shares, with the forms in which people type and read them.
 
 #include <chrono>
 #include <cstdint>
@@ -50,5 +50,22 @@ Time parse_deadline(std::string_view text, Time now);
 // as 179.1 GiB, and must meet that limit.
 bool is_at_least(Bytes size, Bytes limit);
 bool is_at_most(Bytes size, Bytes limit);
+
+// An amount or a share: so many of a cluster's nodes, so much of the memory.
+struct Portion {
+  std::int64_t count = 0;
+  int thousandths = 0;
+
+  // Rounded down.
+  template <class Number>
+  Number of(Number whole) const {
+    return static_cast<Number>(count + whole / 1000 * thousandths +
+                               whole % 1000 * thousandths / 1000);
+  }
+};
+
+// Both throw Error.
+Portion parse_node_limit(std::string_view text);      // "12" or "20%".
+Portion parse_memory_reserve(std::string_view text);  // "8GiB" or "2%".
 
 }  // namespace gpuinv

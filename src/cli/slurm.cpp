@@ -3,7 +3,7 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "cli/check.h"
-#include "inventory/rack.h"
+#include "inventory/queries.h"
 #include "render/slurm/files.h"
 #include "render/slurm/gpus.h"
 #include "slurm/site.h"

@@ -2,7 +2,7 @@
 
 // The test itself, which a repair runs too.
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "cli/session.h"
 #include "gpu_test/plan.h"
 

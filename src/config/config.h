@@ -4,15 +4,89 @@
 
 #include <optional>
 
-#include "config/agent_settings.h"
 #include "config/condor_settings.h"
-#include "config/server_settings.h"
 #include "config/setting.h"
 #include "config/slurm_settings.h"
-#include "inventory/fault.h"
+#include "inventory/inventory.h"
 #include "inventory/profile.h"
+#include "net/endpoint.h"
 
 namespace gpuinv {
+
+struct FileSettings {
+  // Still a Setting, so that the agent, which knows the formats, can refuse it by its line.
+  std::optional<Setting> format;
+  Path path;
+  mode_t mode = 0644;
+  std::vector<std::string> on_change;
+  std::optional<Setting> on_change_setting;
+  Duration on_change_timeout = std::chrono::seconds(30);
+};
+
+// For each collector's queue.
+struct SpoolLimits {
+  int max_reports = 1000;
+  Bytes max_size = 64 * kMiB;
+};
+
+// When the agent scans, where it posts, and which files it writes.
+struct AgentSettings {
+  Duration interval = std::chrono::minutes(5);
+  Duration full_scan_interval = std::chrono::hours(1);
+  bool sysfs_only = false;
+  Path state_dir = "/var/lib/gpuinv";
+  Path run_dir = "/run/gpuinv";
+  SpoolLimits spool;
+  std::vector<Endpoint> collectors;
+  std::vector<FileSettings> files;
+
+  Path last_inventory() const { return run_dir / "inventory.json"; }
+};
+
+// A default folder is that of the machine under --sysroot. The site's own is taken as it is.
+inline Path folder_under(const Path& sysroot, const Path& folder) {
+  const bool is_default = folder == AgentSettings().state_dir || folder == AgentSettings().run_dir;
+  return is_default ? sysroot / folder.relative_path() : folder;
+}
+
+// Whether it is one line of the form http://HOST... or https://HOST...
+bool is_web_address(const std::string& url);
+
+enum class MessageFormat { json, slack, alertmanager };
+constexpr auto names_of(MessageFormat) { return enum_names("json", "slack", "alertmanager"); }
+
+// A webhook, Slack channel or Alertmanager that is told of incidents.
+struct ReceiverSettings {
+  Endpoint endpoint{.timeout = std::chrono::seconds(10), .max_backoff = std::chrono::minutes(1)};
+  std::optional<Path> url_file;  // In place of the endpoint's url, which is often a secret.
+  MessageFormat format = MessageFormat::json;
+  Severity min_severity = Severity::warning;
+  Duration group_wait = std::chrono::seconds(5);
+};
+
+// The collector's section. Each key but `notify` is also a flag of gpuinv-collector.
+struct ServerSettings {
+  std::string listen = "127.0.0.1:8790";
+  Path db = "gpuinv.db";  // Or a URL of PostgreSQL.
+  std::optional<Path> cert_file;
+  std::optional<Path> key_file;
+  std::optional<Path> client_ca_file;
+  std::optional<Path> write_token_file;
+  std::optional<Path> read_token_file;
+  std::optional<Path> admin_token_file;
+  std::optional<std::string> public_url;
+  std::vector<ReceiverSettings> notify;
+  bool allow_unauthenticated = false;
+  Duration stale_after = std::chrono::minutes(20);
+  Duration request_timeout = std::chrono::seconds(30);
+  std::optional<Duration> keep_inventories;  // Without it, for ever.
+};
+
+inline constexpr Duration kShortestServerDuration = std::chrono::seconds(1);
+
+inline bool is_postgresql_url(std::string_view db) {
+  return db.starts_with("postgresql://") || db.starts_with("postgres://");
+}
 
 inline constexpr std::string_view kDefaultConfigFile = "/etc/gpuinv/config.yaml";
 

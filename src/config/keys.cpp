@@ -4,7 +4,6 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "config/profile_settings.h"
 
 namespace gpuinv {
 namespace {

@@ -13,4 +13,7 @@ using Keys = std::map<std::string_view, Setting::Reader>;
 Keys agent_keys(AgentSettings& agent);
 Keys common_keys(Config& config, CodeCheck check_code);
 
+// The section `profiles`, whose keys are in profile_settings.cpp.
+std::vector<Profile> read_profiles(const Setting& section);
+
 }  // namespace gpuinv

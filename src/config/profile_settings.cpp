@@ -1,10 +1,9 @@
-#include "config/profile_settings.h"
-
 #include <algorithm>
 #include <regex>
 
 #include "base/text.h"
-#include "inventory/profile_keys.h"
+#include "config/keys.h"
+#include "inventory/profile.h"
 
 namespace gpuinv {
 namespace {

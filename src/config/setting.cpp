@@ -6,7 +6,6 @@
 #include <sstream>
 #include <utility>
 
-#include "base/spelling.h"
 #include "base/text.h"
 
 namespace gpuinv {

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/find.h"
-#include "base/spelling.h"
 #include "base/text.h"
 
 namespace gpuinv {

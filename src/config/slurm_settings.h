@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "base/units.h"
-#include "config/portion.h"
 
 namespace gpuinv {
 
 inline constexpr int kMaxShardsPerGpu = 1024;
+
+// For the nodes that are taken out of service for what gpuinv only infers.
+inline constexpr Portion kDefaultBrake{.thousandths = 200};
 
 struct SlurmSettings {
   Portion reserve_memory{.thousandths = 20};

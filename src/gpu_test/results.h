@@ -4,7 +4,7 @@
 
 #include "inventory/field.h"
 #include "inventory/inventory.h"
-#include "inventory/test_name.h"
+#include "inventory/last_test.h"
 
 namespace gpuinv {
 

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "base/cpu_list.h"
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "base/find.h"
 #include "gpu_test/checks.h"
 #include "inventory/codec.h"

@@ -7,8 +7,6 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "health/common_rules.h"
-#include "health/probes.h"
-#include "health/siblings.h"
 #include "inventory/queries.h"
 
 namespace gpuinv {

@@ -1,13 +1,11 @@
-#include "health/expectations.h"
-
 #include <algorithm>
 
 #include "base/find.h"
 #include "base/text.h"
 #include "health/adapters.h"
 #include "health/common_rules.h"
+#include "health/policy.h"
 #include "health/profiles.h"
-#include "health/purpose.h"
 #include "inventory/cards.h"
 
 namespace gpuinv {

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "health/expectations.h"
 #include "health/idle.h"
-#include "health/purpose.h"
+#include "health/policy.h"
 #include "inventory/device_choice.h"
 #include "inventory/fabric.h"
 

@@ -1,5 +1,3 @@
-#include "health/heat.h"
-
 #include "base/find.h"
 #include "health/common_rules.h"
 

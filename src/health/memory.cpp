@@ -1,5 +1,3 @@
-#include "health/memory.h"
-
 #include "base/text.h"
 #include "health/common_rules.h"
 #include "inventory/vendors.h"

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "health/rule.h"
-#include "inventory/test_name.h"
+#include "inventory/last_test.h"
 
 namespace gpuinv {
 

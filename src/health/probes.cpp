@@ -1,5 +1,3 @@
-#include "health/probes.h"
-
 #include <algorithm>
 
 #include "health/common_rules.h"

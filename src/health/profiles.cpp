@@ -9,10 +9,10 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "health/purpose.h"
+#include "health/policy.h"
 #include "inventory/device_choice.h"
 #include "inventory/fabric.h"
-#include "inventory/profile_keys.h"
+#include "inventory/profile.h"
 #include "inventory/queries.h"
 
 namespace gpuinv {

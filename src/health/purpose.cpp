@@ -1,8 +1,7 @@
-#include "health/purpose.h"
-
 #include <algorithm>
 
 #include "health/common_rules.h"
+#include "health/policy.h"
 #include "inventory/device_choice.h"
 #include "inventory/vendors.h"
 

@@ -1,5 +1,3 @@
-#include "health/siblings.h"
-
 #include <algorithm>
 #include <cstdlib>
 

@@ -4,7 +4,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "health/expectations.h"
+#include "health/policy.h"
 #include "inventory/queries.h"
 
 namespace gpuinv {

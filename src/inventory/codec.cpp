@@ -16,7 +16,7 @@ PropertyTypes property_types() {
   if constexpr (std::same_as<Table, CudaAttributes>) {
     for (const CudaAttribute& row : cuda_attributes()) types[row.name] = {"integer"};
   } else if constexpr (std::same_as<Table, NvmlProperties>) {
-    for (const NvmlProperty& row : nvml_properties())
+    for (const NvmlProperty& row : kNvmlProperties)
       types[row.name] = {row.is_text ? "string" : "integer"};
   } else {
     for (const OpenClGroup& group : opencl_property_groups()) {

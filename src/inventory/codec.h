@@ -1,11 +1,13 @@
 #pragma once
 
-// JSON for any struct that has a `fields` list. Slow to compile: include it in few source files.
+// JSON and a fingerprint for any struct that has a `fields` list. Slow to compile: include it in
+// few source files.
 
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/ids.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "inventory/walk.h"
@@ -177,5 +179,29 @@ T decode_as(const Json& json, std::string_view what) {
 
 // A value as a message quotes it.
 std::string brief(const Json& value);
+
+// Blanks each field as far as its rule says that it drifts.
+class DriftEraser {
+ public:
+  template <class T>
+  void operator()(T& value, const Rule& rule) {
+    if constexpr (std::same_as<T, Device>) in_cpu_ = value.type == DeviceType::cpu;
+    if (rule.drift == Drift::free || (rule.drift == Drift::on_cpu && in_cpu_)) value = T{};
+    if constexpr (std::same_as<T, Bytes>) {
+      if (rule.drift == Drift::by_pages) value = (value / (kGiB / 2) + 1) / 2;
+    }
+  }
+
+ private:
+  bool in_cpu_ = false;
+};
+
+// Equal for two values that differ only in what drifts, so that an unchanged node keeps its own.
+template <class T>
+std::string fingerprint_of(T value) {
+  DriftEraser eraser;
+  walk(value, {}, eraser);
+  return hash_text(compact_json(encode(value)));
+}
 
 }  // namespace gpuinv

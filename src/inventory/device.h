@@ -1,6 +1,6 @@
 #pragma once
 
-// One physical device. device_fields.h says what each field means.
+// One physical device, and the processes on it. device_fields.h says what each field means.
 
 #include <map>
 #include <optional>
@@ -9,13 +9,35 @@
 #include <vector>
 
 #include "base/enum_names.h"
-#include "base/name.h"
 #include "base/units.h"
-#include "inventory/gpu_process.h"
 #include "inventory/last_test.h"
 #include "inventory/pci_address.h"
 
 namespace gpuinv {
+
+enum class Scheduler { slurm, htcondor, kubernetes, unrecognised };
+constexpr auto names_of(Scheduler) {
+  return enum_names("slurm", "htcondor", "kubernetes", "unrecognised");
+}
+
+// A process that is on a GPU, or was at a fault. inventory_fields.h says what each field means.
+struct GpuProcess {
+  int pid = 0;
+  std::optional<std::string> name;
+  std::optional<std::string> user;
+  std::optional<std::string> job;
+  std::optional<Scheduler> scheduler;
+};
+
+// One process's present share of a GPU.
+struct GpuUse {
+  GpuProcess process;
+  std::optional<Bytes> memory_bytes;
+  std::optional<std::string> partition;
+};
+
+// "Slurm job 81234", "HTCondor slot1_1" or "pod UID"; nothing for a process outside any job.
+std::optional<std::string> job_of(const GpuProcess& process);
 
 using OptionalText = std::optional<std::string>;
 

@@ -4,9 +4,8 @@
 #include <set>
 
 #include "base/ids.h"
+#include "inventory/codec.h"
 #include "inventory/queries.h"
-#include "inventory/steady.h"
-#include "inventory/upgrade.h"
 #include "net/gzip.h"
 
 namespace gpuinv {

@@ -55,4 +55,7 @@ constexpr auto names_of(TypeFilter) {
 // Without the other devices and their findings. Unknown fields of what stays are kept.
 Document filter_by_type(Document document, TypeFilter filter);
 
+// Fills in what an older release left out. An inventory that has it already stays as it is.
+void upgrade(Inventory& inventory);
+
 }  // namespace gpuinv

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "inventory/rack.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 

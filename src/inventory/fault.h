@@ -1,11 +1,20 @@
 #pragma once
 
-// What has happened to a GPU. fault_fields.h says what each field means.
+// What has happened to a GPU, how grave it is and who is to blame. inventory_fields.h says what
+// each field means.
 
+#include "base/enum_names.h"
 #include "inventory/device.h"
-#include "inventory/severity.h"
 
 namespace gpuinv {
+
+enum class Severity { info, warning, critical };
+constexpr auto names_of(Severity) { return enum_names("info", "warning", "critical"); }
+
+enum class Blame { job, hardware, software, unknown, unrecognised };
+constexpr auto names_of(Blame) {
+  return enum_names("job", "hardware", "software", "unknown", "unrecognised");
+}
 
 enum class FaultKind { xid, sxid, aer, driver, test, unrecognised };
 constexpr auto names_of(FaultKind) {

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/find.h"
-#include "base/spelling.h"
 #include "base/text.h"
 #include "inventory/vendors.h"
 

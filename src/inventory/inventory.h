@@ -2,14 +2,65 @@
 
 // The record of one node. inventory_fields.h says what each field means.
 
-#include "inventory/adapter.h"
 #include "inventory/device.h"
 #include "inventory/fault.h"
-#include "inventory/probe_names.h"
 
 namespace gpuinv {
 
 inline constexpr std::string_view kSchemaVersion = "1.2";
+
+enum class AdapterKind { infiniband, roce, iwarp, efa, omni_path, slingshot, unrecognised };
+constexpr auto names_of(AdapterKind) {
+  return enum_names("infiniband", "roce", "iwarp", "efa", "omni_path", "slingshot", "unrecognised");
+}
+
+enum class PortState { down, init, armed, active, unrecognised };
+constexpr auto names_of(PortState) {
+  return enum_names("down", "init", "armed", "active", "unrecognised");
+}
+
+using CounterValues = std::map<std::string, std::int64_t, std::less<>>;
+
+struct AdapterPort {
+  int port = 1;
+  std::optional<PortState> state;
+  OptionalText physical_state;
+  OptionalText link_layer;
+  std::optional<double> gbps;
+  OptionalText netdev;
+  std::optional<bool> netdev_up;
+  std::optional<bool> was_active;
+  std::optional<double> best_gbps;
+  CounterValues counters;
+  CounterValues rises;
+  std::optional<int> rise_minutes;
+
+  bool is_active() const { return state == PortState::active; }
+};
+
+// An RDMA network adapter.
+struct Adapter {
+  std::string id;
+  std::string name;
+  std::optional<AdapterKind> kind;
+  OptionalText model;
+  OptionalText board_id;
+  OptionalText firmware;
+  OptionalText guid;
+  OptionalText serial;
+  OptionalText part_number;
+  std::optional<Pci> pci;
+  std::optional<int> pcie_generation;
+  std::vector<AdapterPort> ports;
+};
+
+// An adapter that the node should have, and that is missing.
+struct MissingAdapter {
+  std::string id;
+  PciAddress pci_address;
+  OptionalText name;
+  bool on_bus = false;
+};
 
 struct Generator {
   std::string name = "gpuinv";
@@ -76,6 +127,26 @@ struct Software {
   OptionalText rocm;
   std::optional<bool> peer_memory;
 };
+
+// A source's name, or SOURCE:DETAIL for a further probe of that source.
+using ProbeName = Name<struct ProbeTag>;
+
+// By these, rules and formats can ask how a probe fared without knowing its source.
+inline const ProbeName kHostProbe{"host"};
+inline const ProbeName kPciProbe{"pci"};
+inline const ProbeName kKfdProbe{"kfd"};
+inline const ProbeName kNvmlProbe{"nvml"};
+inline const ProbeName kCudaProbe{"cuda"};
+inline const ProbeName kOpenClProbe{"opencl"};
+inline const ProbeName kKernelLogProbe{"kernel_log"};
+inline const ProbeName kHistoryProbe{"history"};
+inline const ProbeName kProcessesProbe{"processes"};
+inline const ProbeName kRdmaProbe{"rdma"};
+inline const ProbeName kDumpProbe{"dump"};  // Its detail says what a tool's saved output lacks.
+
+inline ProbeName source_of(const ProbeName& probe) {
+  return {probe.text.substr(0, probe.text.find(':'))};
+}
 
 enum class ProbeStatus { ok, absent, failed, crashed, timeout, skipped, unfinished, unrecognised };
 constexpr auto names_of(ProbeStatus) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <span>
-
+#include "base/find.h"
 #include "inventory/field.h"
 
 // NVML's answers that gpuinv only records. A row is all that one takes: the probe, the schema,
@@ -29,7 +28,17 @@ struct NvmlProperty {
   unsigned field = 0;
 };
 
-std::span<const NvmlProperty> nvml_properties();
-Rule rule_of_nvml_property(std::string_view name);
+#define NUMBER(Call, name, label, rule) {name, label, rule, false, "nvmlDeviceGet" #Call},
+#define TEXT(Call, name, label, rule) {name, label, rule, true, "nvmlDeviceGet" #Call},
+#define FIELD(ID, number, name, label, rule) {name, label, rule, false, nullptr, number},
+inline constexpr NvmlProperty kNvmlProperties[] = {GPUINV_NVML_PROPERTIES(NUMBER, TEXT, FIELD)};
+#undef NUMBER
+#undef TEXT
+#undef FIELD
+
+inline Rule rule_of_nvml_property(std::string_view name) {
+  const NvmlProperty* row = find_by(kNvmlProperties, &NvmlProperty::name, name);
+  return row != nullptr ? row->rule : Rule{};
+}
 
 }  // namespace gpuinv

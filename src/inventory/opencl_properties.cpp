@@ -2,16 +2,94 @@
 #define CL_ENABLE_BETA_EXTENSIONS
 #include "inventory/opencl_properties.h"
 
+#include <CL/cl_ext.h>
+
 #include "base/find.h"
 #include "base/text.h"
-#include "inventory/opencl_names.h"
 
 namespace gpuinv {
 namespace opencl_table {
 namespace {
 
 using enum OpenClShape;
-namespace cl = opencl_names;
+
+// The names of OpenCL's bits and enums: the constant's own, without its prefix, in lower case.
+constexpr OpenClName kTypes[] = {{CL_DEVICE_TYPE_DEFAULT, "default"},
+                                 {CL_DEVICE_TYPE_CPU, "cpu"},
+                                 {CL_DEVICE_TYPE_GPU, "gpu"},
+                                 {CL_DEVICE_TYPE_ACCELERATOR, "accelerator"},
+                                 {CL_DEVICE_TYPE_CUSTOM, "custom"}};
+constexpr OpenClName kFloat[] = {
+    {CL_FP_DENORM, "denorm"},
+    {CL_FP_INF_NAN, "inf_nan"},
+    {CL_FP_ROUND_TO_NEAREST, "round_to_nearest"},
+    {CL_FP_ROUND_TO_ZERO, "round_to_zero"},
+    {CL_FP_ROUND_TO_INF, "round_to_inf"},
+    {CL_FP_FMA, "fma"},
+    {CL_FP_SOFT_FLOAT, "soft_float"},
+    {CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, "correctly_rounded_divide_sqrt"}};
+constexpr OpenClName kCache[] = {{CL_NONE, "none"},
+                                 {CL_READ_ONLY_CACHE, "read_only_cache"},
+                                 {CL_READ_WRITE_CACHE, "read_write_cache"}};
+constexpr OpenClName kLocalMemory[] = {
+    {CL_NONE, "none"}, {CL_LOCAL, "local"}, {CL_GLOBAL, "global"}};
+constexpr OpenClName kExecution[] = {{CL_EXEC_KERNEL, "kernel"},
+                                     {CL_EXEC_NATIVE_KERNEL, "native_kernel"}};
+constexpr OpenClName kQueue[] = {
+    {CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, "out_of_order_exec_mode_enable"},
+    {CL_QUEUE_PROFILING_ENABLE, "profiling_enable"}};
+constexpr OpenClName kDeviceEnqueue[] = {
+    {CL_DEVICE_QUEUE_SUPPORTED, "supported"},
+    {CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT, "replaceable_default"}};
+constexpr OpenClName kSvm[] = {{CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "coarse_grain_buffer"},
+                               {CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "fine_grain_buffer"},
+                               {CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, "fine_grain_system"},
+                               {CL_DEVICE_SVM_ATOMICS, "atomics"}};
+constexpr OpenClName kAtomics[] = {{CL_DEVICE_ATOMIC_ORDER_RELAXED, "order_relaxed"},
+                                   {CL_DEVICE_ATOMIC_ORDER_ACQ_REL, "order_acq_rel"},
+                                   {CL_DEVICE_ATOMIC_ORDER_SEQ_CST, "order_seq_cst"},
+                                   {CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM, "scope_work_item"},
+                                   {CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP, "scope_work_group"},
+                                   {CL_DEVICE_ATOMIC_SCOPE_DEVICE, "scope_device"},
+                                   {CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES, "scope_all_devices"}};
+constexpr OpenClName kPartition[] = {{CL_DEVICE_PARTITION_EQUALLY, "equally"},
+                                     {CL_DEVICE_PARTITION_BY_COUNTS, "by_counts"},
+                                     {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, "by_affinity_domain"},
+                                     {CL_DEVICE_PARTITION_BY_NAMES_INTEL, "by_names_intel"}};
+constexpr OpenClName kAffinity[] = {
+    {CL_DEVICE_AFFINITY_DOMAIN_NUMA, "numa"},
+    {CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, "l4_cache"},
+    {CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE, "l3_cache"},
+    {CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, "l2_cache"},
+    {CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE, "l1_cache"},
+    {CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE, "next_partitionable"}};
+
+// The rest belong to extensions that were provisional, so headers differ in which names they have.
+constexpr OpenClName kTerminate[] = {{1, "context"}};
+constexpr OpenClName kDotProduct[] = {{1, "input_4x8bit_packed"}, {2, "input_4x8bit"}};
+constexpr OpenClName kFloatAtomics[] = {{1, "global_load_store"}, {2, "global_add"},
+                                        {4, "global_min_max"},    {1 << 16, "local_load_store"},
+                                        {1 << 17, "local_add"},   {1 << 18, "local_min_max"}};
+constexpr OpenClName kCommandBuffer[] = {
+    {1, "kernel_printf"}, {2, "device_side_enqueue"}, {4, "simultaneous_use"}, {8, "out_of_order"}};
+constexpr OpenClName kMutableDispatch[] = {{1, "global_offset"},
+                                           {2, "global_size"},
+                                           {4, "local_size"},
+                                           {8, "arguments"},
+                                           {16, "exec_info"}};
+constexpr OpenClName kMemoryHandles[] = {{0x2060, "opaque_fd"},         {0x2061, "opaque_win32"},
+                                         {0x2062, "opaque_win32_kmt"},  {0x2063, "d3d11_texture"},
+                                         {0x2064, "d3d11_texture_kmt"}, {0x2065, "d3d12_heap"},
+                                         {0x2066, "d3d12_resource"},    {0x2067, "dma_buf"}};
+constexpr OpenClName kSemaphores[] = {{1, "binary"}};
+constexpr OpenClName kSemaphoreHandles[] = {{0x2055, "opaque_fd"},
+                                            {0x2056, "opaque_win32"},
+                                            {0x2057, "opaque_win32_kmt"},
+                                            {0x2058, "sync_fd"},
+                                            {0x2059, "d3d12_fence"}};
+constexpr OpenClName kIntelFeatures[] = {{1, "dp4a"}, {2, "dpas"}};
+constexpr OpenClName kIntelSharedMemory[] = {
+    {1, "access"}, {2, "atomic_access"}, {4, "concurrent_access"}, {8, "concurrent_atomic_access"}};
 
 constexpr std::string_view kNvQuery = "cl_nv_device_attribute_query";
 constexpr std::string_view kAmdQuery = "cl_amd_device_attribute_query";
@@ -29,7 +107,7 @@ std::vector<OpenClGroup> groups() {
        {{DEVICE(NAME), text, "Name"},
         {DEVICE(VENDOR), text, "Vendor"},
         {DEVICE(VENDOR_ID), number, "Vendor id"},
-        {DEVICE(TYPE), flags, "Type", "", cl::kTypes},
+        {DEVICE(TYPE), flags, "Type", "", kTypes},
         {DEVICE(VERSION), text, "OpenCL version"},
         {DEVICE(NUMERIC_VERSION), version, "OpenCL version as a number"},
         {CL_DRIVER_VERSION, "driver_version", text, "Driver version"},
@@ -58,9 +136,9 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(PRINTF_BUFFER_SIZE), bytes, "printf buffer"},
         {DEVICE(PROFILING_TIMER_RESOLUTION), number, "Profiling timer resolution (ns)"},
         {DEVICE(PARTITION_MAX_SUB_DEVICES), number, "Most sub-devices"},
-        {DEVICE(PARTITION_PROPERTIES), wide_choices, "Ways to partition", "", cl::kPartition},
-        {DEVICE(PARTITION_AFFINITY_DOMAIN), flags, "Partition affinity domains", "", cl::kAffinity},
-        {DEVICE(PARTITION_TYPE), wide_choices, "Partitioned by", "", cl::kPartition}}},
+        {DEVICE(PARTITION_PROPERTIES), wide_choices, "Ways to partition", "", kPartition},
+        {DEVICE(PARTITION_AFFINITY_DOMAIN), flags, "Partition affinity domains", "", kAffinity},
+        {DEVICE(PARTITION_TYPE), wide_choices, "Partitioned by", "", kPartition}}},
       {"Vector widths",
        {{DEVICE(PREFERRED_VECTOR_WIDTH_CHAR), number, "Preferred char vector width"},
         {DEVICE(PREFERRED_VECTOR_WIDTH_SHORT), number, "Preferred short vector width"},
@@ -77,17 +155,17 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(NATIVE_VECTOR_WIDTH_FLOAT), number, "Native float vector width"},
         {DEVICE(NATIVE_VECTOR_WIDTH_DOUBLE), number, "Native double vector width"}}},
       {"Floating point and integers",
-       {{DEVICE(HALF_FP_CONFIG), flags, "Half precision", "", cl::kFloat},
-        {DEVICE(SINGLE_FP_CONFIG), flags, "Single precision", "", cl::kFloat},
-        {DEVICE(DOUBLE_FP_CONFIG), flags, "Double precision", "", cl::kFloat},
+       {{DEVICE(HALF_FP_CONFIG), flags, "Half precision", "", kFloat},
+        {DEVICE(SINGLE_FP_CONFIG), flags, "Single precision", "", kFloat},
+        {DEVICE(DOUBLE_FP_CONFIG), flags, "Double precision", "", kFloat},
         {0x4233, "half_fp_atomic_capabilities_ext", flags, "Atomics in half precision",
-         "cl_ext_float_atomics", cl::kFloatAtomics},
+         "cl_ext_float_atomics", kFloatAtomics},
         {0x4231, "single_fp_atomic_capabilities_ext", flags, "Atomics in single precision",
-         "cl_ext_float_atomics", cl::kFloatAtomics},
+         "cl_ext_float_atomics", kFloatAtomics},
         {0x4232, "double_fp_atomic_capabilities_ext", flags, "Atomics in double precision",
-         "cl_ext_float_atomics", cl::kFloatAtomics},
+         "cl_ext_float_atomics", kFloatAtomics},
         {DEVICE(INTEGER_DOT_PRODUCT_CAPABILITIES_KHR), flags, "Integer dot product",
-         "cl_khr_integer_dot_product", cl::kDotProduct},
+         "cl_khr_integer_dot_product", kDotProduct},
         {DEVICE(INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR), dot_product_acceleration,
          "Fast 8-bit dot products", "cl_khr_integer_dot_product"},
         {DEVICE(INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR),
@@ -97,10 +175,10 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(MAX_MEM_ALLOC_SIZE), bytes, "Largest allocation", {}, {}, kMovesOnCpu},
         {DEVICE(ERROR_CORRECTION_SUPPORT), boolean, "Error correction"},
         {DEVICE(HOST_UNIFIED_MEMORY), boolean, "Unified with host memory"},
-        {DEVICE(GLOBAL_MEM_CACHE_TYPE), choice, "Global cache type", "", cl::kCache},
+        {DEVICE(GLOBAL_MEM_CACHE_TYPE), choice, "Global cache type", "", kCache},
         {DEVICE(GLOBAL_MEM_CACHE_SIZE), bytes, "Global cache"},
         {DEVICE(GLOBAL_MEM_CACHELINE_SIZE), bytes, "Global cache line"},
-        {DEVICE(LOCAL_MEM_TYPE), choice, "Local memory type", "", cl::kLocalMemory},
+        {DEVICE(LOCAL_MEM_TYPE), choice, "Local memory type", "", kLocalMemory},
         {DEVICE(LOCAL_MEM_SIZE), bytes, "Local memory"},
         {DEVICE(MAX_CONSTANT_BUFFER_SIZE), bytes, "Largest constant buffer"},
         {DEVICE(MAX_GLOBAL_VARIABLE_SIZE), bytes, "Largest global variable"},
@@ -111,14 +189,14 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(MEM_BASE_ADDR_ALIGN), number, "Base address alignment (bits)"},
         {DEVICE(MIN_DATA_TYPE_ALIGN_SIZE), bytes, "Smallest alignment of any type"},
         {DEVICE(GENERIC_ADDRESS_SPACE_SUPPORT), boolean, "Generic address space"},
-        {DEVICE(SVM_CAPABILITIES), flags, "Shared virtual memory", "", cl::kSvm},
-        {DEVICE(ATOMIC_MEMORY_CAPABILITIES), flags, "Atomic memory operations", "", cl::kAtomics},
-        {DEVICE(ATOMIC_FENCE_CAPABILITIES), flags, "Atomic fences", "", cl::kAtomics},
+        {DEVICE(SVM_CAPABILITIES), flags, "Shared virtual memory", "", kSvm},
+        {DEVICE(ATOMIC_MEMORY_CAPABILITIES), flags, "Atomic memory operations", "", kAtomics},
+        {DEVICE(ATOMIC_FENCE_CAPABILITIES), flags, "Atomic fences", "", kAtomics},
         {DEVICE(PREFERRED_PLATFORM_ATOMIC_ALIGNMENT), bytes, "Preferred alignment of SVM atomics"},
         {DEVICE(PREFERRED_GLOBAL_ATOMIC_ALIGNMENT), bytes, "Preferred alignment of global atomics"},
         {DEVICE(PREFERRED_LOCAL_ATOMIC_ALIGNMENT), bytes, "Preferred alignment of local atomics"},
         {DEVICE(EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR), choices, "External memory imports",
-         "cl_khr_external_memory", cl::kMemoryHandles}}},
+         "cl_khr_external_memory", kMemoryHandles}}},
       {"Images and pipes",
        {{DEVICE(IMAGE_SUPPORT), boolean, "Images"},
         {DEVICE(IMAGE2D_MAX_WIDTH), number, "Largest 2D image width"},
@@ -139,15 +217,15 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(PIPE_MAX_ACTIVE_RESERVATIONS), number, "Most active pipe reservations"},
         {DEVICE(PIPE_MAX_PACKET_SIZE), bytes, "Largest pipe packet"}}},
       {"Queues and execution",
-       {{DEVICE(EXECUTION_CAPABILITIES), flags, "Executes", "", cl::kExecution},
-        {DEVICE(QUEUE_PROPERTIES), flags, "Queues (OpenCL 1 name)", "", cl::kQueue},
-        {DEVICE(QUEUE_ON_HOST_PROPERTIES), flags, "Host queues", "", cl::kQueue},
-        {DEVICE(QUEUE_ON_DEVICE_PROPERTIES), flags, "Device queues", "", cl::kQueue},
+       {{DEVICE(EXECUTION_CAPABILITIES), flags, "Executes", "", kExecution},
+        {DEVICE(QUEUE_PROPERTIES), flags, "Queues (OpenCL 1 name)", "", kQueue},
+        {DEVICE(QUEUE_ON_HOST_PROPERTIES), flags, "Host queues", "", kQueue},
+        {DEVICE(QUEUE_ON_DEVICE_PROPERTIES), flags, "Device queues", "", kQueue},
         {DEVICE(QUEUE_ON_DEVICE_PREFERRED_SIZE), bytes, "Preferred device queue size"},
         {DEVICE(QUEUE_ON_DEVICE_MAX_SIZE), bytes, "Largest device queue"},
         {DEVICE(MAX_ON_DEVICE_QUEUES), number, "Most device queues"},
         {DEVICE(MAX_ON_DEVICE_EVENTS), number, "Most device events"},
-        {DEVICE(DEVICE_ENQUEUE_CAPABILITIES), flags, "Device-side enqueue", "", cl::kDeviceEnqueue},
+        {DEVICE(DEVICE_ENQUEUE_CAPABILITIES), flags, "Device-side enqueue", "", kDeviceEnqueue},
         {DEVICE(NON_UNIFORM_WORK_GROUP_SUPPORT), boolean, "Non-uniform work-groups"},
         {DEVICE(WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT), boolean,
          "Work-group collective functions"},
@@ -155,19 +233,18 @@ std::vector<OpenClGroup> groups() {
          "Sub-groups progress independently"},
         {DEVICE(PREFERRED_INTEROP_USER_SYNC), boolean, "Prefers user sync for interop"},
         {DEVICE(TERMINATE_CAPABILITY_KHR), flags, "Can terminate", "cl_khr_terminate_context",
-         cl::kTerminate},
+         kTerminate},
         {DEVICE(COMMAND_BUFFER_CAPABILITIES_KHR), flags, "Command buffers", "cl_khr_command_buffer",
-         cl::kCommandBuffer},
+         kCommandBuffer},
         {DEVICE(COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR), flags, "Command buffers need",
-         "cl_khr_command_buffer", cl::kQueue},
+         "cl_khr_command_buffer", kQueue},
         {DEVICE(MUTABLE_DISPATCH_CAPABILITIES_KHR), flags, "Mutable dispatch",
-         "cl_khr_command_buffer_mutable_dispatch", cl::kMutableDispatch},
-        {DEVICE(SEMAPHORE_TYPES_KHR), choices, "Semaphore types", "cl_khr_semaphore",
-         cl::kSemaphores},
+         "cl_khr_command_buffer_mutable_dispatch", kMutableDispatch},
+        {DEVICE(SEMAPHORE_TYPES_KHR), choices, "Semaphore types", "cl_khr_semaphore", kSemaphores},
         {DEVICE(SEMAPHORE_IMPORT_HANDLE_TYPES_KHR), choices, "Semaphore imports",
-         "cl_khr_external_semaphore", cl::kSemaphoreHandles},
+         "cl_khr_external_semaphore", kSemaphoreHandles},
         {DEVICE(SEMAPHORE_EXPORT_HANDLE_TYPES_KHR), choices, "Semaphore exports",
-         "cl_khr_external_semaphore", cl::kSemaphoreHandles}}},
+         "cl_khr_external_semaphore", kSemaphoreHandles}}},
       {"Compiler",
        {{DEVICE(COMPILER_AVAILABLE), boolean, "Compiler"},
         {DEVICE(LINKER_AVAILABLE), boolean, "Linker"},
@@ -243,21 +320,21 @@ std::vector<OpenClGroup> groups() {
         {DEVICE(NUM_EUS_PER_SUB_SLICE_INTEL), number, "Execution units in a sub-slice",
          kIntelQuery},
         {DEVICE(NUM_THREADS_PER_EU_INTEL), number, "Threads of an execution unit", kIntelQuery},
-        {DEVICE(FEATURE_CAPABILITIES_INTEL), flags, "Features", kIntelQuery, cl::kIntelFeatures},
+        {DEVICE(FEATURE_CAPABILITIES_INTEL), flags, "Features", kIntelQuery, kIntelFeatures},
         {DEVICE(SUB_GROUP_SIZES_INTEL), sizes, "Sub-group sizes",
          "cl_intel_required_subgroup_size"},
         {DEVICE(QUEUE_FAMILY_PROPERTIES_INTEL), intel_queue_families,
          "Queue families, with their queue counts", "cl_intel_command_queue_families"},
         {DEVICE(HOST_MEM_CAPABILITIES_INTEL), flags, "Unified host memory", kIntelUsm,
-         cl::kIntelSharedMemory},
+         kIntelSharedMemory},
         {DEVICE(DEVICE_MEM_CAPABILITIES_INTEL), flags, "Unified device memory", kIntelUsm,
-         cl::kIntelSharedMemory},
+         kIntelSharedMemory},
         {DEVICE(SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL), flags, "Unified memory, one device",
-         kIntelUsm, cl::kIntelSharedMemory},
+         kIntelUsm, kIntelSharedMemory},
         {DEVICE(CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL), flags,
-         "Unified memory, across devices", kIntelUsm, cl::kIntelSharedMemory},
+         "Unified memory, across devices", kIntelUsm, kIntelSharedMemory},
         {DEVICE(SHARED_SYSTEM_MEM_CAPABILITIES_INTEL), flags, "Unified system memory", kIntelUsm,
-         cl::kIntelSharedMemory},
+         kIntelSharedMemory},
         {DEVICE(PLANAR_YUV_MAX_WIDTH_INTEL), number, "Largest planar YUV width",
          "cl_intel_planar_yuv"},
         {DEVICE(PLANAR_YUV_MAX_HEIGHT_INTEL), number, "Largest planar YUV height",

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/find.h"
+#include "base/text.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/device_choice.h"
 #include "inventory/fabric.h"
@@ -262,6 +264,27 @@ OptionalText why_blind(const Inventory& inventory) {
 std::string describe(const Probe& probe) {
   return fmt::format("{}: {}{}", probe.name.text, name_of(probe.status),
                      probe.detail ? " (" + *probe.detail + ")" : "");
+}
+
+std::string describe(const Location& location) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view name, const auto& value) {
+    if (value) parts.push_back(fmt::format("{} {}", name, *value));
+  };
+  add("rack", location.chassis_serial);
+  add("slot", location.slot);
+  add("tray", location.tray);
+  add("module", location.module);
+  return join(parts, ", ");
+}
+
+OptionalText clique_of(const Inventory& inventory) {
+  std::map<std::string, int> gpus;
+  for (const Device& device : inventory.devices) {
+    if (device.nvidia && device.nvidia->fabric_clique) ++gpus[*device.nvidia->fabric_clique];
+  }
+  if (gpus.empty()) return inventory.node.last_clique;
+  return std::ranges::max_element(gpus, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
 }  // namespace gpuinv

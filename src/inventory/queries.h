@@ -115,4 +115,11 @@ OptionalText why_blind(const Inventory& inventory);
 // "nvml: timeout (in nvmlInit_v2)".
 std::string describe(const Probe& probe);
 
+// "rack 1820425190259, slot 14, tray 4, module 2", with the parts that are known.
+std::string describe(const Location& location);
+
+// The NVLink clique that most of the node's GPUs are in, or else the last one that it remembers.
+// A rack can hold several cliques.
+OptionalText clique_of(const Inventory& inventory);
+
 }  // namespace gpuinv

@@ -1,6 +1,7 @@
-#include "inventory/upgrade.h"
+// The one place that knows what older releases left out of an inventory. No rule has to.
 
 #include "base/find.h"
+#include "inventory/document.h"
 #include "inventory/queries.h"
 
 namespace gpuinv {

@@ -6,7 +6,7 @@
 
 #include <string>
 
-#include "base/descriptor.h"
+#include "base/files.h"
 
 namespace gpuinv {
 

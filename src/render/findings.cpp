@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
-#include "inventory/rack.h"
 #include "render/columns.h"
 
 namespace gpuinv {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/find.h"
-#include "health/expectations.h"
 #include "health/offer.h"
+#include "health/policy.h"
 #include "health/verdict.h"
 #include "inventory/fabric.h"
 #include "inventory/queries.h"

@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "health/profiles.h"
-#include "inventory/profile_keys.h"
+#include "inventory/profile.h"
 #include "render/columns.h"
 #include "render/slurm/types.h"
 

@@ -2,7 +2,7 @@
 
 // The child's side of a source. Slow to compile: for src/sources alone.
 
-#include "inventory/steady.h"
+#include "inventory/codec.h"
 #include "scan/anonymize.h"
 #include "scan/progress.h"
 #include "scan/source.h"

@@ -5,7 +5,7 @@
 #include <list>
 #include <map>
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "inventory/inventory.h"
 
 namespace gpuinv {

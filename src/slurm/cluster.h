@@ -2,7 +2,7 @@
 
 // The running controller, as one of its nodes asks it and tells it.
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "slurm/drain.h"
 
 namespace gpuinv::slurm {

@@ -5,7 +5,7 @@
 // Slurm has no lock, and no update that depends on what was there. So a node first adds a request
 // to its Comment, which takes nothing out of service, and then takes a census of all nodes.
 
-#include "config/portion.h"
+#include "base/units.h"
 #include "health/brake.h"
 #include "slurm/cluster.h"
 

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/find.h"
-#include "base/spelling.h"
 #include "base/text.h"
 #include "health/health.h"
 #include "sources/merge.h"

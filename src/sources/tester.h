@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "inventory/inventory.h"
-#include "inventory/test_name.h"
+#include "inventory/last_test.h"
 
 namespace gpuinv {
 

@@ -66,7 +66,7 @@ class Arbitrary {
     } else if constexpr (kIsA<T, Name>) {
       fill(value.text, rule);
     } else if constexpr (std::same_as<T, NvmlProperties>) {
-      for (const NvmlProperty& row : nvml_properties()) {
+      for (const NvmlProperty& row : kNvmlProperties) {
         value[std::string(row.name)] =
             row.is_text ? NvmlValue(text()) : NvmlValue(make<std::uint64_t>());
       }

@@ -58,7 +58,7 @@ inline Schema schema_of_cuda_attributes() {
 
 inline Schema schema_of_nvml_properties() {
   Schema properties;
-  for (const NvmlProperty& row : nvml_properties()) {
+  for (const NvmlProperty& row : kNvmlProperties) {
     properties[std::string(row.name)] = described(
         std::string(row.label) + ".", nullable({{"type", row.is_text ? "string" : "integer"}}));
   }

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "gpu_test/conclusion.h"
 #include "health/health.h"
+#include "health/policy.h"
 #include "health/profiles.h"
-#include "health/purpose.h"
 #include "inventory/vendors.h"
 #include "sources/node_memory/source.h"
 

@@ -6,7 +6,6 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/opencl_properties.h"
 #include "inventory/queries.h"

@@ -1,7 +1,6 @@
 #include "base/text.h"
 #include "inventory/nvml_properties.h"
 #include "inventory/queries.h"
-#include "inventory/rack.h"
 #include "render/show/sections.h"
 
 namespace gpuinv {
@@ -63,7 +62,7 @@ void show_nvidia(const Nvidia& nvidia, Sheet& sheet) {
   sheet.optional_row("InfoROM is intact", nvidia.inforom_valid);
   sheet.optional_row("vGPU licence", nvidia.vgpu_licence);
   show_memory_repair(nvidia.memory_repair, sheet);
-  for (const NvmlProperty& row : nvml_properties()) {
+  for (const NvmlProperty& row : kNvmlProperties) {
     const auto found = nvidia.properties.find(row.name);
     if (found == nvidia.properties.end()) continue;
     if (const auto* text = std::get_if<std::string>(&found->second)) sheet.row(row.label, *text);

@@ -9,7 +9,6 @@
 #include "health/remedy.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
-#include "inventory/rack.h"
 
 namespace gpuinv {
 namespace {

@@ -1,7 +1,6 @@
 #include "base/find.h"
 #include "base/text.h"
-#include "health/memory.h"
-#include "health/siblings.h"
+#include "health/common_rules.h"
 #include "inventory/fabric.h"
 #include "sources/amd/source.h"
 

@@ -214,7 +214,7 @@ void read_smi_power_and_properties(const SmiEntry& gpu, Device& device) {
        power["instantaneous_power_draw|instant_power_draw"].number("W"));
   device.power_limit_watts = power["current_power_limit|enforced_power_limit"].number("W");
   NvmlProperties& properties = device.nvidia->properties;
-  for (const NvmlProperty& row : nvml_properties()) properties[std::string(row.name)] = {};
+  for (const NvmlProperty& row : kNvmlProperties) properties[std::string(row.name)] = {};
   const auto take_limit = [&](const char* ours, std::string_view names) {
     if (const auto watts = power[names].number("W"))
       properties[ours] = static_cast<std::uint64_t>(std::llround(*watts * 1000));

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/cpu_list.h"
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "base/find.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"

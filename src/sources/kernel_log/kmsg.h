@@ -2,7 +2,6 @@
 
 // Reads the kernel's ring of records one by one, without waiting for new ones.
 
-#include "base/descriptor.h"
 #include "base/files.h"
 
 namespace gpuinv {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "inventory/fault_fields.h"
+#include "inventory/inventory_fields.h"
 
 namespace gpuinv {
 

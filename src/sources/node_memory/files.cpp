@@ -4,12 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/descriptor.h"
 #include "base/files.h"
 #include "base/find.h"
 #include "base/ids.h"
 #include "inventory/codec.h"
-#include "inventory/steady.h"
 #include "sources/host/kernel.h"
 
 namespace gpuinv {

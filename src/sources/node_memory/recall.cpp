@@ -1,9 +1,8 @@
 #include "sources/node_memory/recall.h"
 
 #include "base/find.h"
-#include "health/heat.h"
+#include "health/common_rules.h"
 #include "inventory/queries.h"
-#include "inventory/rack.h"
 #include "sources/kernel_log/kernel_log.h"
 #include "sources/node_memory/cards.h"
 #include "sources/node_memory/marks.h"

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "health/adapters.h"
-#include "health/purpose.h"
+#include "health/policy.h"
 #include "sources/kernel_log/message.h"
 #include "sources/node_memory/source.h"
 

@@ -1,7 +1,7 @@
 #include "sources/node_memory/source.h"
 
 #include "base/find.h"
-#include "inventory/rack.h"
+#include "inventory/queries.h"
 #include "scan/asker.h"
 #include "scan/sysfs.h"
 #include "sources/host/kernel.h"

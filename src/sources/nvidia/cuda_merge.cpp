@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/find.h"
-#include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "inventory/queries.h"
 #include "scan/vendor_values.h"

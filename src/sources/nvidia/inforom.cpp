@@ -2,7 +2,7 @@
 // So it runs only on an idle GPU, and its result is kept for the rest of the boot.
 
 #include "base/ids.h"
-#include "config/agent_settings.h"
+#include "config/config.h"
 #include "sources/host/kernel.h"
 #include "sources/nvidia/nvml_device.h"
 

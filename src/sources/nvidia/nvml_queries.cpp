@@ -70,7 +70,7 @@ void read_properties(NvmlDevice& gpu, Device& device) {
     device.pci->link.card_max_generation = positive<int>(gpu.get(nvml::kCardGeneration));
   }
   device.nvidia->module_id = gpu.number(nvml::kModuleId);
-  for (const NvmlProperty& row : nvml_properties()) {
+  for (const NvmlProperty& row : kNvmlProperties) {
     NvmlValue& value = device.nvidia->properties[std::string(row.name)];
     const auto take = [&](const auto& answer) {
       if (answer) value = *answer;

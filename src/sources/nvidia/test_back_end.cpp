@@ -5,7 +5,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "inventory/architectures.h"
 #include "inventory/cuda_attributes.h"
 #include "scan/library.h"
 #include "sources/nvidia/test_context.h"

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "health/probes.h"
+#include "health/common_rules.h"
 #include "inventory/vendors.h"
 #include "sources/opencl/source.h"
 

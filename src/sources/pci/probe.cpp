@@ -1,6 +1,6 @@
 #include <fcntl.h>
 
-#include "base/descriptor.h"
+#include "base/files.h"
 #include "base/find.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.h"
-#include "inventory/gpu_process.h"
+#include "inventory/device.h"
 
 namespace gpuinv {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/find.h"
+#include "health/common_rules.h"
 #include "health/offer.h"
-#include "health/probes.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/source.h"
 

@@ -4,8 +4,8 @@
 
 #include "base/find.h"
 #include "base/text.h"
+#include "health/common_rules.h"
 #include "health/rule.h"
-#include "health/siblings.h"
 #include "inventory/device_choice.h"
 #include "sources/nvidia/cuda_abi.h"
 #include "sources/nvidia/source.h"

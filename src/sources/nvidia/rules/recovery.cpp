@@ -1,7 +1,7 @@
 // What NVIDIA's driver itself says is wrong with a GPU, or with its own installation.
 
 #include "base/text.h"
-#include "health/memory.h"
+#include "health/common_rules.h"
 #include "health/rule.h"
 #include "sources/nvidia/nvml_abi.h"
 #include "sources/nvidia/source.h"

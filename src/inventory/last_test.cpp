@@ -1,4 +1,4 @@
-#include "inventory/test_name.h"
+#include "inventory/last_test.h"
 
 #include <fmt/core.h>
 
