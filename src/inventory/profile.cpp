@@ -15,6 +15,11 @@ namespace {
 ProfileValue profile_value(const OptionalText& text) { return {.text = text}; }
 ProfileValue profile_value(const std::optional<std::int64_t>& number) { return {.number = number}; }
 
+ProfileValue mig_mode(const Inventory& /*all*/, const Device& gpu) {
+  if (!gpu.nvidia || (!gpu.nvidia->mig.enabled && gpu.nvidia->mig_capable != false)) return {};
+  return {.number = has_mig_enabled(gpu)};
+}
+
 // MIG mode takes links down. A card that has none at all does not count them.
 ProfileValue active_links(const Inventory& all, const Device& gpu) {
   if (gpu.presence != Presence::answering || std::ranges::any_of(all.devices, has_mig_enabled))
@@ -65,12 +70,7 @@ constexpr ProfileKey kProfileKeys[] = {
      [](auto&, auto& gpu) { return profile_value(gpu.vbios); }},
     {"ecc", Kind::mode, Scope::gpu, "ECC",
      [](auto&, auto& gpu) { return profile_value(gpu.ecc.enabled); }},
-    {"mig", Kind::mode, Scope::gpu, "MIG",
-     [](auto&, auto& gpu) {
-       const bool is_known =
-           gpu.nvidia && (gpu.nvidia->mig.enabled || gpu.nvidia->mig_capable == false);
-       return is_known ? ProfileValue{.number = has_mig_enabled(gpu)} : ProfileValue{};
-     }},
+    {"mig", Kind::mode, Scope::gpu, "MIG", mig_mode},
     {"nvlinks", Kind::at_least, Scope::gpu, "the number of active NVLinks", active_links,
      [](auto&, auto& gpu) {
        return profile_value(nvlinks_up(gpu) > 0 ? nvlinks_up(gpu) : std::nullopt);

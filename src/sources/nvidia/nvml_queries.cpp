@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "inventory/nvml_properties.h"
 #include "sources/nvidia/nvml_device.h"
