@@ -15,7 +15,7 @@ from pathlib import Path
 
 from support.agent import AGENT, Agent
 from support.clock import Clock, stamp
-from support.collector import COLLECTOR, Collector
+from support.collector import COLLECTOR, Collector, reissued
 from support.gpu_test import Rack
 from support.kernel import DOUBLE_BIT, job, log, reboot, xid
 from support.machine import Machine
@@ -56,7 +56,6 @@ COMMANDS = [
     "slurm gres --skip-failed",
     "slurm node",
     "slurm dynamic",
-    "slurm topology",
     "list --fields host,serial,pci.address --csv",
     "condor -extra",
     "labels",
@@ -210,6 +209,7 @@ def freeze_repair(scratch, target):
         patient = Patient(cluster, lambda *lines: machine_in(folder / "machine", *lines))
         patient.set("command: 'true'")
         patient.node.change("[host]", "hostname = gpu004")
+        patient.run("test")
         reports = [patient.run("--json").stdout]
         patient.fall_ill()
         reports.append(patient.run("--json").stdout)
@@ -234,14 +234,12 @@ def fill_collector(scratch, stories, db=None):
             collector.acknowledge("gpu003", "the card is being swapped")
     collector.acknowledge("gpu002", "ticket 7", code="test_failed")
     collector.acknowledge("blind", "ticket 8", until="3650d")
-    sender, unchanged = Sender(), json.loads(stories[-1][-1])
-    for number in range(2):  # The second is stored as a heartbeat.
+    sender, last = Sender(), json.loads(stories[-1][-1])
+    for rack in "aabb":  # A heartbeat that a change has followed, and one that none has.
         clock.advance(300)
-        identity = f"00000000-0000-4000-8000-{number:012}"
-        sender.send(
-            collector, unchanged | {"report_id": identity, "collected_at": stamp(clock.now)}
-        )
-    assert sender.repeats == 1
+        report = reissued(last, labels={"rack": rack})
+        sender.send(collector, report | {"collected_at": stamp(clock.now)})
+    assert sender.repeats == 2
     clock.advance(DAY)
     answers = {route: collector.request("GET", f"/api/v1/{route}").text for route in ROUTES}
     return collector.stop(), {"now": clock.now, "answers": answers}

@@ -146,6 +146,7 @@ def test_a_repair_goes_on_from_its_step_and_its_attempt_still_counts(release, ma
         drain = ["scontrol", "update", "NodeName=gpu001", "State=DRAIN"]
         cluster.sh(shlex.join([*drain, f"Reason={frozen['reason']}"]))
         patient.boot()
+        patient.run("slurm", "health")  # As slurmd does before it registers.
         assert patient.steps(3) == ["settle", "resume", "in_service"]
         patient.fall_ill()
         state, message = patient.repair()
