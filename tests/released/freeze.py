@@ -182,6 +182,15 @@ def freeze_memory(scratch, target):
     return reports
 
 
+def freeze_private_names(scratch, target):
+    node = machine_in(scratch / "private", "h100x8", *job(4411, 81234))
+    agent = Agent(node.folder, node, faults={"share_processes": False})
+    log(node, xid(48, DOUBLE_BIT, pid=4411))
+    agent.once()
+    files = {file.name: file.read_text() for file in (node.folder / "state").glob("*.json")}
+    save(target / "private-names.json.gz", files)
+
+
 def reports_of_a_swap(scratch):
     node = machine_in(scratch / "swapped", "mixed", "[host]", "hostname = gpu003")
     reports = []
@@ -216,7 +225,9 @@ def freeze_repair(scratch, target):
         assert patient.steps(2) == ["evidence", "reboot"]
         reports.append(patient.run("--json").stdout)
         attempts = json.loads((patient.folder / "state/repair/attempts-1.json").read_text())
-        save(target / "repair.json.gz", {"reason": cluster.reason(), "attempts": attempts})
+        service = (patient.folder / "state/service-1.json").read_text()
+        stored = {"reason": cluster.reason(), "attempts": attempts, "service": service}
+        save(target / "repair.json.gz", stored)
     return [report.replace(str(patient.node.folder), "") for report in reports]
 
 
@@ -261,6 +272,7 @@ def freeze(scratch, target):
     stories = [freeze_spool(scratch, target), freeze_memory(scratch, target)]
     stories += [reports_of_a_swap(scratch), freeze_repair(scratch, target)]
     freeze_delivery(scratch, target)
+    freeze_private_names(scratch, target)
     for name, description in NODES.items():
         host = ("[host]", f"hostname = {name}")
         frozen = freeze_node(machine_in(scratch / name, *description, *host))

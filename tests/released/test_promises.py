@@ -125,6 +125,15 @@ def test_a_node_remembers_what_it_did(release, machine, tmp_path):
     assert not list(tmp_path.glob("state/*.damaged"))
 
 
+@with_file("private-names.json.gz")
+def test_names_that_were_kept_apart_are_put_back(release, machine, tmp_path):
+    (tmp_path / "state").mkdir()
+    for name, text in load(release / "private-names.json.gz").items():
+        (tmp_path / "state" / name).write_text(text)
+    story = Agent(tmp_path, machine("h100x8")).gpuinv("faults").stdout
+    assert "user u1042, process 4411 (python)" in story
+
+
 @with_file("delivery.json.gz")
 def test_a_delivery_is_judged_as_it_was(release, tmp_path):
     frozen = load(release / "delivery.json.gz")
@@ -143,10 +152,11 @@ def test_a_repair_goes_on_from_its_step_and_its_attempt_still_counts(release, ma
         patient = Patient(cluster, machine, settings="attempts: 1")
         (patient.folder / "state/repair").mkdir(parents=True)
         (patient.folder / "state/repair/attempts-1.json").write_text(json.dumps(attempts))
+        (patient.folder / "state/service-1.json").write_text(frozen["service"])
         drain = ["scontrol", "update", "NodeName=gpu001", "State=DRAIN"]
         cluster.sh(shlex.join([*drain, f"Reason={frozen['reason']}"]))
         patient.boot()
-        patient.run("slurm", "health")  # As slurmd does before it registers.
+        assert patient.service()["step"] == "reboot"
         assert patient.steps(3) == ["settle", "resume", "in_service"]
         patient.fall_ill()
         state, message = patient.repair()
