@@ -8,7 +8,9 @@ namespace gpuinv::collector {
 Service::Service(std::shared_ptr<const Settings> settings)
     : location(settings->config.server.db, upgrader_for(settings->config)),
       settings_(std::move(settings)),
-      reader(location.connect()),
+      // The database has a change a moment before the fleet in memory does. Whoever is told of it,
+      // by an answer or a message, must find it in the next answer too.
+      reader(location.connect(), [this](Database& database) { fleet.catch_up(database); }),
       writer(location.connect(), [this](Database& database) { fleet.catch_up(database); }),
       // More parsers would only wait for the one writer.
       parsers(std::clamp(std::thread::hardware_concurrency(), 1U, 4U)),

@@ -211,17 +211,29 @@ std::string label_of_postgresql(const std::string& url);
 // A connection that threads share for reading. It shows all that has been committed.
 class Reader {
  public:
-  explicit Reader(std::unique_ptr<Database> database) : database_(std::move(database)) {}
+  // `after_read` is called after each query, before its result is given.
+  explicit Reader(
+      std::unique_ptr<Database> database,
+      std::function<void(Database&)> after_read = [](Database&) {})
+      : database_(std::move(database)), after_read_(std::move(after_read)) {}
 
   // Calls `query` with the database, and gives its result.
   auto read(const auto& query) {
     const std::lock_guard lock(mutex_);
-    return query(*database_);
+    if constexpr (std::is_void_v<decltype(query(*database_))>) {
+      query(*database_);
+      after_read_(*database_);
+    } else {
+      auto result = query(*database_);
+      after_read_(*database_);
+      return result;
+    }
   }
 
  private:
   std::mutex mutex_;
   std::unique_ptr<Database> database_;
+  std::function<void(Database&)> after_read_;
 };
 
 // One page of a list that has the newest first.

@@ -58,6 +58,17 @@ def test_reports_of_one_node_to_two_collectors_at_once_give_one_history(pair, cl
     eventually(lambda: all(one.hostnames(state="critical") for one in pair))
 
 
+def test_no_answer_is_older_than_an_event_that_was_shown(pair, clock):
+    """The second collector learns of a report late, as any does for a moment after its commit."""
+    node = Node("gpu001", [Card(1)], clock)
+    for is_dead in [False, True] * 4:
+        clock.advance(60)
+        node.slots[0].is_dead = is_dead
+        pair[0].post(node.report())
+        assert pair[1].kinds() == pair[0].kinds()
+        assert pair[1].hostnames(state="critical" if is_dead else "ok") == ["gpu001"]
+
+
 def test_a_repeat_shows_on_the_other_and_is_never_taken_in_vain(pair, clock):
     node, sender = Node("gpu001", [Card(1)], clock), Sender()
     sender.post(pair[0], node.report())
