@@ -39,10 +39,12 @@ std::optional<int> die_limit_of(const Device& device) {
   return limits.operating_celsius ? limits.operating_celsius : limits.slowdown_celsius;
 }
 
-// Some drivers give no reasons. A low clock alone is no evidence, since a heavier job has that too.
+// Some drivers give no reasons, or only say that an admin has set the clocks. A low clock alone is
+// no evidence, since a heavier job has that too.
 std::optional<bool> is_slowed_by_heat(const Device& device) {
   constexpr int kNearLimitCelsius = 5;
-  if (const auto& reasons = device.readings.slowdown)
+  const auto& reasons = device.readings.slowdown;
+  if (reasons && *reasons != std::vector{Slowdown::clock_setting})
     return contains(*reasons, Slowdown::thermal_software) || contains(*reasons, Slowdown::thermal);
   const auto limit = die_limit_of(device);
   if (!limit || !device.readings.temperature_celsius) return std::nullopt;
