@@ -74,13 +74,16 @@ Inventory read_inventory(std::string_view text) {
   return inventory;
 }
 
-// A finding that the node ignores is ignored here too.
+// What the profiles find can be ignored here or by the node. All else is the node's own verdict.
 void hold_to_profiles(Inventory& inventory, const Config& config) {
   if (profiles_for(config.profiles, inventory.node.hostname).empty()) return;
   Policy policy{.ignore = config.ignore, .profiles = config.profiles};
   for (const Finding& finding : inventory.ignored_findings) {
     policy.ignore.push_back(finding.code.text + (finding.device ? "@" + *finding.device : ""));
   }
+  std::erase_if(policy.ignore, [](const std::string& entry) {
+    return !is_raised_by_profiles(IgnoreEntry(entry).code);
+  });
   reassess(inventory, {&kExpectationsRule}, policy);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/find.h"
 #include "collector/store/incidents.h"
+#include "health/policy.h"
 #include "inventory/device_choice.h"
 
 namespace gpuinv::collector {
@@ -27,10 +28,10 @@ bool is_accepted(const CardTest& slow, const Fleet& fleet, const std::vector<std
     device.serial = card->serial;
     if (card->address) device.pci = Pci{*card->address};
   }
-  return std::ranges::any_of(ignore, [&](const std::string& entry) {
-    const auto at = entry.find('@');
-    return entry.substr(0, at) == kSlowerThanPeers.code &&
-           (at == std::string::npos || is_meant_by(device, entry.substr(at + 1)));
+  return std::ranges::any_of(ignore, [&](const std::string& text) {
+    const IgnoreEntry entry(text);
+    return entry.code == kSlowerThanPeers.code &&
+           (!entry.device || is_meant_by(device, *entry.device));
   });
 }
 

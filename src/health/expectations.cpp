@@ -97,6 +97,17 @@ void check_profile(const Inventory& inventory, const Profile& profile, Findings&
     add(gpu, gpu_mismatches(inventory, *gpu, profile));
 }
 
+void check_remembered_cards(const Inventory& inventory, Findings& findings) {
+  if (why_list_is_partial(inventory)) return;
+  for (const CardIdentity& card : inventory.vanished_devices) {
+    Finding& finding = findings.add(kDeviceMissing, nullptr, describe(card));
+    finding.device = card.id;
+    finding.advice = fmt::format(
+        "Power-cycle the node and reseat the card. If it was meant to go, run `gpuinv clear {}`.",
+        to_string(card.pci_address));
+  }
+}
+
 void check_expectations(const Inventory& inventory, const Policy& policy, Findings& findings) {
   const auto profiles = profiles_for(policy.profiles, inventory.node.hostname);
   for (const Profile& profile : profiles) check_profile(inventory, profile, findings);
@@ -119,16 +130,7 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
     findings.add(kTooFewGpus, nullptr,
                  fmt::format("found {}, but expected {}{}", count_of(gpus, "GPU"), *least,
                              is_of_profile ? fmt::format(" (profile {})", profile->name) : ""));
-  }
-  // What the site expects counts for more than what the node remembers.
-  if (!policy.expected && (!least || gpus < least)) {
-    for (const CardIdentity& card : inventory.vanished_devices) {
-      Finding& finding = findings.add(kDeviceMissing, nullptr, describe(card));
-      finding.device = card.id;
-      finding.advice = fmt::format(
-          "Power-cycle the node and reseat the card. If it was meant to go, run `gpuinv clear {}`.",
-          to_string(card.pci_address));
-    }
+    if (!policy.expected) check_remembered_cards(inventory, findings);
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
@@ -140,7 +142,7 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
 }  // namespace
 
 const HealthRule kExpectationsRule{
-    nullptr,
+    check_remembered_cards,
     {&kDeviceMissing, &kTooFewGpus, &kSlurmMismatch, &kLinksMissing, &kProfileMismatch,
      &kExpectUnreadable, &kConfigMistake, &kNoProfile}};
 
@@ -150,12 +152,14 @@ void hold_to_expectations(Inventory& inventory, const Policy& policy) {
       policy.expect_gpus || std::ranges::any_of(profiles, [](const Profile& profile) {
         return profile.gpus.has_value();
       });
+  // What the site expects counts for more than what the node remembers.
+  const bool overrules_memory = counts_gpus && !inventory.vanished_devices.empty();
   const auto is_outdated = [&](const Finding& finding) {
     return (kTooFewGpus.is(finding) && counts_gpus) ||
            (kProfileMismatch.is(finding) && !profiles.empty()) ||
            (kNoProfile.is(finding) && !policy.profiles.empty()) ||
            (kLinksMissing.is(finding) && policy.expected) ||
-           (kDeviceMissing.is(finding) && (policy.expected || !inventory.vanished_devices.empty()));
+           (kDeviceMissing.is(finding) && (policy.expected || overrules_memory));
   };
   std::erase_if(inventory.findings, is_outdated);
   std::erase_if(inventory.ignored_findings, is_outdated);
@@ -170,6 +174,10 @@ std::optional<PciAddress> former_address(const Inventory& inventory, const Findi
   const auto* card = find_by(inventory.vanished_devices, &CardIdentity::id, *finding.device);
   if (card != nullptr) return card->pci_address;
   return parse_pci_address(finding.device->substr(finding.device->find('-') + 1));
+}
+
+bool is_raised_by_profiles(std::string_view code) {
+  return code == kProfileMismatch.code || code == kTooFewGpus.code || code == kDeviceMissing.code;
 }
 
 bool says_no_profile_applies(const Finding& finding) { return kNoProfile.is(finding); }

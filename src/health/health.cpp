@@ -69,21 +69,19 @@ void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
   });
 }
 
-// An entry is CODE, or CODE@DEVICE.
-bool is_accepted_by(const Inventory& inventory, const Finding& finding, const std::string& entry) {
-  const auto at = entry.find('@');
-  if (finding.code.text != entry.substr(0, at)) return false;
-  if (at == std::string::npos) return true;
+bool is_accepted_by(const Inventory& inventory, const Finding& finding, const IgnoreEntry& entry) {
+  if (finding.code.text != entry.code) return false;
+  if (!entry.device) return true;
   if (finding.adapter) {
     return std::ranges::any_of(all_adapters(inventory), [&](const Adapter& adapter) {
-      return adapter.id == finding.adapter && is_named_by(adapter, entry.substr(at + 1));
+      return adapter.id == finding.adapter && is_named_by(adapter, *entry.device);
     });
   }
   if (const auto address = former_address(inventory, finding)) {
-    return is_meant_by({.id = *finding.device, .pci = Pci{*address}}, entry.substr(at + 1));
+    return is_meant_by({.id = *finding.device, .pci = Pci{*address}}, *entry.device);
   }
   const Device* device = finding.device ? find_device(inventory, *finding.device) : nullptr;
-  return device != nullptr && is_meant_by(*device, entry.substr(at + 1));
+  return device != nullptr && is_meant_by(*device, *entry.device);
 }
 
 void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy) {
@@ -108,7 +106,7 @@ void set_aside_ignored(Inventory& inventory, const std::vector<std::string>& ign
   std::vector<Finding> standing;
   for (Finding& finding : inventory.findings) {
     const bool is_ignored = std::ranges::any_of(ignore, [&](const std::string& entry) {
-      return is_accepted_by(inventory, finding, entry);
+      return is_accepted_by(inventory, finding, IgnoreEntry(entry));
     });
     (is_ignored ? inventory.ignored_findings : standing).push_back(std::move(finding));
   }

@@ -14,12 +14,22 @@ struct IdleDemand {
   OptionalText job;                  // The processes of other jobs are no leftovers.
 };
 
+// An entry of `ignore`, which is CODE or CODE@DEVICE.
+struct IgnoreEntry {
+  explicit IgnoreEntry(std::string_view text) : code(text.substr(0, text.find('@'))) {
+    if (code.size() < text.size()) device = text.substr(code.size() + 1);
+  }
+
+  std::string code;
+  OptionalText device;
+};
+
 // What the site expects of the node, and what it accepts.
 struct Policy {
   std::optional<int> expect_gpus;
   std::optional<Inventory> expected;
   OptionalText why_no_expected;      // Its file could not be read.
-  std::vector<std::string> ignore;   // CODE or CODE@DEVICE.
+  std::vector<std::string> ignore;   // The text of each IgnoreEntry.
   std::vector<std::string> exclude;  // Devices, by address, id or model.
   std::optional<IdleDemand> idle;
   std::vector<Profile> profiles;
@@ -36,6 +46,8 @@ bool tells_of_missing_gpu(const Finding& finding);
 
 // Where the card was that the finding names, if that card has gone.
 std::optional<PciAddress> former_address(const Inventory& inventory, const Finding& finding);
+
+bool is_raised_by_profiles(std::string_view code);
 
 bool says_no_profile_applies(const Finding& finding);
 

@@ -42,9 +42,9 @@ void apply_fault_settings(const FaultSettings& settings, Inventory& inventory) {
   }
 }
 
-OptionalText why_not_a_finding_code(std::string_view code) {
-  if (code.ends_with('@')) return fmt::format("'{}' lacks the device after its @", one_line(code));
-  code = code.substr(0, code.find('@'));
+OptionalText why_not_a_finding_code(std::string_view entry) {
+  const auto [code, device] = IgnoreEntry(entry);
+  if (device == "") return fmt::format("'{}' lacks the device after its @", one_line(entry));
   std::vector<std::string> codes;
   for (const FindingKind* kind : kinds_of(all_rules())) codes.emplace_back(kind->code);
   if (contains(codes, code)) return std::nullopt;

@@ -9,7 +9,7 @@
 
 namespace gpuinv {
 
-OptionalText why_not_a_finding_code(std::string_view code);
+OptionalText why_not_a_finding_code(std::string_view entry);
 
 // load_config, with the codes of all the sources' findings.
 Config load_node_config(const std::optional<Path>& file, ConfigUser user);

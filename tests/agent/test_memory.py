@@ -89,6 +89,20 @@ def test_a_card_that_has_gone_is_missed_until_it_is_back_or_cleared(agent):
     assert check(agent) == ["device_missing"]
 
 
+def test_a_saved_node_misses_a_card_only_if_the_node_did_or_a_count_says_so(agent, tmp_path):
+    def judged(*flags):
+        return findings_of(run(GPUINV, "check", "--json", "--from", saved, *flags, status=None))
+
+    reboot(agent.node, *GONE)
+    saved = tmp_path / "node.json"
+    saved.write_text(agent.gpuinv("--json", "--expect-gpus", "2").stdout)
+    assert judged() == judged("--ignore", "persistence_off") == []
+    assert judged("--expect-gpus", "3") == ["device_missing", "too_few_gpus"]
+    saved.write_text(agent.gpuinv("--json").stdout)
+    assert judged() == judged("--ignore", "persistence_off") == ["device_missing"]
+    assert judged("--expect-gpus", "2") == []
+
+
 @pytest.mark.parametrize(
     "changes, settings",
     [
@@ -203,6 +217,9 @@ def test_without_reasons_for_a_slowdown_only_a_gpu_near_its_limit_is_held_by_hea
     assert found_at(20, *gpu2(95, 1000)) == found_at(22) == []
     assert found_at(26) == ["thermal_slowdown"]
     assert found_at(27, *gpu2(95, 1300)) == []
+    steady = "[gpus]", "sysfs.power_dpm_force_performance_level = perf_determinism"
+    assert found_at(30, *steady, *gpu2(95, 1000)) == []
+    assert found_at(36) == ["thermal_slowdown"]
 
 
 def test_the_third_hardware_fault_outlasts_a_reboot_until_the_card_is_replaced(agent):

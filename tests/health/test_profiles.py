@@ -213,3 +213,20 @@ def test_the_collector_shows_what_is_left_of_a_driver_upgrade(saved, tmp_path):
         assert collector.hostnames(finding="profile_mismatch") == []
     finally:
         collector.stop()
+
+
+@pytest.mark.parametrize("ignore", ["profile_mismatch", "profile_mismatch, pcie_link_narrow"])
+def test_the_collector_accepts_only_what_its_profiles_find(machine, tmp_path, ignore):
+    config = tmp_path / "config.yaml"
+    config.write_text(f"profiles: [{{nodes: n1, driver: 470}}]\nignore: [{ignore}]")
+    node = machine("rails", "[adapter0]", "width = 8", "[adapter1]", "width = 8")
+    report = json.loads(node.run("--json", "--ignore", "pcie_link_narrow@mlx5_0").stdout)
+    assert len(report["findings"]) == len(report["ignored_findings"]) == 1
+    collector = Collector(tmp_path, "--config", config).start()
+    try:
+        for name in "n1", "other":
+            collector.post(cloned(report, name))
+        assert collector.hostnames(finding="profile_mismatch") == []
+        assert collector.hostnames(finding="pcie_link_narrow") == ["n1", "other"]
+    finally:
+        collector.stop()
