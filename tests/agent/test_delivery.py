@@ -57,7 +57,9 @@ def test_other_statuses_keep_the_report_until_it_is_taken(reporter, collector):
 def test_a_fault_of_the_set_up_is_retried_slowly(reporter, collector):
     collector.always(401)
     reporter(max_backoff="5m").start()
-    time.sleep(1.5)  # The first retry of a 503 comes within a second.
+    first = wait_for(lambda: collector.requests)[0]
+    # The first retry of a 503 comes within a second.
+    wait_for(lambda: time.monotonic() > first.arrived + 1.5)
     assert len(collector.requests) == 1
 
 

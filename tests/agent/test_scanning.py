@@ -56,7 +56,7 @@ def test_a_failed_probe_is_asked_again(make_agent, machine):
 
 def test_scans_and_full_scans_come_by_themselves(make_agent):
     agent = make_agent(interval="1s", full_scan_interval="1s").start()
-    wait_for(lambda: agent.node.started().count("cuda") == 2)
+    wait_for(lambda: agent.node.started().count("cuda") >= 2)
 
 
 def test_sysfs_only_loads_no_driver(make_agent):

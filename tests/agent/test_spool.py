@@ -9,7 +9,7 @@ import pytest
 
 from support.agent import wait_for
 from support.kills import kill_at_random
-from support.mock_collector import MockCollector
+from support.mock_collector import Answer, MockCollector
 
 
 def racks(collector):
@@ -22,7 +22,9 @@ def live_through_an_outage(agent, collector, states):
     scans = [agent.start().inventory()]
     scans += [agent.reload(labels={"rack": state}) for state in states[1:]]
     agent.stop()
-    collector.always(200)
+    # A request that the stopped agent has left on its way still belongs to the outage.
+    collector.answer = lambda request: Answer(200 if request.headers["X-Later"] else 503)
+    agent.configure(collectors=[{"url": collector.url, "headers": {"X-Later": "yes"}}])
     agent.once()
     return scans + [agent.inventory()]
 

@@ -1,5 +1,6 @@
 """Real agents on fake machines, reporting to the real collector."""
 
+import re
 import time
 
 import pytest
@@ -99,13 +100,20 @@ def test_a_brief_fault_during_an_outage_keeps_its_length(collector, join):
 
 @on_sqlite
 def test_an_agent_logs_that_its_name_is_taken(collector, join):
+    def answered():
+        metrics = collector.request("GET", "/metrics").text
+        return sum(map(int, re.findall(r"(?m)^gpuinv_collector_reports_total\S* (\d+)", metrics)))
+
     target = {"url": f"{collector.url}/api/v1/inventories"}
     agents = [join("localhost", kind, target) for kind in ("h100", "mig")]
+    eventually(lambda: answered() >= 2)
     for uptime in range(90_000, 90_004):
         for boot, agent in enumerate(agents):
             boot_id = f"proc/sys/kernel/random/boot_id = boot-{boot}"
             agent.node.change("[files]", boot_id, f"proc/uptime = {uptime}.00 1.00")
+            before = answered()
             agent.scan()
-            eventually(lambda: not agent.spooled())
+            # The spool would not show a scan that changed nothing, which waits in memory.
+            eventually(lambda: answered() > before)
     for agent in agents:
         agent.wait_for_log("name_clash: 2 machines report as localhost")

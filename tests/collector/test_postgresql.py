@@ -6,10 +6,12 @@ import os
 import re
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.clock import Clock
 from support.collector import Collector, cloned, eventually, on_postgresql
 from support.load import lost_of, under_load, wait_for_more
 from support.model_node import Card, Node, address
@@ -163,7 +165,10 @@ def test_a_released_file_is_copied_whole(start, new_database, tmp_path):
     assert "already has nodes" in importer.run("import", file, status=1).stderr
     assert file.read_bytes() == released and list(tmp_path.iterdir()) == [file]
 
-    both = [start("--stale-after", "36500d", db=db) for db in (file, importer.db)]
+    clock = Clock(tmp_path)  # It stands still, since a list tells its time.
+    clock.advance(int(time.time()) - clock.now)
+    flags = "--stale-after", "36500d"
+    both = [start(*flags, db=db, prefix=clock.prefix) for db in (file, importer.db)]
     routes = ["nodes", "devices", "devices.csv", "events", "incidents", "slurm/nodes.conf"]
     routes += ["devices/1650000000042", "nodes/gpu001/inventories", "nodes/gpu001/inventories/2"]
     for route in routes:

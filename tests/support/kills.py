@@ -37,7 +37,9 @@ def kill_at_random(agent, collector, rounds, seed):
         agent.configure(labels={"round": number})
         (agent.folder / "log").write_text("")
         agent.launch()
-        if moments.random() < 0.3:
+        if number == 0:  # However slow the disk is, one state at least must not be lost.
+            wait_for(lambda: round_of(agent.inventory()) == 0)
+        elif moments.random() < 0.3:
             time.sleep(moments.uniform(0, until_written))
         else:  # Writing and sending take few milliseconds, so most kills aim there.
             wait_for(lambda: "scanned:" in agent.log() or agent.has_ended(), pause=0.0002)

@@ -42,10 +42,7 @@ class Handler(BaseHTTPRequestHandler):
         text = gzip.decompress(body) if self.headers["Content-Encoding"] == "gzip" else body
         is_resumed = getattr(self.connection, "session_reused", False)
         request = Request(self.path, self.headers, json.loads(text), body, is_resumed)
-        answer = self.server.answer(request)
-        if answer.status // 100 == 2 and not answer.hang and request.key:
-            self.server.stored.setdefault(request.key, request.report)
-        self.server.requests.append(request)
+        answer = self.server.take(request)
         if answer.hang:
             self.server.closing.wait()
         elif not answer.lost:
@@ -67,10 +64,30 @@ class MockCollector(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/reports"
-        self.requests = []
-        self.stored = {}  # By report id, in the order of arrival.
+        self.lock = threading.RLock()
+        self.forget()
         self.closing = threading.Event()
         self.always(200)
+
+    def take(self, request):
+        """In one step, so that a test which has seen any trace of a request finds all of them."""
+        with self.lock:
+            answer = self.answer(request)
+            if answer.status // 100 == 2 and not answer.hang and request.key:
+                self._stored.setdefault(request.key, request.report)
+            self._requests.append(request)
+        return answer
+
+    @property
+    def requests(self):
+        with self.lock:
+            return list(self._requests)
+
+    @property
+    def stored(self):
+        """By report id, in the order of arrival."""
+        with self.lock:
+            return dict(self._stored)
 
     def always(self, *status, **more):
         self.answer = lambda request: Answer(*status, **more)
@@ -84,8 +101,8 @@ class MockCollector(ThreadingHTTPServer):
         return list(self.stored.values())
 
     def forget(self):
-        self.requests.clear()
-        self.stored.clear()
+        with self.lock:
+            self._requests, self._stored = [], {}
 
     def handle_error(self, request, client_address):
         pass  # Agents get killed in mid-request.

@@ -89,6 +89,7 @@ def test_it_goes_on_updating_whatever_has_the_focus(page, fresh):
     for node in nodes:
         set_dead(fresh, node, False)
     page.shows("h1", "All 2 nodes are ok")
+    eventually(lambda: len(page.texts(".cells a")) == 2)  # The map is another request's answer.
     page.find(".cells a").send_keys(RIGHT)
     set_dead(fresh, new_node(1), False)
     set_dead(fresh, nodes[1], True)
@@ -189,6 +190,7 @@ def test_a_past_view_counts_ages_from_its_own_time(page, fresh, clock, machine):
     clock.advance(30 * 86400)
     page.open(fresh, f"nodes?at={then}").shows("td[data-name=Seen]", " ago")
     assert "days" not in "".join(page.texts("td"))
+    eventually(lambda: time.time() % 86400 < 86400 - 30)  # The browser's day must not end now.
     today = stamp(time.time())[:10]
     clock.advance(int(time.time()) - clock.now)
     page.open(fresh, f"?at={today}").shows(".banner", "not over")
