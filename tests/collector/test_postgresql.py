@@ -15,7 +15,8 @@ from support.clock import Clock
 from support.collector import Collector, cloned, eventually, on_postgresql
 from support.load import lost_of, under_load, wait_for_more
 from support.model_node import Card, Node, address
-from support.postgres import PASSWORD, Postgres, free_port
+from support.ports import reserve_port
+from support.postgres import PASSWORD, Postgres
 from support.programs import ROOT, require_tool
 from support.released import RELEASES
 from support.repeats import Sender
@@ -246,7 +247,7 @@ def page(name):
 
 def test_the_manuals_proxy_hides_a_dead_collector(pair, clock, tmp_path):
     proxy = Collector(tmp_path)
-    proxy.port = free_port()
+    proxy.port = reserve_port()
     site = re.search(r"```nginx\n(.*?)```", page("collector.md"), re.S)[1]
     site = re.sub(r"listen .*;", f"listen 127.0.0.1:{proxy.port};", re.sub(r"ssl_.*;", "", site))
     for name, collector in zip("ab", pair):

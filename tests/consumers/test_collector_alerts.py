@@ -7,9 +7,10 @@ import pytest
 import yaml
 
 from support.collector import Collector, eventually
+from support.ports import reserve_port
 from support.programs import ROOT, require_tool, run
 from support.receiver import new_node, notifying, set_dead
-from support.servers import free_port, serving
+from support.servers import serving
 
 RULES = ROOT / "packaging/snippets/prometheus-fleet-alerts.yml"
 
@@ -22,7 +23,7 @@ def collector(tmp_path):
 
 
 def test_alertmanager_holds_what_is_open_and_not_acknowledged(collector, tmp_path):
-    port = free_port()
+    port = reserve_port()
     (tmp_path / "am.yml").write_text("route: {receiver: nobody}\nreceivers: [{name: nobody}]")
     command = [require_tool("prometheus-alertmanager"), f"--config.file={tmp_path}/am.yml"]
     command += [f"--storage.path={tmp_path}/am", f"--web.listen-address=127.0.0.1:{port}"]

@@ -12,8 +12,9 @@ import pytest
 from support import kernel, simulated_fleet
 from support.agent import Agent, wait_for
 from support.collector import Collector
+from support.ports import reserve_port
 from support.programs import ROOT, require_tool, run
-from support.servers import free_port, serving
+from support.servers import serving
 
 if "GPUINV_GRAFANA_SCHEMA" not in os.environ:
     pytest.skip("slow: run scripts/test-dashboards", allow_module_level=True)
@@ -57,7 +58,7 @@ def prometheus(tmp_path, machine):
     """It scrapes the demo's fleet, and the agent of a node that has had trouble."""
     node = machine("h100x8", "[gpu1]", "nvml.CurrentClocksEventReasons = 0x68")
     kernel.log(node, kernel.xid(48, kernel.DOUBLE_BIT))
-    ports = {"agent": free_port(), "prometheus": free_port()}
+    ports = {"agent": reserve_port(), "prometheus": reserve_port()}
     with contextlib.ExitStack() as stack:
         collector = Collector(tmp_path).start()
         stack.callback(collector.stop)

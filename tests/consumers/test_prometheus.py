@@ -1,7 +1,6 @@
 """The metrics in promtool and node_exporter, and the alert rules on those metrics."""
 
 import re
-import socket
 import subprocess
 import time
 import urllib.request
@@ -11,6 +10,7 @@ import yaml
 
 from support.hostile import HOSTILE_TEXTS, with_text_everywhere
 from support.kernel import log, recovery_action, xid
+from support.ports import reserve_port
 from support.programs import ROOT, gpuinv, require_tool, run
 
 PROMTOOL = require_tool("promtool")
@@ -30,8 +30,7 @@ def test_promtool_has_no_complaint(machine, case):
 
 
 def scrape(folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = "{}:{}".format(*free.getsockname())
+    address = f"127.0.0.1:{reserve_port()}"
     flags = ["--collector.disable-defaults", "--collector.textfile"]
     flags += [f"--collector.textfile.directory={folder}", f"--web.listen-address={address}"]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

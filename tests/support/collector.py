@@ -1,5 +1,6 @@
 """A real gpuinv-collector, and a client that holds each of its answers against the description."""
 
+import contextlib
 import copy
 import functools
 import http.client
@@ -16,6 +17,7 @@ import jsonschema
 import pytest
 import yaml
 
+from support.ports import reserve_port
 from support.postgres import PASSWORD
 from support.programs import BUILD, ROOT, run
 
@@ -99,6 +101,7 @@ class Collector:
         self.prefix = prefix
         self.program = program
         self.process = None
+        self.port = None
         self.tls = None
         self.token = None
 
@@ -128,13 +131,21 @@ class Collector:
         if self.process and self.process.returncode is None:
             self.process.terminate()
             assert self.process.wait(60) == 0, self.log()
+            self.keep_port()
             assert PASSWORD not in self.log()
         return self
 
     def kill(self):
         self.process.kill()
         self.process.wait()
+        self.keep_port()
         return self
+
+    def keep_port(self):
+        """For its next start, and so that its clients reach no server of another test file."""
+        if self.port:
+            with contextlib.suppress(OSError):  # Only a next start is harmed, and that says so.
+                reserve_port(self.port)
 
     def log(self):
         return (self.folder / "log").read_text()

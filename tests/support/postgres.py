@@ -3,25 +3,20 @@
 import itertools
 import os
 import shutil
-import socket
 import tempfile
 from pathlib import Path
 
+from support.ports import reserve_port
 from support.programs import lacking, run
 
 PASSWORD = "hunter2-of-the-database"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 class Postgres:
     def __init__(self, is_durable=False):
         found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or lacking("PostgreSQL")
         self.programs = found[-1].parent
-        self.port = free_port()
+        self.port = reserve_port()
         self.is_durable = is_durable
         self.numbers = itertools.count()
         self.user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.

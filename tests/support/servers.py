@@ -7,11 +7,6 @@ import subprocess
 from support.collector import eventually
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
-
-
 @contextlib.contextmanager
 def serving(port, *command):
     def listens():

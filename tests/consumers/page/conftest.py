@@ -7,8 +7,9 @@ from support import simulated_fleet
 from support.browser import Page, emulate, launch, launch_firefox
 from support.certificates import issue
 from support.collector import Collector
+from support.ports import reserve_port
 from support.programs import require_tool
-from support.servers import free_port, serving
+from support.servers import serving
 
 NGINX = """
 daemon off; master_process off; pid {folder}/pid; events {{}}
@@ -90,7 +91,7 @@ def proxy(tmp_path):
 
     @contextlib.contextmanager
     def serve(collector, more=""):
-        port, file = free_port(), tmp_path / "nginx.conf"
+        port, file = reserve_port(), tmp_path / "nginx.conf"
         issue(tmp_path, "proxy")
         file.write_text(
             NGINX.format(folder=tmp_path, port=port, collector=collector.url, more=more)
