@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 
+#include "base/hostlist.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "slurm/run.h"
@@ -17,6 +18,18 @@ std::vector<std::string> lines_or_none(Duration limit,
   return split(ask_slurm(limit, command), "\n");
 } catch (const Error&) {
   return {};
+}
+
+// The last task of an array has the id of the whole, as has the first part of a heterogeneous job.
+// For that id scontrol shows all the others too.
+std::vector<std::string> record_of(const std::string& id) {
+  std::vector<std::string> record;
+  bool is_its_own = false;
+  for (const std::string& line : lines_or_none(kEpilogPatience, {"scontrol", "show", "job", id})) {
+    if (line.starts_with("JobId=")) is_its_own = line.starts_with("JobId=" + id + ' ');
+    if (is_its_own) record.push_back(line);
+  }
+  return record;
 }
 
 // The rest of the last line that starts so. The job's own words come earlier in its record.
@@ -54,8 +67,7 @@ std::vector<std::string> slurmd_files(const std::string& gres_name) {
     if (list->find('[') == list->npos) {
       files.push_back(list->substr(0, list->find(',')));
     } else {
-      std::ranges::move(lines_or_none(kEpilogPatience, {"scontrol", "show", "hostnames", *list}),
-                        std::back_inserter(files));
+      std::ranges::move(Hostlist(*list).names(), std::back_inserter(files));
     }
   }
   return files;
@@ -92,7 +104,7 @@ std::optional<EndedJob> ended_job() {
   EndedJob job{.id = environment_variable("SLURM_JOB_ID"),
                .uid = environment_variable("SLURM_JOB_UID"),
                .gid = environment_variable("SLURM_JOB_GID")};
-  const auto record = lines_or_none(kEpilogPatience, {"scontrol", "show", "job", job.id});
+  const auto record = record_of(job.id);
   const std::string times = rest_of_line(record, "StartTime=").value_or("");
   job.start = parse_seconds(times.substr(0, times.find(' ')));
   job.error_file = rest_of_line(record, "StdErr=");

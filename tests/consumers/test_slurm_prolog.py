@@ -73,6 +73,17 @@ def test_the_epilog_tells_only_the_job_whose_gpu_failed(node):
     assert fault.endswith("0000:2a:00.0 Xid 48: an uncorrectable memory error")
 
 
+def test_the_epilog_tells_only_that_task_of_an_array(node):
+    """The last task has the id of the whole array."""
+    fault = logging(node, 0, xid(48, "DBE", "0000:2a:00"))
+    script = f"""
+        sbatch -Q -o task%a -a 0-1%1 --gres=gpu:1 --wrap "[ \\$SLURM_JOB_ID != 1 ] || {fault}"
+        until [[ -e task1 ]]; do ((SECONDS < 200)); sleep 0.2; done
+        settle; grep -c 'had a fault' task0 task1 || true
+    """
+    assert with_script(node, "Epilog", script) == ["task0:0", "task1:1"]
+
+
 def test_the_epilog_catches_leftovers_on_the_jobs_gpus_alone(node):
     node.change(*process(4411), "[gpu2]", "nvml.ComputeRunningProcesses = 4411 1000000 0")
     script = "srun --gres=gpu:1 true; settle; state; srun --gres=gpu:2 true; settle; state"
