@@ -70,11 +70,7 @@ class RepairCommand {
   }
 
   void note(const slurm::NodeState& node) {
-    ServiceNote fresh{service_of(node, note_, current_time())};
-    if (note_ && fresh.status.state == ServiceState::in_service) {
-      fresh.status.drain_withheld = note_->status.drain_withheld;
-    }
-    note_ = std::move(fresh);
+    note_ = ServiceNote{service_of(node, note_, current_time())};
     try {
       if (!dry_run_) file_.store(*note_);
     } catch (const FileError& error) {
@@ -85,9 +81,11 @@ class RepairCommand {
   int repair(slurm::Cluster& cluster, const slurm::NodeState& node, const slurm::Drain& drain) {
     // The jobs are asked for first: a drained node gets no new ones, so none can be missed.
     const std::vector<slurm::Job> jobs = cluster.own_jobs();
-    // Only that flag shows this finding, and the costly checks would disturb a job.
-    const CheckFlags flags{.slurm = drain.cause.text.starts_with("slurm_mismatch")};
+    // Only these flags show these findings. Once a repair has begun, its test looks for processes.
+    const CheckFlags flags{.idle = drain.is_for("not_idle") && drain.state == ServiceState::drained,
+                           .slurm = drain.is_for("slurm_mismatch")};
     Session scan(session_.options());
+    // The costly checks would disturb a job.
     const Document document =
         checked_document(scan, flags, jobs.empty() ? need::kAll : need::kHealth | need::kAdapters);
     const Inventory& inventory = document.inventory;

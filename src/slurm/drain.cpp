@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/find.h"
 #include "base/text.h"
 #include "health/remedy.h"
 #include "health/verdict.h"
@@ -48,6 +49,8 @@ bool may_be_resumed(const NodeState& node) {
 }
 
 }  // namespace
+
+bool Drain::is_for(std::string_view code) const { return contains(split(cause.text, " :"), code); }
 
 std::string reason_for(const Drain& drain) {
   // A driver's words must not pass for our tags.

@@ -28,6 +28,9 @@ struct Drain {
   RepairProgress repair;  // While the state is `repairing`.
 
   bool operator==(const Drain&) const = default;
+
+  // Whether the reason names the finding with this code.
+  bool is_for(std::string_view code) const;
 };
 
 std::string reason_for(const Drain& drain);

@@ -128,8 +128,7 @@ class Planner {
     if (verdict_.status == NodeStatus::unknown) return wait(verdict_.summary);
     if (is_critical() && remedy == Remedy::none) return wait("no reboot mends " + verdict_.summary);
     // Any user can leave a process behind, so that is not held against the card.
-    const bool counts = at_.drain.cause.text.find(" not_idle ") == std::string::npos;
-    const int number = counts ? at_.earlier_attempts + 1 : 0;
+    const int number = at_.drain.is_for("not_idle") ? 0 : at_.earlier_attempts + 1;
     if (number > settings_.attempts) {
       return call_for_person(
           at_.drain,

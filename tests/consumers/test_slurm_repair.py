@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from support.kernel import findings_of, process
+from support.kernel import findings_of, log, process, xid
 from support.programs import gpuinv
-from support.repair import REBOOTS, Patient
+from support.repair import ADDRESS, REBOOTS, Patient
 from support.slurm import BOTH_SLURMS, Member, all_at_once, require_slurm, running_cluster
 
 require_slurm()
@@ -127,6 +127,19 @@ def test_a_gpu_that_the_test_left_out_has_not_passed(patient):
     assert patient.steps(1) == ["settle"]
     state, message = patient.repair()
     assert state == "needs_person" and "process 4411" in message
+
+
+@pytest.mark.parametrize("has_xid", [False, True], ids=["alone", "after a fault"])
+def test_what_a_job_left_behind_is_ended_by_a_reboot(cluster, patient, has_xid):
+    patient.set("command: 'true'")
+    patient.node.change(*process(4411), "[gpu0]", "nvml.ComputeRunningProcesses = 4411 1000000 0")
+    if has_xid:
+        log(patient.node, xid(119, "Timeout", ADDRESS), at=1)
+    patient.run("slurm", "health", "--idle")
+    assert patient.steps(2) == ["evidence", "reboot"]
+    assert f"attempt={int(has_xid)} " in cluster.reason(), "only the fault counts against the card"
+    patient.boot("[gpu0]", "nvml.ComputeRunningProcesses = -")
+    assert patient.steps(3) == ["settle", "resume", "in_service"]
 
 
 def test_a_card_is_repaired_only_so_often_even_without_a_disk(cluster, patient):
