@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/check.h"
 #include "cli/test.h"
+#include "gpu_test/conclusion.h"
 #include "health/offer.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
@@ -13,21 +14,14 @@
 namespace gpuinv {
 namespace {
 
-// A GPU that was left out, as one that is in use or hidden from this process, has not passed.
 slurm::BurnIn verdict_on_test(const TestRun& run, const Inventory& inventory) {
   using enum slurm::BurnIn::Result;
   if (run.status == TestStatus::critical) return {failed, run.summary};
   if (run.status == TestStatus::unknown) return {unfinished, run.summary};
   for (const Device& device : inventory.devices) {
     if (device.type != DeviceType::gpu || why_passed_over(inventory, device)) continue;
-    std::size_t passes = 0;
-    std::string why = "this process does not see it";
-    for (const DeviceOutcome& part : run.devices) {
-      if (part.device != device.id) continue;
-      if (part.status != TestStatus::skipped) ++passes;
-      why = part.detail.value_or(why);
-    }
-    if (passes < units_of(device).size()) return {unfinished, place_of(device) + ": " + why};
+    if (const OptionalText why = why_not_tested(run, device.id, units_of(device).size()))
+      return {unfinished, place_of(device) + ": " + *why};
   }
   return {passed, run.summary};
 }

@@ -62,7 +62,7 @@ void note_comparisons(const DeviceOutcome& part, TestOutcome& outcome) {
 std::optional<TestOutcome> outcome_for(const Device& device, const TestRun& run, Duration burn_in) {
   TestOutcome outcome{.device = device.id};
   LastTest& test = outcome.test;
-  std::size_t parts_tested = 0;
+  bool was_sick = false;
   Bytes tested = 0;
   for (const DeviceOutcome& part : run.devices) {
     if (part.device != device.id) continue;
@@ -75,10 +75,7 @@ std::optional<TestOutcome> outcome_for(const Device& device, const TestRun& run,
               .detail = detail};
       return outcome;
     }
-    if (part.was_in_use || (part.status != TestStatus::ok && part.status != TestStatus::warning)) {
-      continue;
-    }
-    ++parts_tested;
+    was_sick = was_sick || part.status == TestStatus::critical;
     tested += part.memory_tested_bytes;
     test.burn_in_seconds = burn_in_seconds_of(part, burn_in);
     keep_speeds(part, test);
@@ -88,7 +85,7 @@ std::optional<TestOutcome> outcome_for(const Device& device, const TestRun& run,
       fill(test.detail, detail);
     }
   }
-  if (parts_tested == 0 || parts_tested < units_of(device).size()) return std::nullopt;
+  if (was_sick || why_not_tested(run, device.id, units_of(device).size())) return std::nullopt;
   fill(test.detail, format_size(tested) + " of memory tested");
   return outcome;
 }
@@ -114,6 +111,21 @@ void conclude(TestRun& run) {
 std::string place_of(const DeviceOutcome& device) {
   return device.pci_address && device.id == device.device ? to_string(*device.pci_address)
                                                           : device.id;
+}
+
+OptionalText why_not_tested(const TestRun& run, const std::string& device, std::size_t units) {
+  std::size_t partitions = 0;
+  for (const DeviceOutcome& part : run.devices) {
+    if (part.device != device) continue;
+    if (part.status == TestStatus::skipped || part.status == TestStatus::unknown)
+      return part.detail.value_or("");
+    if (part.was_in_use) return "it was in use, so only a part of its memory was tested";
+    if (part.id == device) return std::nullopt;
+    ++partitions;
+  }
+  if (partitions == 0) return "this process does not see it";
+  if (partitions >= units) return std::nullopt;
+  return fmt::format("only {} of its {} partitions took the test", partitions, units);
 }
 
 void keep_speeds(const DeviceOutcome& part, LastTest& kept) {

@@ -91,6 +91,33 @@ def test_a_node_that_delivered_nothing_or_only_half(rack):
     assert "n[2-3]: 8 GPUs not tested" in text and "n3.test.json: " in text
 
 
+def deliver(bench, *arguments):
+    """Puts a node's own test and inventory into a folder, and gives why each GPU is not tested."""
+    folder = bench.folder / "delivered"
+    folder.mkdir(exist_ok=True)
+    bench.run("test", *arguments, "--json", "-o", folder / "node.test.json")
+    bench.run("--json", "-o", folder / "node.json")
+    node = json.loads(gpuinv("accept", folder, "--json", status=None).stdout)["nodes"][0]
+    return [device["why_untested"] for device in node["devices"]]
+
+
+def test_a_gpu_that_was_in_use_has_not_passed(bench):
+    node = bench("h100", "[gpu0]", "cuda.free = 140e6", "nvml.ComputeRunningProcesses = 4411 1000 0")
+    assert deliver(node, "--force") == ["it was in use, so only a part of its memory was tested"]
+
+
+def test_only_all_its_partitions_pass_a_gpu(bench):
+    node = bench("mig")
+    first = node.node.inventory()["devices"][0]["partitions"][0]["id"]
+    assert deliver(node, first, "1") == ["only 1 of its 3 partitions took the test", None]
+    assert deliver(node) == [None, None]
+
+
+def test_graphics_in_the_processor_beside_real_cards_need_no_test(bench):
+    graphics = "model = mi210", "address = 0000:c1:00.0", "ids = 1002:150e", "render = 129"
+    assert deliver(bench("h100", "[gpu1]", *graphics, "inner_width = -")) == [None]
+
+
 def test_two_machines_of_one_name_do_not_hide_each_other(rack):
     with rack.edit("n2.json") as inventory:
         inventory["node"]["hostname"] = "N1.example.org"

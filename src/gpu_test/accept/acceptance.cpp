@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "gpu_test/conclusion.h"
 #include "health/health.h"
+#include "health/offer.h"
 #include "health/policy.h"
 #include "health/profiles.h"
+#include "inventory/queries.h"
 #include "inventory/vendors.h"
 #include "sources/node_memory/source.h"
 
@@ -47,11 +49,10 @@ void take_run(const TestRun& run, Candidate& node) {
       gpu = &gpus.emplace_back(Device{.id = part.device, .name = part.name, .serial = part.serial});
       if (part.pci_address) gpu->pci = Pci{*part.pci_address};
     }
+    if (const OptionalText why = why_not_tested(run, gpu->id, node.units[gpu->id]))
+      node.why_untested[gpu->id] = *why;
+    if (part.status == TestStatus::skipped || part.status == TestStatus::unknown) continue;
     const std::string detail = part.detail.value_or("");
-    if (part.status == TestStatus::skipped || part.status == TestStatus::unknown) {
-      node.why_untested[gpu->id] = detail;
-      continue;
-    }
     if (part.status == TestStatus::warning) object_to(node, kTestWarned, gpu, detail);
     if (part.status == TestStatus::critical)
       object_to(node, kTestFailed, gpu, detail).advice.reset();
@@ -180,7 +181,10 @@ Candidate candidate_of(const Inventory& inventory, std::span<const Profile> prof
     for (const auto& [key, demand] : profile.demands) new_card.demands.erase(key);
   }
   for (const Device& gpu : inventory.devices) {
-    if (gpu.type == DeviceType::cpu || is_exempt(inventory, gpu)) continue;
+    if (gpu.type == DeviceType::cpu || is_exempt(inventory, gpu) ||
+        is_integrated_beside_cards(inventory, gpu))
+      continue;
+    node.units[gpu.id] = units_of(gpu).size();
     node.traits.add_gpu(gpu, driver_version_of(inventory.software, gpu));
     node.inventory.devices.push_back({.id = gpu.id,
                                       .type = gpu.type,

@@ -18,6 +18,7 @@ struct Candidate {
   int peer_number = 0;                              // By which the Peers know it.
   std::vector<std::string> gaps;                    // What is missing for a verdict.
   std::map<std::string, std::string> why_untested;  // By the GPU's id.
+  std::map<std::string, std::size_t> units;         // How many each GPU has for jobs.
 
   const std::string& name() const { return inventory.node.hostname; }
   NodeStatus status() const;
