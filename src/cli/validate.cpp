@@ -7,33 +7,27 @@
 namespace gpuinv {
 namespace {
 
-bool holds_only_dumps(const std::string& bytes) {
-  return std::ranges::all_of(node_texts_in(bytes), [](const NodeText& node) {
-    return capture_of_dump(node.text, node.name).has_value();
-  });
+// One line for each fault, each starting with `name`.
+std::string faults_of_node(const NodeText& node, const std::string& name) try {
+  constexpr std::size_t kMostFaults = 200;
+  // A dump is valid if it can be read, since gpuinv makes the inventory.
+  if (!is_json_object(node.text) && capture_of_dump(node.text, node.name)) return "";
+  std::string lines;
+  const auto faults = find_faults(parse_json(node.text), kMostFaults);
+  for (const std::string& fault : faults) lines += fmt::format("{}: {}\n", name, fault);
+  if (faults.size() == kMostFaults) lines += name + ": there may be more faults\n";
+  return lines;
+} catch (const Error& error) {
+  return fmt::format("{}: {}\n", name, error.what());
 }
 
-// One line for each fault, each naming the file.
-std::string faults_of_file(const Path& file) {
-  constexpr std::size_t kMostFaults = 200;
-  std::string text;
-  try {
-    text = read_file(file, kMaxSavedBytes);
-  } catch (const Error& error) {
-    return fmt::format("{}\n", error.what());
-  }
-  try {
-    // A dump is valid if it can be read, since gpuinv makes the inventory.
-    if (!is_json_object(text) && holds_only_dumps(text)) return "";
-    std::string lines;
-    const auto faults = find_faults(parse_json(text), kMostFaults);
-    for (const std::string& fault : faults)
-      lines += fmt::format("{}: {}\n", input_name(file), fault);
-    if (faults.size() == kMostFaults) lines += input_name(file) + ": there may be more faults\n";
-    return lines;
-  } catch (const Error& error) {
-    return fmt::format("{}: {}\n", input_name(file), error.what());
-  }
+std::string faults_of_file(const Path& file) try {
+  std::string lines;
+  for (const NodeText& node : read_node_texts(file))
+    lines += faults_of_node(node, input_name(file) + (node.name.empty() ? "" : ": " + node.name));
+  return lines;
+} catch (const Error& error) {
+  return fmt::format("{}\n", error.what());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 """--from, validate and --yaml."""
 
+import gzip
 import json
 import random
 
@@ -73,6 +74,21 @@ def test_a_bad_file_gets_one_line_with_file_and_cause(inventory, tmp_path, cause
     assert result.stdout == "" and result.stderr.count("\n") == 1
     assert cause in result.stderr.partition(str(file))[2]
     assert cause.removeprefix("not a valid inventory") in gpuinv("validate", file, status=1).stdout
+
+
+def test_validate_reads_a_file_as_all_other_commands_do(inventory, tmp_path):
+    text = json.dumps(inventory)
+    forms = {
+        "gzipped": gzip.compress(text.encode()),
+        "powershell": text.encode("utf-16"),
+        "pdsh": f"n1: {text}\nn2: {text}\n".encode(),
+    }
+    for name, content in forms.items():
+        (tmp_path / name).write_bytes(content)
+        gpuinv("list", "--from", tmp_path / name)
+        assert gpuinv("validate", tmp_path / name).stdout == f"{tmp_path / name}: valid\n"
+    faults = gpuinv("validate", "-", input=f"n1: {text}\nn2: {{}}\n", status=1).stdout
+    assert "standard input: n2: $" in faults and "n1" not in faults
 
 
 def test_64_levels_are_allowed(inventory):
