@@ -15,13 +15,6 @@ Path as_path(const std::string& text) {
   return text;
 }
 
-Path as_folder(const std::string& text) {
-  std::error_code ignored;
-  if (!std::filesystem::is_directory(text, ignored))
-    throw Error("'{}' is not a folder", one_line(text));
-  return text;
-}
-
 TypeFilter as_type(const std::string& text) {
   const auto type = parse_enum<TypeFilter>(to_lower(text));
   if (!type) throw Error("'{}' is none of gpu, cpu, accelerator, default and all", one_line(text));
@@ -65,8 +58,8 @@ void declare_global_flags(CLI::App& app, GlobalOptions& options) {
       ->check([](const std::string& code) { return why_not_a_finding_code(code).value_or(""); });
   add_value(app, "--config", "FILE", options.config, as_path,
             "The configuration file (/etc/gpuinv/config.yaml)");
-  add_value(app, "--sysroot", "DIR", options.sysroot, as_folder,
-            "Read /sys and /proc under this folder");
+  add_value(app, "--sysroot", "DIR", options.sysroot, "Read /sys and /proc under this folder")
+      ->check(CLI::ExistingDirectory.description(""));
 }
 
 // Runs gpuinv-fleet from beside this program or from PATH. It returns only if there is none.

@@ -146,8 +146,9 @@ std::string fault_headline(const std::string& whose, std::size_t faults,
 }
 
 // Tells of the nodes that have a fault, and names those together that know too little.
-int tell_faults_of_saved(Session& session, const FaultQuery& query) {
-  auto all = session.map_saved([&](const Document& document) -> std::optional<FaultsOfNode> {
+int tell_faults_of_saved(Session& session, const FaultQuery& query, const SavedNodes& files,
+                         const SavedNodes::Reader& reader) {
+  auto all = files.map(reader, [&](const Document& document) -> std::optional<FaultsOfNode> {
     try {
       return answer_query(query, document.inventory, false);
     } catch (const Error&) {
@@ -190,15 +191,17 @@ int tell_faults(Session& session, const FaultQuery& query) {
   session.hurry();
   FaultSettings& settings = session.config().faults;
   settings.share_processes = true;  // This stays on the node.
-  if (query.log) {
-    session.read_instead(*query.log, [&](const NodeText& node, const Path& file) {
-      return document_in_log(node, file, settings);
-    });
-  }
-  if (session.reads_many()) return tell_faults_of_saved(session, query);
-  const Inventory inventory = session.fresh_document(need::kHealth).inventory;
+  const auto read_log = [&](const NodeText& node, const Path& file) {
+    return document_in_log(node, file, settings);
+  };
+  const SavedNodes::Reader reader = query.log ? SavedNodes::Reader(read_log) : session.reader();
+  const SavedNodes files(query.log ? std::vector{*query.log} : session.options().from);
+  if (files.are_many()) return tell_faults_of_saved(session, query, files, reader);
+  const bool is_saved = query.log || !session.options().from.empty();
+  const Inventory inventory =
+      (is_saved ? files.only(reader) : session.fresh_document(need::kHealth)).inventory;
   const auto [hostname, faults, gaps, story, passes, data] =
-      answer_query(query, inventory, session.is_live() || query.log);
+      answer_query(query, inventory, session.is_live());
   if (session.print_as_data(data)) return 0;
   if (query.brief) std::ranges::for_each(gaps, complain);
   session.print(query.brief

@@ -152,16 +152,9 @@ Capture Session::capture(Needs needs) {
 }
 
 SavedNodes::Reader Session::reader() {
-  if (other_reader_) return other_reader_;
   return [this, &site = policy()](const NodeText& node, const Path& file) {
     return filtered(document_in(node, file, config_->faults, site));
   };
-}
-
-void Session::read_instead(const Path& file, SavedNodes::Reader reader) {
-  options_.from = {file};
-  saved_ = SavedNodes(options_.from);
-  other_reader_ = std::move(reader);
 }
 
 Document Session::fresh_document(Needs needs) {
@@ -196,12 +189,6 @@ Document read_unjudged(const Path& file) {
     return document_in(node, of, {}, {});
   };
   return SavedNodes({file}).only(read);
-}
-
-Document Session::with_slurm_shortfalls(const Document& document,
-                                        std::vector<std::string> shortfalls) {
-  return under_policy(document,
-                      {.ignore = policy().ignore, .slurm_shortfalls = std::move(shortfalls)});
 }
 
 Inventory Session::rescan(Needs needs, Duration timeout) {

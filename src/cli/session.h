@@ -97,12 +97,6 @@ class Session {
   // How a saved node's text becomes its document.
   SavedNodes::Reader reader();
 
-  // Takes this file for --from, and reads its nodes in another way.
-  void read_instead(const Path& file, SavedNodes::Reader reader);
-
-  // The document as this session's policy judges it, with these further faults.
-  Document with_slurm_shortfalls(const Document& document, std::vector<std::string> shortfalls);
-
   // Writes the whole result to standard output, or atomically to the -o file if that differs.
   void print(std::string_view text) const;
 
@@ -121,7 +115,6 @@ class Session {
   std::optional<Config> config_;
   std::optional<Policy> policy_;
   SavedNodes saved_;
-  SavedNodes::Reader other_reader_;
   Scanner scanner_;
   std::optional<Capture> last_scan_;
   std::chrono::steady_clock::time_point deadline_;
