@@ -51,7 +51,7 @@ Action declare_validate(CLI::App& command);
 // Adds `health`, `prolog` and `epilog` to `slurm`, and gives the action of each by its name.
 std::map<std::string, Action> declare_slurm_hooks(CLI::App& slurm);
 
-std::vector<Command> commands();
+std::span<const Command> commands();
 
 // The flag parser would take `-extra` for five short flags. So those of the words after `condor`
 // that are not gpuinv's own travel as values of a hidden flag.

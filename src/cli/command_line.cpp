@@ -146,7 +146,7 @@ int run_command_line(std::vector<std::string> words) {
   GlobalOptions options;
   declare_global_flags(app, options);
   std::map<std::string_view, Action> actions;
-  const std::vector<Command> all = commands();
+  const std::span<const Command> all = commands();
   for (const Command& command : all) {
     CLI::App& inner = *app.add_subcommand(std::string(command.name), std::string(command.summary));
     inner.group("Commands")->footer([&app, &command] { return footer_of(app, command); });

@@ -62,6 +62,8 @@ constexpr Command kCommands[] = {
      "gpuinv condor -extra", declare_condor, false, 1, 1},
     {"labels", "Kubernetes node labels, as a file for Node Feature Discovery",
      "gpuinv labels -o /etc/kubernetes/node-feature-discovery/features.d/gpuinv", declare_labels},
+    {"metrics", "Prometheus metrics, as a file for node_exporter",
+     "gpuinv metrics -o /var/lib/prometheus/node-exporter/gpuinv.prom", declare_format},
     {"diff",
      "What changed between two inventories; exits 0 if nothing, 1 if something, 2 on trouble",
      "gpuinv --json | gpuinv diff node.json -", declare_diff, true, 2},
@@ -80,14 +82,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-std::vector<Command> commands() {
-  std::vector<Command> all(std::begin(kCommands), std::end(kCommands));
-  auto place = std::ranges::find(all, "labels", &Command::name);
-  for (const Format& format : formats()) {
-    if (!format.summary.empty())
-      place = all.insert(place + 1, {format.name, format.summary, format.example, declare_format});
-  }
-  return all;
-}
+std::span<const Command> commands() { return kCommands; }
 
 }  // namespace gpuinv

@@ -32,13 +32,10 @@ constexpr Format kFormats[] = {
     {"condor", render_condor, true},
     // Not held back by a blind scan: its health label has to say so.
     {"labels", render_labels},
-    {.name = "metrics",
-     .render =
-         [](const Document& document, const Config&) {
-           return with_readings(print_metrics(document.inventory), document);
-         },
-     .summary = "Prometheus metrics, as a file for node_exporter",
-     .example = "gpuinv metrics -o /var/lib/prometheus/node-exporter/gpuinv.prom"},
+    {"metrics",
+     [](const Document& document, const Config&) {
+       return with_readings(print_metrics(document.inventory), document);
+     }},
 };
 
 }  // namespace

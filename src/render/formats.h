@@ -23,9 +23,6 @@ struct Format {
   Rendered (*render)(const Document&, const Config&);
   // A scheduler acts on it, so a blind scan must not replace it.
   bool for_scheduler = false;
-  // With a summary, `gpuinv NAME` prints it. A format that takes flags has a command of its own.
-  std::string_view summary;
-  std::string_view example;
 };
 
 std::span<const Format> formats();
