@@ -93,8 +93,9 @@ Document checked_document(Session& session, const CheckFlags& flags, Needs needs
   if (flags.idle) session.demand_idle(flags.demand);
   Document document = session.fresh_document(flags.idle ? needs | need::kProcesses : needs);
   if (!flags.slurm) return document;
-  return under_policy(document, {.ignore = session.config().ignore,
-                                 .slurm_shortfalls = slurm_shortfalls(session, document.inventory)});
+  return under_policy(document,
+                      {.ignore = session.config().ignore,
+                       .slurm_shortfalls = slurm_shortfalls(session, document.inventory)});
 }
 
 void add_check_flags(CLI::App& command, CheckFlags& flags) {

@@ -19,16 +19,6 @@ void add_check_flags(CLI::App& command, CheckFlags& flags);
 // One node, with all the findings that these flags ask for. Throws Error.
 Document checked_document(Session& session, const CheckFlags& flags, Needs needs = need::kVerdict);
 
-struct SlurmCheckFlags {
-  std::optional<Path> conf;
-  bool controller = false;
-  OptionalText node;
-  std::string fail_on = "warning";
-};
-
-void declare_slurm_check(CLI::App& command, SlurmCheckFlags& flags);
-int run_slurm_check(Session& session, const SlurmCheckFlags& flags, const SlurmSettings& settings);
-
 // The name that slurmd gives, or else the one that slurm.conf has for this host.
 std::string slurm_node_name(Session& session, const Inventory& inventory);
 

@@ -34,6 +34,7 @@ Action declare_check(CLI::App& command);
 Action declare_test(CLI::App& command);
 Action declare_accept(CLI::App& command);
 Action declare_slurm_test(CLI::App& command);  // In accept.cpp.
+Action declare_slurm_check(CLI::App& command);
 Action declare_status(CLI::App& command);
 Action declare_faults(CLI::App& command);
 Action declare_clear(CLI::App& command);  // In faults.cpp.

@@ -2,7 +2,7 @@
 
 #include "base/find.h"
 #include "base/text.h"
-#include "cli/check.h"
+#include "cli/command.h"
 #include "inventory/queries.h"
 #include "render/slurm/files.h"
 #include "render/slurm/gpus.h"
@@ -31,10 +31,9 @@ struct SlurmFlags {
   std::vector<std::string> types;
   std::vector<std::string> features;
   std::vector<std::string> node_keys;
-  SlurmCheckFlags check;
 };
 
-SlurmSettings settings_with(SlurmSettings settings, const SlurmFlags& flags) {
+void apply_slurm_flags(const SlurmFlags& flags, SlurmSettings& settings) {
   settings.reserve_memory = flags.reserve_memory.value_or(settings.reserve_memory);
   settings.shards = flags.shards.value_or(settings.shards);
   settings.static_mig |= flags.given.static_mig;
@@ -55,7 +54,17 @@ SlurmSettings settings_with(SlurmSettings settings, const SlurmFlags& flags) {
   } catch (const Error& error) {
     throw UsageError("{}", error.what());
   }
-  return settings;
+}
+
+// A file that lacked a node would take that node out of the cluster, so any error ends the command.
+template <class Digest>
+auto digest_every_node(Session& session, const Digest& digest) {
+  std::vector<std::invoke_result_t<Digest, const Document&>> nodes;
+  for (auto& saved : session.map_saved(digest)) {
+    if (!saved.result) throw Error("{}", saved.error);
+    nodes.push_back(std::move(*saved.result));
+  }
+  return nodes;
 }
 
 struct Described {
@@ -63,36 +72,21 @@ struct Described {
   std::set<std::string> models;
 };
 
-Described describe_for_slurm(const Inventory& inventory, const SlurmSettings& settings) {
-  Described described{describe_slurm_node(inventory, settings)};
-  for (const SlurmGpu& gpu : slurm_gpus_at_hand(inventory, settings))
-    described.models.insert(gpu.type.model);
-  return described;
-}
-
-Rendered render_slurm_fleet(Session& session, const SlurmFile& file, const SlurmSettings& settings,
-                            std::set<std::string>& models) {
-  if (file.for_fleet == nullptr) throw UsageError("slurm {} describes one node", file.name);
-  auto all = session.map_saved([&](const Document& document) {
+std::vector<Described> describe_nodes(Session& session) {
+  const auto describe = [&settings = session.config().slurm](const Inventory& inventory) {
+    Described described{describe_slurm_node(inventory, settings)};
+    for (const SlurmGpu& gpu : slurm_gpus_at_hand(inventory, settings))
+      described.models.insert(gpu.type.model);
+    return described;
+  };
+  if (!session.reads_many()) return {describe(session.named_document(need::kHealth).inventory)};
+  return digest_every_node(session, [&](const Document& document) {
     try {
-      return describe_for_slurm(document.inventory, settings);
+      return describe(document.inventory);
     } catch (const Error& error) {
       throw Error("{}: {}", document.inventory.node.hostname, error.what());
     }
   });
-  std::set<std::string_view> names;
-  std::vector<const SlurmNode*> fleet;
-  for (auto& saved : all) {
-    // A file that lacked a node would take that node out of the cluster.
-    if (!saved.result) throw Error("{}", saved.error);
-    const SlurmNode& node = saved.result->node;
-    if (!names.insert(node.name).second) {
-      throw Error("{0}: two inventories describe the node {0}; keep one", node.name);
-    }
-    fleet.push_back(&node);
-    models.merge(saved.result->models);
-  }
-  return file.for_fleet(fleet);
 }
 
 // Beside it, under a name that no earlier copy has.
@@ -118,18 +112,22 @@ int print_slurm_file(Session& session, const Rendered& rendered) {
   return 0;
 }
 
-int run_slurm(Session& session, const SlurmFile& file, const SlurmSettings& settings) {
-  Rendered rendered;
+int run_slurm(Session& session, const SlurmFile& file) {
+  const bool is_for_fleet = session.reads_many();
+  if (is_for_fleet && file.for_fleet == nullptr)
+    throw UsageError("slurm {} describes one node", file.name);
+  std::vector<Described> nodes = describe_nodes(session);
+  std::set<std::string_view> names;
   std::set<std::string> models;
-  if (session.reads_many()) {
-    rendered = render_slurm_fleet(session, file, settings, models);
-  } else {
-    Described described =
-        describe_for_slurm(session.named_document(need::kHealth).inventory, settings);
-    rendered = file.for_node(described.node);
-    models = std::move(described.models);
+  std::vector<const SlurmNode*> fleet;
+  for (auto& [node, its_models] : nodes) {
+    if (!names.insert(node.name).second)
+      throw Error("{0}: two inventories describe the node {0}; keep one", node.name);
+    models.merge(its_models);
+    fleet.push_back(&node);
   }
-  for (const auto& [model, type] : settings.types) {
+  Rendered rendered = is_for_fleet ? file.for_fleet(fleet) : file.for_node(*fleet.front());
+  for (const auto& [model, type] : session.config().slurm.types) {
     if (models.empty() || models.contains(model)) continue;
     rendered.warnings.push_back(
         fmt::format("the Type {} is for \"{}\", which no GPU here is; they are \"{}\"", type, model,
@@ -164,13 +162,9 @@ std::vector<std::string> keep_known_nodes(const Path& sysroot,
 Rendered render_slurm_topology(Session& session) {
   if (session.options().from.empty())
     throw UsageError("slurm topology needs the inventories of all nodes: pass --from DIR");
-  std::vector<NodeInClique> nodes;
-  for (const auto& saved : session.map_saved([](const Document& document) {
-         return NodeInClique{document.inventory.node.hostname, clique_of(document.inventory)};
-       })) {
-    if (!saved.result) throw Error("{}", saved.error);
-    nodes.push_back(*saved.result);
-  }
+  auto nodes = digest_every_node(session, [](const Document& document) {
+    return NodeInClique{document.inventory.node.hostname, clique_of(document.inventory)};
+  });
   const auto unknown = keep_known_nodes(session.options().sysroot, nodes);
   Rendered file = slurm_topology_conf(nodes);
   file.warnings.insert(file.warnings.end(), unknown.begin(), unknown.end());
@@ -181,10 +175,8 @@ Rendered render_slurm_topology(Session& session) {
 
 Action declare_slurm(CLI::App& command) {
   const auto flags = std::make_shared<SlurmFlags>();
-  declare_slurm_check(
-      *command.add_subcommand(
-          "check", "Where the site's own files disagree with the hardware; exits as gpuinv check"),
-      flags->check);
+  const Action check = declare_slurm_check(*command.add_subcommand(
+      "check", "Where the site's own files disagree with the hardware; exits as gpuinv check"));
   for (const SlurmFile& file : kSlurmFiles) {
     command.add_subcommand(file.name, file.summary)
         ->footer("The flags of `gpuinv slurm --help` and `gpuinv --help` work here too.");
@@ -211,7 +203,7 @@ Action declare_slurm(CLI::App& command) {
                    "The cluster has ConstrainDevices=yes, so the order of GPUs does not matter");
   command.add_flag("--skip-failed", flags->given.skip_failed,
                    "Leave out GPUs that have failed or are unknown, rather than stop");
-  return [flags, hooks, &command](Session& session) {
+  return [flags, check, hooks, &command](Session& session) {
     if (command.get_subcommands().empty())
       throw UsageError(
           "slurm needs one of check, gres, node, dynamic, topology, test, health, prolog and "
@@ -219,9 +211,9 @@ Action declare_slurm(CLI::App& command) {
     const std::string name = command.get_subcommands().front()->get_name();
     if (hooks.contains(name)) return hooks.at(name)(session);
     if (name == "topology") return print_slurm_file(session, render_slurm_topology(session));
-    const SlurmSettings settings = settings_with(session.config().slurm, *flags);
-    if (name == "check") return run_slurm_check(session, flags->check, settings);
-    return run_slurm(session, *find_by(kSlurmFiles, &SlurmFile::name, name), settings);
+    apply_slurm_flags(*flags, session.config().slurm);
+    if (name == "check") return check(session);
+    return run_slurm(session, *find_by(kSlurmFiles, &SlurmFile::name, name));
   };
 }
 

@@ -11,11 +11,18 @@
 namespace gpuinv {
 namespace {
 
+struct SlurmCheckFlags {
+  std::optional<Path> conf;
+  bool controller = false;
+  OptionalText node;
+  std::string fail_on = "warning";
+};
+
 // What is known of the site, and why the rest is not.
 class SlurmInquiry {
  public:
-  SlurmInquiry(Session& session, SlurmCheckFlags flags, const SlurmSettings& settings)
-      : flags_(std::move(flags)), question_{site, settings} {
+  SlurmInquiry(Session& session, SlurmCheckFlags flags)
+      : flags_(std::move(flags)), question_{site, session.config().slurm} {
     const Path& sysroot = session.options().sysroot;
     if (session.is_live()) question_.root = sysroot;
     question_.name = flags_.node;
@@ -53,23 +60,9 @@ class SlurmInquiry {
   slurm::Question question_;
 };
 
-}  // namespace
-
-void declare_slurm_check(CLI::App& command, SlurmCheckFlags& flags) {
-  add_value(command, "--conf", "FILE", flags.conf,
-            "The slurm.conf to read, with gres.conf beside it (where Slurm looks)");
-  command.add_flag("--controller", flags.controller, "Also compare what `scontrol show node` says");
-  add_value(command, "--node", "NAME", flags.node,
-            "The node's name in Slurm, where slurmd is given it by -N");
-  add_fail_on(command, flags.fail_on);
-  command.footer(
-      "The flags of `gpuinv --help` work here too.\n\nExample:\n"
-      "  gpuinv slurm check --conf new/slurm.conf --from nodes/");
-}
-
-int run_slurm_check(Session& session, const SlurmCheckFlags& flags, const SlurmSettings& settings) {
+int run_slurm_check(Session& session, const SlurmCheckFlags& flags) {
   if (flags.node && session.reads_many()) throw UsageError("--node is for one node");
-  SlurmInquiry inquiry(session, flags, settings);
+  SlurmInquiry inquiry(session, flags);
   std::vector<slurm::NodeResult> nodes;
   if (session.reads_many()) {
     inquiry.ask_controller(nullptr, session.config().timeout);
@@ -105,15 +98,32 @@ int run_slurm_check(Session& session, const SlurmCheckFlags& flags, const SlurmS
   return exit_status_of(status, flags.fail_on);
 }
 
+}  // namespace
+
+Action declare_slurm_check(CLI::App& command) {
+  const auto flags = std::make_shared<SlurmCheckFlags>();
+  add_value(command, "--conf", "FILE", flags->conf,
+            "The slurm.conf to read, with gres.conf beside it (where Slurm looks)");
+  command.add_flag("--controller", flags->controller,
+                   "Also compare what `scontrol show node` says");
+  add_value(command, "--node", "NAME", flags->node,
+            "The node's name in Slurm, where slurmd is given it by -N");
+  add_fail_on(command, flags->fail_on);
+  command.footer(
+      "The flags of `gpuinv --help` work here too.\n\nExample:\n"
+      "  gpuinv slurm check --conf new/slurm.conf --from nodes/");
+  return [flags](Session& session) { return run_slurm_check(session, *flags); };
+}
+
 std::string slurm_node_name(Session& session, const Inventory& inventory) {
   if (std::string name = environment_variable("SLURMD_NODENAME"); !name.empty()) return name;
-  return SlurmInquiry(session, {.controller = true}, session.config().slurm).name_of(inventory);
+  return SlurmInquiry(session, {.controller = true}).name_of(inventory);
 }
 
 std::vector<std::string> slurm_shortfalls(Session& session, const Inventory& inventory) {
   // A health check has little time to spare.
   constexpr std::chrono::milliseconds kControllerLimit{2500};
-  SlurmInquiry inquiry(session, {.controller = true}, session.config().slurm);
+  SlurmInquiry inquiry(session, {.controller = true});
   inquiry.ask_controller(&inventory, kControllerLimit);
   for (const std::string& unknown : inquiry.unknowns) complain("warning: " + unknown);
   std::vector<std::string> shortfalls;

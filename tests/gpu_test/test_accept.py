@@ -102,7 +102,9 @@ def deliver(bench, *arguments):
 
 
 def test_a_gpu_that_was_in_use_has_not_passed(bench):
-    node = bench("h100", "[gpu0]", "cuda.free = 140e6", "nvml.ComputeRunningProcesses = 4411 1000 0")
+    node = bench(
+        "h100", "[gpu0]", "cuda.free = 140e6", "nvml.ComputeRunningProcesses = 4411 1000 0"
+    )
     assert deliver(node, "--force") == ["it was in use, so only a part of its memory was tested"]
 
 
