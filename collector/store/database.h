@@ -152,6 +152,8 @@ class Database {
   virtual Rows execute(const std::string& sql, std::span<const SqlValue> values) = 0;
   // All of it is stored when this returns, or none of it.
   virtual void transact(const std::function<void()>& writes, Durability durability) = 0;
+  // None of these statements sees what another connection commits after the first of them.
+  virtual void read_at_one_moment(const std::function<void()>& reads) = 0;
   // Throws if a write would fail now.
   virtual void check() = 0;
 

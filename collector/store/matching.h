@@ -54,10 +54,7 @@ Listing<Row> list_page(Database& database, std::string_view table,
                        std::vector<Row> (*select)(Database&, const Conditions&), Conditions where,
                        Window window, std::string_view time, std::string_view id = "id") {
   Listing<Row> listing;
-  if (window.wants_total) {
-    database.select(fmt::format("count(*) FROM {}", table), where).next(listing.total);
-    window.limit = std::min(window.limit, listing.total);
-  }
+  const Conditions counted = where;
   if (window.below_time && !time.empty()) {
     where.sql += fmt::format(" AND ({0}, {1}) < (?, ?) ORDER BY {0} DESC, {1} DESC", time, id);
     where.values.emplace_back(*window.below_time);
@@ -65,8 +62,15 @@ Listing<Row> list_page(Database& database, std::string_view table,
     where.sql += fmt::format(" AND {0} < ? ORDER BY {0} DESC", id);
   }
   where.sql += " LIMIT ?";
-  where.values.insert(where.values.end(), {window.below_id, window.limit});
-  listing.rows = select(database, where);
+  // A row that came after the count would otherwise push the oldest out of the page.
+  database.read_at_one_moment([&] {
+    if (window.wants_total) {
+      database.select(fmt::format("count(*) FROM {}", table), counted).next(listing.total);
+      window.limit = std::min(window.limit, listing.total);
+    }
+    where.values.insert(where.values.end(), {window.below_id, window.limit});
+    listing.rows = select(database, where);
+  });
   return listing;
 }
 

@@ -112,20 +112,16 @@ class Postgresql : public Database {
   // One at a time, so that ids rise in the order of the commits, and two nodes that trade a card
   // see each other. Every commit waits for the disk, since other collectors follow those ids.
   void transact(const std::function<void()>& writes, Durability) override {
-    try {
-      // A plan that was made for a table of few rows would outlast a fleet's first reports.
-      script(
-          "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off; "
-          "SELECT pg_advisory_xact_lock(1735423337)");
-      is_in_transaction_ = true;
-      writes();
-      script("COMMIT");
-      is_in_transaction_ = false;
-    } catch (...) {
-      is_in_transaction_ = false;
-      roll_back();
-      throw;
-    }
+    // A plan that was made for a table of few rows would outlast a fleet's first reports.
+    in_transaction(
+        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL enable_seqscan = off; "
+        "SELECT pg_advisory_xact_lock(1735423337)",
+        writes);
+  }
+
+  // A writer's lock already keeps all other commits out.
+  void read_at_one_moment(const std::function<void()>& reads) override {
+    is_in_transaction_ ? reads() : in_transaction("BEGIN ISOLATION LEVEL REPEATABLE READ", reads);
   }
 
   void check() override {
@@ -140,6 +136,20 @@ class Postgresql : public Database {
 
  private:
   bool is_connected() const { return PQstatus(connection_.get()) == CONNECTION_OK; }
+
+  void in_transaction(const std::string& begin, const std::function<void()>& statements) {
+    try {
+      script(begin);
+      is_in_transaction_ = true;
+      statements();
+      script("COMMIT");
+      is_in_transaction_ = false;
+    } catch (...) {
+      is_in_transaction_ = false;
+      roll_back();
+      throw;
+    }
+  }
 
   void roll_back() {
     try {

@@ -92,15 +92,11 @@ class Sqlite : public Database {
     require_file();
     script(durability == Durability::on_disk ? "PRAGMA synchronous = FULL"
                                              : "PRAGMA synchronous = NORMAL");
-    try {
-      run("BEGIN IMMEDIATE");
-      writes();
-      run("COMMIT");
-    } catch (...) {
-      // After some errors, a full disk among them, SQLite has rolled back by itself.
-      if (sqlite3_get_autocommit(connection_.get()) == 0) run("ROLLBACK");
-      throw;
-    }
+    in_transaction("BEGIN IMMEDIATE", writes);
+  }
+
+  void read_at_one_moment(const std::function<void()>& reads) override {
+    is_in_transaction() ? reads() : in_transaction("BEGIN", reads);
   }
 
   void check() override {
@@ -113,6 +109,20 @@ class Sqlite : public Database {
   }
 
  private:
+  bool is_in_transaction() const { return sqlite3_get_autocommit(connection_.get()) == 0; }
+
+  void in_transaction(const std::string& begin, const std::function<void()>& statements) {
+    try {
+      run(begin);
+      statements();
+      run("COMMIT");
+    } catch (...) {
+      // After some errors, a full disk among them, SQLite has rolled back by itself.
+      if (is_in_transaction()) run("ROLLBACK");
+      throw;
+    }
+  }
+
   // SQLite would go on writing to a file that has lost its name.
   void require_file() {
     int has_moved = 0;
