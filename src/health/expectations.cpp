@@ -108,8 +108,8 @@ void check_remembered_cards(const Inventory& inventory, Findings& findings) {
   }
 }
 
-void check_expectations(const Inventory& inventory, const Policy& policy, Findings& findings) {
-  const auto profiles = profiles_for(policy.profiles, inventory.node.hostname);
+void check_configuration(const Inventory& inventory, const Policy& policy,
+                         const std::vector<Profile>& profiles, Findings& findings) {
   for (const Profile& profile : profiles) check_profile(inventory, profile, findings);
   if (profiles.empty() && !policy.profiles.empty()) {
     findings.add(kNoProfile, nullptr, "no profile applies to " + inventory.node.hostname);
@@ -121,22 +121,6 @@ void check_expectations(const Inventory& inventory, const Policy& policy, Findin
     findings.add(kSlurmMismatch, nullptr, shortfall);
   }
   if (policy.why_no_expected) findings.add(kExpectUnreadable, nullptr, *policy.why_no_expected);
-  if (why_list_is_partial(inventory)) return;  // What was not seen is not known to be gone.
-  const auto gpus = count_compute_gpus(inventory);
-  const auto profile = std::ranges::max_element(profiles, {}, &Profile::gpus);
-  const bool is_of_profile = profile != profiles.end() && profile->gpus;
-  const auto least = is_of_profile ? profile->gpus : policy.expect_gpus;
-  if (gpus < least) {
-    findings.add(kTooFewGpus, nullptr,
-                 fmt::format("found {}, but expected {}{}", count_of(gpus, "GPU"), *least,
-                             is_of_profile ? fmt::format(" (profile {})", profile->name) : ""));
-    if (!policy.expected) check_remembered_cards(inventory, findings);
-  }
-  if (!policy.expected) return;
-  for (const Device& wanted : policy.expected->devices) {
-    if (wanted.type != DeviceType::cpu && !is_exempt(*policy.expected, wanted))
-      check_expected_device(inventory, *policy.expected, wanted, findings);
-  }
 }
 
 }  // namespace
@@ -148,14 +132,13 @@ const HealthRule kExpectationsRule{
 
 void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   const auto profiles = profiles_for(policy.profiles, inventory.node.hostname);
-  const bool counts_gpus =
-      policy.expect_gpus || std::ranges::any_of(profiles, [](const Profile& profile) {
-        return profile.gpus.has_value();
-      });
+  const auto strictest = std::ranges::max_element(profiles, {}, &Profile::gpus);
+  const bool is_of_profile = strictest != profiles.end() && strictest->gpus;
+  const std::optional<int> least = is_of_profile ? strictest->gpus : policy.expect_gpus;
   // What the site expects counts for more than what the node remembers.
-  const bool overrules_memory = counts_gpus && !inventory.vanished_devices.empty();
+  const bool overrules_memory = least && !inventory.vanished_devices.empty();
   const auto is_outdated = [&](const Finding& finding) {
-    return (kTooFewGpus.is(finding) && counts_gpus) ||
+    return (kTooFewGpus.is(finding) && least) ||
            (kProfileMismatch.is(finding) && !profiles.empty()) ||
            (kNoProfile.is(finding) && !policy.profiles.empty()) ||
            (kLinksMissing.is(finding) && policy.expected) ||
@@ -163,10 +146,22 @@ void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   };
   std::erase_if(inventory.findings, is_outdated);
   std::erase_if(inventory.ignored_findings, is_outdated);
-  Findings findings{std::move(inventory.findings)};
-  check_expectations(inventory, policy, findings);
+
+  Findings findings{inventory.findings};
+  check_configuration(inventory, policy, profiles, findings);
   if (policy.expected) check_expected_adapters(inventory, *policy.expected, findings);
-  inventory.findings = std::move(findings.list);
+  if (why_list_is_partial(inventory)) return;  // What was not seen is not known to be gone.
+  if (const int gpus = count_compute_gpus(inventory); gpus < least) {
+    findings.add(kTooFewGpus, nullptr,
+                 fmt::format("found {}, but expected {}{}", count_of(gpus, "GPU"), *least,
+                             is_of_profile ? fmt::format(" (profile {})", strictest->name) : ""));
+    if (!policy.expected) check_remembered_cards(inventory, findings);
+  }
+  if (!policy.expected) return;
+  for (const Device& wanted : policy.expected->devices) {
+    if (wanted.type != DeviceType::cpu && !is_exempt(wanted))
+      check_expected_device(inventory, *policy.expected, wanted, findings);
+  }
 }
 
 std::optional<PciAddress> former_address(const Inventory& inventory, const Finding& finding) {

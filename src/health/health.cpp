@@ -87,7 +87,10 @@ bool is_accepted_by(const Inventory& inventory, const Finding& finding, const Ig
 void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy) {
   hold_to_expectations(inventory, policy);
   if (policy.idle) hold_to_idleness(inventory, *policy.idle);
-  set_aside_by_purpose(inventory, policy);
+  std::erase_if(inventory.findings, [&](const Finding& finding) {
+    const Device* device = find_device(inventory, finding.device.value_or(""));
+    return device != nullptr && is_exempt(*device) && finding.code != device->state_reason;
+  });
   set_aside_ignored(inventory, policy.ignore);
   sort_findings(inventory.findings, kinds);
 }
@@ -123,21 +126,21 @@ Kinds kinds_of(const HealthRules& rules) {
 void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
   // Devices that are not for jobs are set aside first, so that no rule compares others with them.
   set_aside_by_purpose(inventory, policy);
-  for (Device& device : inventory.devices) device.set_aside = is_exempt(inventory, device);
-  Findings findings;
+  Findings findings{inventory.findings};
   for (const HealthRule* rule : rules) {
     if (rule->check != nullptr) rule->check(inventory, findings);
   }
-  inventory.findings = std::move(findings.list);
   apply_policy(inventory, kinds_of(rules), policy);
   for (Device& device : inventory.devices) settle_state(inventory, device);
 }
 
 void reassess(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
   const Inventory before = inventory;
+  set_aside_by_purpose(inventory, policy);
   apply_policy(inventory, kinds_of(rules), policy);
   for (Device& device : inventory.devices) {
-    if (codes_on(before, device) != codes_on(inventory, device)) settle_state(inventory, device);
+    if (is_exempt(device) || codes_on(before, device) != codes_on(inventory, device))
+      settle_state(inventory, device);
   }
 }
 

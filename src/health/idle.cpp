@@ -116,12 +116,11 @@ void hold_to_idleness(Inventory& inventory, const IdleDemand& demand) {
   for (const Device& device : inventory.devices) {
     if (demand.devices.empty() && !why_passed_over(inventory, device)) units.push_back({&device});
   }
-  Findings findings{std::move(inventory.findings)};
+  Findings findings{inventory.findings};
   for (const Unit& unit : units) {
     if (const OptionalText left = leftovers_on(inventory, unit, demand.job))
       findings.add(kNotIdle, unit.device, *left);
   }
-  inventory.findings = std::move(findings.list);
 }
 
 }  // namespace gpuinv

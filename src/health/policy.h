@@ -57,7 +57,7 @@ int count_compute_gpus(const Inventory& inventory);
 // Gives each device that is excluded or not for jobs one finding, which replaces all its others.
 void set_aside_by_purpose(Inventory& inventory, const Policy& policy);
 
-// Whether set_aside_by_purpose has set the device aside.
-bool is_exempt(const Inventory& inventory, const Device& device);
+// Whether set_aside_by_purpose has set the device aside, here or on the node that saved it.
+bool is_exempt(const Device& device);
 
 }  // namespace gpuinv

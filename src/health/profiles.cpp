@@ -154,7 +154,7 @@ std::vector<const Device*> profiled_gpus(const Inventory& inventory) {
   std::vector<const Device*> gpus;
   for (const Device& device : inventory.devices) {
     if (device.type == DeviceType::gpu && !is_integrated_beside_cards(inventory, device) &&
-        !is_exempt(inventory, device)) {
+        !is_exempt(device)) {
       gpus.push_back(&device);
     }
   }

@@ -71,21 +71,21 @@ int count_compute_gpus(const Inventory& inventory) {
 }
 
 void set_aside_by_purpose(Inventory& inventory, const Policy& policy) {
-  for (const Device& device : inventory.devices) {
+  Findings findings{inventory.findings};
+  for (Device& device : inventory.devices) {
     const OptionalText excluded = why_excluded(device, policy);
     const OptionalText cause = excluded ? excluded : why_not_for_jobs(inventory, device);
     if (!cause) continue;
     for (auto* list : {&inventory.findings, &inventory.ignored_findings})
       std::erase_if(*list, [&](const Finding& finding) { return finding.device == device.id; });
-    Findings findings;
-    inventory.findings.push_back(findings.add(excluded ? kExcluded : kNotForJobs, &device, *cause));
+    device.state_reason = findings.add(excluded ? kExcluded : kNotForJobs, &device, *cause).code;
+    device.set_aside = true;
   }
 }
 
-bool is_exempt(const Inventory& inventory, const Device& device) {
-  return std::ranges::any_of(inventory.findings, [&](const Finding& finding) {
-    return finding.device == device.id && (kNotForJobs.is(finding) || kExcluded.is(finding));
-  });
+bool is_exempt(const Device& device) {
+  const std::string reason = device.state_reason.value_or(FindingCode{}).text;
+  return reason == kNotForJobs.code || reason == kExcluded.code;
 }
 
 }  // namespace gpuinv

@@ -21,8 +21,8 @@ struct FindingKind {
   bool is(const Finding& finding) const { return finding.code.text == code; }
 };
 
-class Findings {
- public:
+// Adds findings to an inventory's list of them.
+struct Findings {
   // A null device means the node.
   Finding& add(const FindingKind& kind, const Device* device, std::string message) {
     return list.emplace_back(
@@ -35,7 +35,7 @@ class Findings {
                 .basis = kind.severity == Severity::critical ? kind.basis : std::nullopt});
   }
 
-  std::vector<Finding> list;
+  std::vector<Finding>& list;
 };
 
 // Marks a fault that all GPUs share as the node's, so that the schedulers still offer the GPU.

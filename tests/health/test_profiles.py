@@ -230,3 +230,29 @@ def test_the_collector_accepts_only_what_its_profiles_find(machine, tmp_path, ig
         assert collector.hostnames(finding="pcie_link_narrow") == ["n1", "other"]
     finally:
         collector.stop()
+
+
+@pytest.mark.parametrize("ignore", ["", "device_excluded"])
+def test_no_profile_is_held_against_a_card_that_its_node_excludes(machine, tmp_path, ignore):
+    own, config = tmp_path / "node.yaml", tmp_path / "config.yaml"
+    own.write_text(f"exclude: [T4]\nignore: [{ignore}]")
+    config.write_text("profiles: [{model: A100}]")
+    saved = machine("mixed").save("node.json", "--quick", "--config", own)
+    gpuinv("check", "--from", saved, "--config", config)
+    collector = Collector(tmp_path, "--config", config).start()
+    try:
+        collector.post(cloned(json.loads(saved.read_text()), "n1"))
+        assert collector.hostnames(state="ok") == ["n1"]
+    finally:
+        collector.stop()
+
+
+def test_the_driver_of_an_excluded_card_is_no_mismatch(machine, tmp_path):
+    node = machine("h100", "[gpu1]", "model = mi210", "address = 0000:c1:00.0", "render = 128")
+    node.change("[files]", "sys/module/amdgpu/version = 6.10.5")
+    config = tmp_path / "config.yaml"
+    config.write_text("profiles: [{driver: '>=550'}]")
+    assert "6.10.5" in node.run("check", "--quick", "--config", config, status=1).stdout
+    config.write_text("profiles: [{driver: '>=550'}]\nexclude: ['c1:00.0']")
+    for source in ["--quick"], ["--from", node.save()]:
+        node.run("check", *source, "--config", config)

@@ -25,7 +25,7 @@ NodeStatus worst_finding(const std::vector<Finding>& findings, const auto& count
 }
 
 Finding& object_to(Candidate& node, const FindingKind& kind, const Device* gpu, std::string text) {
-  return node.inventory.findings.emplace_back(Findings().add(kind, gpu, std::move(text)));
+  return Findings{node.inventory.findings}.add(kind, gpu, std::move(text));
 }
 
 // A file may name its node in full, or by a host name that is not the one in the list.
@@ -181,7 +181,7 @@ Candidate candidate_of(const Inventory& inventory, std::span<const Profile> prof
     for (const auto& [key, demand] : profile.demands) new_card.demands.erase(key);
   }
   for (const Device& gpu : inventory.devices) {
-    if (gpu.type == DeviceType::cpu || is_exempt(inventory, gpu) ||
+    if (gpu.type == DeviceType::cpu || is_exempt(gpu) ||
         is_integrated_beside_cards(inventory, gpu))
       continue;
     node.units[gpu.id] = units_of(gpu).size();

@@ -1,6 +1,7 @@
 #include "sources/node_memory/cards.h"
 
 #include "base/find.h"
+#include "health/policy.h"
 #include "inventory/cards.h"
 #include "inventory/queries.h"
 
@@ -66,7 +67,7 @@ RememberedCard seen_as(RememberedCard card, const Card& now, const Device& devic
   if (is_new_boot) card.samples.clear();
   if (is_new_boot) card.fabric_wait_began_ms = card.held_by_heat_since_ms = std::nullopt;
   card.is_presumed = device.uuid != now.id && (is_new_boot || card.is_presumed);
-  card.is_for_jobs = !is_set_aside(device) || has_mig_enabled(device);
+  card.is_for_jobs = !is_exempt(device) && device.presence != Presence::other_driver;
   card.is_gone = false;
   return card;
 }
