@@ -7,6 +7,7 @@
 #include "health/policy.h"
 #include "health/profiles.h"
 #include "inventory/cards.h"
+#include "inventory/vendors.h"
 
 namespace gpuinv {
 namespace {
@@ -40,17 +41,11 @@ constexpr FindingKind kExpectUnreadable{
     "expect_unreadable", Severity::warning, Effect::none,
     "Make the file readable for the agent's user, or take `expect` out of the configuration."};
 
-// MIG mode takes the links of a GPU down, and so those of its neighbours to it.
-void check_expected_links(const Inventory& inventory, const Device& wanted, const Device& found,
-                          Findings& findings) {
-  const int up = links_up(found).value_or(0);
-  if (found.presence != Presence::answering || links_up(wanted) <= up ||
-      std::ranges::any_of(inventory.devices, has_mig_enabled)) {
-    return;
-  }
-  findings.add(kLinksMissing, &found,
-               fmt::format("it has {} to other GPUs, but {} were expected", count_of(up, "link"),
-                           *links_up(wanted)));
+// A dump has only the GPUs that the driver of its tool has taken.
+bool is_left_out_of_dump(const Inventory& inventory, const Device& wanted) {
+  const auto& manager = vendor_of(wanted).manager;
+  return find_probe(inventory, kDumpProbe) != nullptr &&
+         (!manager || find_probe(inventory, manager->probe) == nullptr || has_other_driver(wanted));
 }
 
 // Compares slot and model only, so that a swapped card or a new driver passes.
@@ -81,8 +76,10 @@ void check_expected_device(const Inventory& inventory, const Inventory& expected
     findings.add(kDeviceMissing, found,
                  fmt::format("it is {}, but {} was expected there",
                              found->name.value_or("another model"), model));
-  } else {
-    check_expected_links(inventory, wanted, *found, findings);
+  } else if (const auto up = links_to_judge(inventory, *found); up && up < links_up(wanted)) {
+    findings.add(kLinksMissing, found,
+                 fmt::format("it has {} to other GPUs, but {} were expected", count_of(*up, "link"),
+                             *links_up(wanted)));
   }
 }
 
@@ -159,7 +156,7 @@ void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
-    if (wanted.type != DeviceType::cpu && !is_exempt(wanted))
+    if (wanted.type != DeviceType::cpu && !is_exempt(wanted) && !is_left_out_of_dump(inventory, wanted))
       check_expected_device(inventory, *policy.expected, wanted, findings);
   }
 }

@@ -20,13 +20,6 @@ ProfileValue mig_mode(const Inventory& /*all*/, const Device& gpu) {
   return {.number = has_mig_enabled(gpu)};
 }
 
-// MIG mode takes links down. A card that has none at all does not count them.
-ProfileValue active_links(const Inventory& all, const Device& gpu) {
-  if (gpu.presence != Presence::answering || std::ranges::any_of(all.devices, has_mig_enabled))
-    return {};
-  return {.number = links_up(gpu).value_or(0)};
-}
-
 // A GPU that has left its hive has none.
 ProfileValue xgmi_peers(const Inventory& /*all*/, const Device& gpu) {
   if (!gpu.amd || gpu.presence != Presence::answering) return {};
@@ -71,7 +64,8 @@ constexpr ProfileKey kProfileKeys[] = {
     {"ecc", Kind::mode, Scope::gpu, "ECC",
      [](auto&, auto& gpu) { return profile_value(gpu.ecc.enabled); }},
     {"mig", Kind::mode, Scope::gpu, "MIG", mig_mode},
-    {"nvlinks", Kind::at_least, Scope::gpu, "the number of active NVLinks", active_links,
+    {"nvlinks", Kind::at_least, Scope::gpu, "the number of active NVLinks",
+     [](auto& all, auto& gpu) { return profile_value(links_to_judge(all, gpu)); },
      [](auto&, auto& gpu) {
        return profile_value(nvlinks_up(gpu) > 0 ? nvlinks_up(gpu) : std::nullopt);
      }},

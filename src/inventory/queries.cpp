@@ -175,6 +175,17 @@ std::optional<int> links_up(const Device& device) {
   return std::min(peers, device.amd->xgmi_links_up.value_or(peers));
 }
 
+std::optional<int> links_to_judge(const Inventory& inventory, const Device& device) {
+  // MIG mode takes the links of a GPU down, and so those of its neighbours to it.
+  if (device.presence != Presence::answering ||
+      std::ranges::any_of(inventory.devices, has_mig_enabled)) {
+    return std::nullopt;
+  }
+  // A driver gives no count for a card that has no link at all, but a dump may only lack it.
+  if (find_probe(inventory, kDumpProbe) != nullptr) return links_up(device);
+  return links_up(device).value_or(0);
+}
+
 std::optional<std::int64_t> remapped_rows(const Device& device) {
   if (!device.nvidia) return std::nullopt;
   const MemoryRepair& repair = device.nvidia->memory_repair;

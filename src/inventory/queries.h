@@ -82,6 +82,9 @@ std::optional<int> nvlinks_up(const Device& device);
 // Its active NVLinks, or else the number of GPUs that it is linked to.
 std::optional<int> links_up(const Device& device);
 
+// The same, to hold against what the site expects. Nothing where the scan cannot tell.
+std::optional<int> links_to_judge(const Inventory& inventory, const Device& device);
+
 // What was taken out of its memory for good, for any cause.
 std::optional<std::int64_t> remapped_rows(const Device& device);
 std::optional<std::int64_t> retired_pages(const Device& device);

@@ -160,6 +160,27 @@ def test_nvlinks_and_warnings_beside_the_dump_are_read():
     assert codes_in(text) == ["inforom_corrupt", "nvlink_down"]
 
 
+def test_links_that_a_dump_does_not_show_are_not_missing(tmp_path):
+    good, config = tmp_path / "good.json", tmp_path / "config.yaml"
+    good.write_text(on(dump({}, {}) + nvlinks(0, 0), "--json").stdout)
+    config.write_text(f"expect: {good}\nprofiles: [{{nvlinks: 4}}]")
+    words = "check", "--config", config, "--from", "-"
+    assert UNSEEN in gpuinv(*words, input=dump({}, {})).stdout
+    found = gpuinv(*words, input=dump({}, {}) + nvlinks(1, 1), status=1).stdout
+    assert "links_missing" in found and "profile_mismatch" in found
+
+
+def test_cards_that_nvidia_smi_cannot_show_are_not_missing(machine):
+    lines = ["[gpu0]", f"address = {address(0)}"]
+    lines += ["[gpu1]", "model = arc-a380", "address = 0000:03:00.0", "render = 129"]
+    lines += ["[gpu2]", "model = t4", "address = 0000:04:00.0", "driver = vfio-pci"]
+    lines += ["nvml = unlisted", "cuda = unlisted", "procfs = absent"]
+    good = machine("h100", *lines).save("good.json", "--quick")
+    assert codes_in(dump({}), "--expect", good) == []
+    elsewhere = dump({}).replace(address(0), address(1))
+    assert codes_in(elsewhere, "--expect", good) == ["device_missing"]
+
+
 @pytest.mark.parametrize("form", [TEXT, XML], ids=["text", "xml"])
 def test_a_cut_dump_has_no_fault_and_no_missing_gpu(form):
     whole = dump({}, {}, {}, form=form)
