@@ -308,7 +308,10 @@ void check_expected_adapters(const Inventory& inventory, const Inventory& expect
     if (found == nullptr) {
       const bool is_told = wanted.pci && find_by(inventory.missing_adapters,
                                                  &MissingAdapter::pci_address, wanted.pci->address);
-      if (!is_told) add_missing_adapter(inventory, wanted, "it was expected there", findings);
+      // The expected inventory may be a sibling node's, so its id says nothing of this card.
+      const Adapter lost{
+          .id = adapter_id_at(place_of(wanted)), .name = wanted.name, .pci = wanted.pci};
+      if (!is_told) add_missing_adapter(inventory, lost, "it was expected there", findings);
       continue;
     }
     if (found->name != wanted.name)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/find.h"
 #include "health/idle.h"
 #include "health/policy.h"
 #include "inventory/device_choice.h"
@@ -69,16 +70,31 @@ void sort_findings(std::vector<Finding>& findings, const Kinds& kinds) {
   });
 }
 
-bool is_accepted_by(const Inventory& inventory, const Finding& finding, const IgnoreEntry& entry) {
-  if (finding.code.text != entry.code) return false;
-  if (!entry.device) return true;
-  if (finding.adapter) {
-    return std::ranges::any_of(all_adapters(inventory), [&](const Adapter& adapter) {
-      return adapter.id == finding.adapter && is_named_by(adapter, *entry.device);
-    });
+// An adapter that only the `expect` inventory has is in none of the node's lists.
+Adapter adapter_called(const std::string& id, const Inventory& inventory, const Policy& policy) {
+  const std::vector<Adapter> own = all_adapters(inventory);
+  if (const Adapter* adapter = find_by(own, &Adapter::id, id)) return *adapter;
+  if (policy.expected) {
+    const auto id_here = [](const Adapter& wanted) { return adapter_id_at(place_of(wanted)); };
+    if (const Adapter* wanted = find_by(policy.expected->adapters, id_here, id)) return *wanted;
   }
+  const auto address = parse_pci_address(id.substr(id.rfind('-') + 1));
+  return {.id = id, .pci = address ? std::optional(Pci{*address}) : std::nullopt};
+}
+
+bool is_accepted_by(const Inventory& inventory, const Policy& policy, const Finding& finding,
+                    const IgnoreEntry& entry) {
+  if (finding.code.text != entry.code) return false;
+  if (!entry.device || entry.device == finding.adapter) return true;
+  if (finding.adapter)
+    return is_named_by(adapter_called(*finding.adapter, inventory, policy), *entry.device);
   if (const auto address = former_address(inventory, finding)) {
-    return is_meant_by({.id = *finding.device, .pci = Pci{*address}}, *entry.device);
+    Device gone{.id = *finding.device, .pci = Pci{*address}};
+    if (const auto* card = find_by(inventory.vanished_devices, &CardIdentity::id, gone.id)) {
+      gone.name = card->name;
+      gone.serial = card->serial;
+    }
+    return is_meant_by(gone, *entry.device);
   }
   const Device* device = finding.device ? find_device(inventory, *finding.device) : nullptr;
   return device != nullptr && is_meant_by(*device, *entry.device);
@@ -91,7 +107,7 @@ void apply_policy(Inventory& inventory, const Kinds& kinds, const Policy& policy
     const Device* device = find_device(inventory, finding.device.value_or(""));
     return device != nullptr && is_exempt(*device) && finding.code != device->state_reason;
   });
-  set_aside_ignored(inventory, policy.ignore);
+  set_aside_ignored(inventory, policy);
   sort_findings(inventory.findings, kinds);
 }
 
@@ -105,11 +121,11 @@ std::multiset<FindingCode> codes_on(const Inventory& inventory, const Device& de
 
 }  // namespace
 
-void set_aside_ignored(Inventory& inventory, const std::vector<std::string>& ignore) {
+void set_aside_ignored(Inventory& inventory, const Policy& policy) {
   std::vector<Finding> standing;
   for (Finding& finding : inventory.findings) {
-    const bool is_ignored = std::ranges::any_of(ignore, [&](const std::string& entry) {
-      return is_accepted_by(inventory, finding, IgnoreEntry(entry));
+    const bool is_ignored = std::ranges::any_of(policy.ignore, [&](const std::string& entry) {
+      return is_accepted_by(inventory, policy, finding, IgnoreEntry(entry));
     });
     (is_ignored ? inventory.ignored_findings : standing).push_back(std::move(finding));
   }

@@ -13,8 +13,8 @@ void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy
 // Lays a policy over an inventory that was assessed before, by any release.
 void reassess(Inventory& inventory, const HealthRules& rules, const Policy& policy);
 
-// Moves what these entries of a Policy's `ignore` accept to the ignored findings.
-void set_aside_ignored(Inventory& inventory, const std::vector<std::string>& ignore);
+// Moves what the policy's `ignore` accepts to the ignored findings.
+void set_aside_ignored(Inventory& inventory, const Policy& policy);
 
 std::vector<const FindingKind*> kinds_of(const HealthRules& rules);
 

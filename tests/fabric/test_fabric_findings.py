@@ -119,6 +119,24 @@ def test_a_finding_can_be_ignored_for_one_adapter(machine):
         node.run("check", "--quick", "--ignore", f"adapter_port_down@{adapter}", status=status)
 
 
+def test_an_adapter_that_only_the_expect_file_knows_can_be_ignored(machine):
+    node = machine("rails")
+    good = node.save("good.json", "--quick")
+    node.change("[adapter1]", "present = no")
+    for adapter, status in [("mlx5_1", 0), ("3b:00.0", 0), ("mlx5_2", 2)]:
+        ignore = "--ignore", f"adapter_missing@{adapter}"
+        node.run("check", "--quick", "--expect", good, *ignore, status=status)
+    saved = node.save("now.json", "--quick", "--expect", good)
+    gpuinv("check", "--from", saved, "--ignore", "adapter_missing@3b:00.0")
+
+
+def test_a_missing_adapter_is_not_named_after_that_of_a_sibling_node(machine):
+    good = machine("rails", "[adapter1]", "guid = 0001:0002:0003:0004").save("good.json", "--quick")
+    node = machine("rails", "[adapter1]", "present = no")
+    findings = node.inventory("--quick", "--expect", good)["findings"]
+    assert column(findings, "adapter") == ["adapter-at-0000:3b:00.0"]
+
+
 def ethernet_cards(count, gbps, ports=2):
     """Lines for RoCE cards that share no switch with a GPU."""
     lines = []

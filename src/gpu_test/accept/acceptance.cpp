@@ -222,7 +222,7 @@ Acceptance judge_deliveries(std::vector<Delivery> deliveries, const AcceptanceTe
   std::erase_if(all.nodes, [&](const Candidate& node) { return !judged.contains(node.name()); });
   std::ranges::sort(all.nodes, HostOrder(), &Candidate::name);
   for (Candidate& node : all.nodes) {
-    set_aside_ignored(node.inventory, terms.ignore);
+    set_aside_ignored(node.inventory, {.ignore = terms.ignore});
     all.status = worse_of(all.status, node.status());
   }
   all.summary = acceptance_summary(all);
