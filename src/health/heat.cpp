@@ -72,6 +72,7 @@ void check_heat(const Inventory& inventory, Findings& findings) {
 }  // namespace
 
 std::optional<bool> is_held_by_heat(const Inventory& inventory, const Device& device) {
+  if (device.presence != Presence::answering) return false;
   const Readings& own = device.readings;
   const std::optional<bool> is_hot = is_slowed_by_heat(device);
   if (is_hot != true) return is_hot;

@@ -122,6 +122,22 @@ def test_what_is_no_missing_card(agent, changes, settings):
     agent.once()
 
 
+def test_a_card_that_has_gone_is_ignored_by_the_words_that_named_it(agent):
+    serials = [device["serial"] for device in agent.inventory()["devices"]]
+    reboot(agent.node, *GONE)
+    for word, status in [(serials[2], 0), ("H100", 0), ("3a:00.0", 0), (serials[1], 2)]:
+        agent.gpuinv("check", "--quick", "--ignore", f"device_missing@{word}", status=status)
+
+
+@pytest.mark.parametrize("exclude, codes", [([], ["device_missing"]), (["3a:00.0"], [])])
+def test_a_card_in_mig_mode_is_missed_unless_it_was_excluded(agent, exclude, codes):
+    agent.node.change("[gpu2]", "mig = on")
+    agent.configure(exclude=exclude)
+    agent.once(status=None)
+    reboot(agent.node, *GONE)
+    assert check(agent) == codes
+
+
 def test_every_output_names_a_card_that_has_gone(agent, tmp_path):
     card = agent.inventory()["devices"][2]["id"]
     expected = shutil.copy(agent.folder / "run/inventory.json", tmp_path / "expected.json")
@@ -195,6 +211,18 @@ def test_heat_that_holds_a_busy_gpu_far_below_its_siblings_warns_once_it_has_las
     assert found_at(26) == ["thermal_slowdown"]
     assert found_at(27, "[gpu2]", "nvml.ClockInfo.0 = 1800") == []
     assert found_at(40, *hot, "nvml.CurrentClocksEventReasons = 4") == found_at(50) == []
+
+
+@pytest.mark.parametrize("change", ["power = suspended", "driver = vfio-pci"])
+def test_a_gpu_that_was_hot_when_it_last_answered_is_not_held_by_heat(make_agent, machine, change):
+    sensor = "sysfs.hwmon/hwmon0/temp2"
+    busy = "metrics = 1.3", "metrics.busy = 99", "metrics.clocks = 1700"
+    hot = "[gpu2]", f"{sensor}_input = 98000", f"{sensor}_crit = 100000", "metrics.clocks = 1000"
+    agent = make_agent(machine("mi210x4", "[gpus]", *busy, *hot))
+    agent.once(status=None)
+    assert agent.inventory()["devices"][2]["readings"]["held_by_heat_minutes"] == 0
+    agent.node.change("[gpu2]", change, "[files]", "proc/uptime = 90000.25 1.0")
+    assert "thermal_slowdown" not in check(agent)
 
 
 def test_without_reasons_for_a_slowdown_only_a_gpu_near_its_limit_is_held_by_heat(

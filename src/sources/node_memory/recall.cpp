@@ -113,18 +113,17 @@ void note_recoveries(const Inventory& inventory, NodeMemory& memory) {
   }
 }
 
-// One scan cannot tell a GPU that joins the fabric anew from one that is stuck.
-void note_fabric_wait(const Device& device, std::int64_t clock_ms, RememberedCard& card) {
-  if (!device.nvidia || !device.nvidia->fabric_state) return;
-  card.fabric_wait_began_ms = device.nvidia->fabric_state == "in_progress"
-                                  ? std::optional(card.fabric_wait_began_ms.value_or(clock_ms))
-                                  : std::nullopt;
+std::optional<bool> is_joining_fabric(const Device& device) {
+  if (!device.nvidia || !device.nvidia->fabric_state) return std::nullopt;
+  return device.nvidia->fabric_state == "in_progress";
 }
 
-// Healthy GPUs are slowed by heat for a moment now and then.
-void note_heat(std::optional<bool> is_held, std::int64_t clock_ms, RememberedCard& card) {
-  if (is_held == true) fill(card.held_by_heat_since_ms, clock_ms);
-  if (is_held == false) card.held_by_heat_since_ms.reset();
+// Healthy GPUs join the fabric anew, or are slowed by heat, for a moment now and then. One scan
+// cannot tell that from a state that lasts.
+void note_since(std::optional<bool> holds, std::int64_t clock_ms,
+                std::optional<std::int64_t>& since_ms) {
+  if (holds == true) fill(since_ms, clock_ms);
+  if (holds == false) since_ms.reset();
 }
 
 }  // namespace
@@ -168,8 +167,8 @@ NodeMemory recall(const Capture& capture, const Inventory& inventory) {
       const Device* device = device_of(card, inventory);
       if (device == nullptr) continue;
       take_sample(*device, clock_of(capture), card);
-      note_fabric_wait(*device, clock_of(capture), card);
-      note_heat(is_held_by_heat(inventory, *device), clock_of(capture), card);
+      note_since(is_joining_fabric(*device), clock_of(capture), card.fabric_wait_began_ms);
+      note_since(is_held_by_heat(inventory, *device), clock_of(capture), card.held_by_heat_since_ms);
     }
   }
   put_faults_on_cards(memory);
