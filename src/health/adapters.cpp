@@ -41,11 +41,6 @@ constexpr FindingKind kAdapterRenamed{
 constexpr FindingKind kFirmwareDiffers{"adapter_firmware_differs", Severity::warning, Effect::none,
                                        "Update the firmware so that all cards of a model match."};
 
-void lower_to_warning(Finding& finding) {
-  finding.severity = Severity::warning;
-  finding.basis.reset();
-}
-
 using PortTest = std::function<bool(const AdapterPort&)>;
 
 // Judges one port.
@@ -175,16 +170,17 @@ class PortCheck {
     return port_.is_active() && port_.gbps && port_.gbps < gbps;
   }
 
-  Finding& add(const FindingKind& kind, std::string_view what) const {
-    return add_on_adapter(findings_, kind, adapter_, fmt::format("port {} {}", port_.port, what));
+  void add(const FindingKind& kind, std::string_view what) const {
+    add_on_adapter(findings_, kind, adapter_, fmt::format("port {} {}", port_.port, what));
   }
 
   void add_down(std::string_view evidence) const {
     if (!port_.state || port_.is_active()) return;
     const std::string_view state =
         port_.state == PortState::down ? "is down" : "waits for the subnet manager";
-    Finding& finding = add(kPortDown, fmt::format("{}, but {}", state, evidence));
-    if (!is_needed_ || has_just_booted(node_, kLinksSettle)) lower_to_warning(finding);
+    const bool is_critical = is_needed_ && !has_just_booted(node_, kLinksSettle);
+    add(is_critical ? kPortDown : kPortDown.as(Severity::warning),
+        fmt::format("{}, but {}", state, evidence));
   }
 
   void add_slow(std::optional<double> gbps, std::string_view evidence) const {
@@ -217,8 +213,9 @@ void check_adapter_firmware(const Inventory& inventory, const Adapter& adapter,
 
 void add_missing_adapter(const Inventory& inventory, const Adapter& lost, std::string_view what,
                          Findings& findings) {
-  Finding& finding = add_on_adapter(findings, kAdapterMissing, lost, what);
-  if (has_just_booted(inventory.node, kLinksSettle)) lower_to_warning(finding);
+  const bool may_come = has_just_booted(inventory.node, kLinksSettle);
+  add_on_adapter(findings, may_come ? kAdapterMissing.as(Severity::warning) : kAdapterMissing, lost,
+                 what);
 }
 
 void check_adapters(const Inventory& inventory, Findings& findings) {

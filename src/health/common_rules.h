@@ -45,19 +45,13 @@ void add_dead_probe(const Probe& probe, const std::vector<const Device*>& device
 // the scan cannot tell. The node's memory counts how long that lasts.
 std::optional<bool> is_held_by_heat(const Inventory& inventory, const Device& device);
 
-// Something in which GPUs of one model should agree.
-struct Likeness {
-  const FindingKind& kind;
-  std::string label;
-  std::function<OptionalText(const Device&)> read;
-};
-
 // The commonest other value among `all` and its count, unless `own` is commoner still.
 std::optional<std::pair<std::string, int>> commoner_than(const OptionalText& own,
                                                          const std::vector<OptionalText>& all);
 
 // Reports a value that is not the commonest. With a tie nothing tells which is right, so all are.
 void check_alike(const Device& device, const std::vector<const Device*>& siblings,
-                 const Likeness& likeness, Findings& findings);
+                 const FindingKind& kind, std::string_view label,
+                 const std::function<OptionalText(const Device&)>& read, Findings& findings);
 
 }  // namespace gpuinv

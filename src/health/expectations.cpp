@@ -156,7 +156,8 @@ void hold_to_expectations(Inventory& inventory, const Policy& policy) {
   }
   if (!policy.expected) return;
   for (const Device& wanted : policy.expected->devices) {
-    if (wanted.type != DeviceType::cpu && !is_exempt(wanted) && !is_left_out_of_dump(inventory, wanted))
+    if (wanted.type != DeviceType::cpu && !is_exempt(wanted) &&
+        !is_left_out_of_dump(inventory, wanted))
       check_expected_device(inventory, *policy.expected, wanted, findings);
   }
 }

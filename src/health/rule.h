@@ -19,6 +19,11 @@ struct FindingKind {
   std::optional<Basis> basis;  // Every kind that can be critical has one.
 
   bool is(const Finding& finding) const { return finding.code.text == code; }
+
+  // For a case that is graver or milder than most of its kind.
+  FindingKind as(Severity its_severity, Effect its_effect = Effect::none) const {
+    return {code, its_severity, its_effect, advice, basis};
+  }
 };
 
 // Adds findings to an inventory's list of them.

@@ -14,8 +14,6 @@ constexpr FindingKind kEccDiffers{"ecc_differs", Severity::warning, Effect::degr
 constexpr FindingKind kMemoryDiffers{"memory_differs", Severity::warning, Effect::degrades,
                                      "Check that it is the part that was ordered."};
 
-OptionalText vbios_of(const Device& device) { return device.vbios; }
-
 OptionalText memory_of(const Device& device) {
   return device.memory_bytes ? OptionalText(fmt::format("{} MiB", *device.memory_bytes / kMiB))
                              : std::nullopt;
@@ -31,7 +29,7 @@ void check_memory_size(const Device& device, std::vector<const Device*> siblings
   for (const Device*& other : siblings) {
     if (std::abs(other->memory_bytes.value_or(0) - own) < own / 20) other = &device;
   }
-  check_alike(device, siblings, {kMemoryDiffers, "memory", memory_of}, findings);
+  check_alike(device, siblings, kMemoryDiffers, "memory", memory_of, findings);
 }
 
 void check_siblings(const Inventory& inventory, Findings& findings) {
@@ -40,8 +38,8 @@ void check_siblings(const Inventory& inventory, Findings& findings) {
     const auto siblings = siblings_of(inventory, device);
     // The GPUs of one board, such as a K80's two, have different firmware.
     if (!shares_its_board(inventory, device))
-      check_alike(device, siblings, {kVbiosDiffers, "VBIOS", vbios_of}, findings);
-    check_alike(device, siblings, {kEccDiffers, "ECC mode", ecc_mode_of}, findings);
+      check_alike(device, siblings, kVbiosDiffers, "VBIOS", &Device::vbios, findings);
+    check_alike(device, siblings, kEccDiffers, "ECC mode", ecc_mode_of, findings);
     check_memory_size(device, siblings, findings);
   }
 }
@@ -63,14 +61,15 @@ std::optional<std::pair<std::string, int>> commoner_than(const OptionalText& own
 }
 
 void check_alike(const Device& device, const std::vector<const Device*>& siblings,
-                 const Likeness& likeness, Findings& findings) {
-  const OptionalText own = likeness.read(device);
+                 const FindingKind& kind, std::string_view label,
+                 const std::function<OptionalText(const Device&)>& read, Findings& findings) {
+  const OptionalText own = read(device);
   std::vector<OptionalText> all;
   all.reserve(siblings.size());
-  for (const Device* sibling : siblings) all.push_back(likeness.read(*sibling));
+  for (const Device* sibling : siblings) all.push_back(read(*sibling));
   if (const auto usual = commoner_than(own, all)) {
-    findings.add(likeness.kind, &device,
-                 fmt::format("its {} is {}, but {} on {} of the same model", likeness.label, *own,
+    findings.add(kind, &device,
+                 fmt::format("its {} is {}, but {} on {} of the same model", label, *own,
                              usual->first, count_of(usual->second, "GPU")));
   }
 }

@@ -1,4 +1,4 @@
-#include "sources/nvidia/test_back_end.h"
+#include "sources/nvidia/source.h"
 #include "sources/opencl/source.h"
 
 namespace gpuinv {

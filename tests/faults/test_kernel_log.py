@@ -209,7 +209,7 @@ def test_an_adapters_fault_is_a_warning_on_it_until_it_is_cleared(machine):
 
 def test_a_processors_graphics_beside_the_cards_only_warn(machine):
     graphics = "address = 0000:00:02.0", "class = 030000", "ids = 8086:a780", "driver = i915"
-    node = machine("h100x8", "[device5]", *graphics)
+    node = machine("h100x8", "[device5]", *graphics, "width = 0", "slot_width = none")
     log(
         node, "i915 0000:00:02.0: [drm] *ERROR* GT0: Failed to initialize GPU, declaring it wedged!"
     )

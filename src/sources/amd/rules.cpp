@@ -30,12 +30,6 @@ constexpr FindingKind kFirmwareDiffers{"firmware_differs", Severity::warning, Ef
 
 using AmdGpus = std::vector<const Device*>;
 
-void withhold_for(Finding& finding) {
-  finding.severity = Severity::critical;
-  finding.effect = Effect::withholds;
-  finding.basis = Basis::inferred;
-}
-
 void check_retirement(const Device& gpu, Findings& findings) {
   // Some kernels call every retired page a failure, and a capture of 0.2.0 has their count.
   if (const auto pages = gpu.amd->pages_unretirable; pages > 0 && gpu.amd->pages_retired > 0) {
@@ -52,17 +46,18 @@ void check_retirement(const Device& gpu, Findings& findings) {
 void check_page_limit(const Device& gpu, Findings& findings) {
   constexpr int kNewerDefault = 128;  // No file tells whether a driver is one of those from 2025.
   const int pages = gpu.amd->pages_retired.value_or(0);
-  const auto add = [&](std::string_view what, int limit) -> Finding& {
-    return findings.add(kBadPageLimit, &gpu,
-                        fmt::format("it has {}, {} {}", count_of(pages, "bad page"), what, limit));
+  const auto add = [&](const FindingKind& kind, std::string_view what, int limit) {
+    findings.add(kind, &gpu,
+                 fmt::format("it has {}, {} {}", count_of(pages, "bad page"), what, limit));
   };
   const auto limit = gpu.amd->bad_page_limit;
   if (limit > 0 && pages >= limit) {
-    withhold_for(add("which reaches its driver's limit of", *limit));
+    add(kBadPageLimit.as(Severity::critical, Effect::withholds),
+        "which reaches its driver's limit of", *limit);
   } else if (limit > 0 && pages >= 0.9 * *limit) {
-    add("which is near its driver's limit of", *limit);
+    add(kBadPageLimit, "which is near its driver's limit of", *limit);
   } else if (pages >= kNewerDefault) {
-    add("and newer drivers allow", kNewerDefault);
+    add(kBadPageLimit, "and newer drivers allow", kNewerDefault);
   }
 }
 
@@ -82,8 +77,10 @@ bool check_hive(const Device& gpu, const AmdGpus& siblings, bool is_in_guest, Fi
   // Bridges join two cards or four, so a hive of three has lost one.
   if (is_on_baseboard(gpu) ? some_have([](auto peers) { return peers > 0; })
                            : some_have([](auto peers) { return peers == 2; })) {
-    Finding& finding = findings.add(kXgmiLinkDown, &gpu, "it has left its siblings' XGMI hive");
-    if (is_on_baseboard(gpu) && !is_in_guest) withhold_for(finding);
+    const bool is_critical = is_on_baseboard(gpu) && !is_in_guest;
+    findings.add(
+        is_critical ? kXgmiLinkDown.as(Severity::critical, Effect::withholds) : kXgmiLinkDown, &gpu,
+        "it has left its siblings' XGMI hive");
     return true;
   }
   if (!is_on_baseboard(gpu) || is_in_guest || gpu.amd->hive_id) return false;
@@ -122,20 +119,18 @@ void check_clock(const Device& gpu, const AmdGpus& siblings, Findings& findings)
 }
 
 void check_likeness(const Device& gpu, const AmdGpus& siblings, Findings& findings) {
-  check_alike(gpu, siblings,
-              {kPartitionDiffers, "compute partition mode",
-               [](const Device& one) { return one.amd->compute_partition; }},
-              findings);
-  check_alike(gpu, siblings,
-              {kPartitionDiffers, "memory partition mode",
-               [](const Device& one) { return one.amd->memory_partition; }},
-              findings);
+  check_alike(
+      gpu, siblings, kPartitionDiffers, "compute partition mode",
+      [](const Device& one) { return one.amd->compute_partition; }, findings);
+  check_alike(
+      gpu, siblings, kPartitionDiffers, "memory partition mode",
+      [](const Device& one) { return one.amd->memory_partition; }, findings);
   for (const auto& entry : gpu.amd->firmware) {
     const auto version_in = [&](const Device& one) {
       const auto found = one.amd->firmware.find(entry.first);
       return found != one.amd->firmware.end() ? OptionalText(found->second) : std::nullopt;
     };
-    check_alike(gpu, siblings, {kFirmwareDiffers, entry.first + " firmware", version_in}, findings);
+    check_alike(gpu, siblings, kFirmwareDiffers, entry.first + " firmware", version_in, findings);
   }
 }
 

@@ -110,13 +110,11 @@ std::optional<LogMessage> without_knowing_the_bus(std::optional<LogMessage> pars
 
 void refuse_what_is_no_text(std::string_view text) {
   constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
-      {"\x1f\x8b", "it is compressed; pipe it through zcat"},
       {"\3757zXZ", "it is compressed; pipe it through xzcat"},
       {"\x28\xb5\x2f\xfd", "it is compressed; pipe it through zstdcat"},
       {"BZh", "it is compressed; pipe it through bzcat"},
       {"PK\3\4", "it is a zip archive; unpack it first"},
       {"LPKSHHRH", "it is a journal; pipe in `journalctl -k --file`"},
-      {"\xff\xfe", "it is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`"},
       {"\xfe\xff", "it is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`"}};
   for (const auto& [signature, cause] : kSignatures) {
     if (text.starts_with(signature)) throw Error("{}", cause);
@@ -266,7 +264,6 @@ std::optional<std::int64_t> parse_stamp(std::string_view text, Time now) {
 
 SavedLog parse_saved_log(std::string_view text, Time now) {
   refuse_what_is_no_text(text);
-  text = without_byte_order_mark(text);
   SavedLogReader reader(now);
   std::string plain;
   for (std::int64_t number = 1; !text.empty(); ++number) {

@@ -168,7 +168,8 @@ NodeMemory recall(const Capture& capture, const Inventory& inventory) {
       if (device == nullptr) continue;
       take_sample(*device, clock_of(capture), card);
       note_since(is_joining_fabric(*device), clock_of(capture), card.fabric_wait_began_ms);
-      note_since(is_held_by_heat(inventory, *device), clock_of(capture), card.held_by_heat_since_ms);
+      note_since(is_held_by_heat(inventory, *device), clock_of(capture),
+                 card.held_by_heat_since_ms);
     }
   }
   put_faults_on_cards(memory);

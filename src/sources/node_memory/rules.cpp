@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "health/adapters.h"
-#include "health/policy.h"
 #include "sources/kernel_log/message.h"
 #include "sources/node_memory/source.h"
 
@@ -17,20 +16,12 @@ constexpr FindingKind kGpuFault{
 constexpr FindingKind kGpuWarning{"gpu_warning", Severity::warning, Effect::degrades, {}};
 constexpr FindingKind kAdapterFault{"adapter_fault", Severity::warning, Effect::none, {}};
 
-// Integrated graphics get no jobs on a node that has cards, and often lack their firmware there.
-// Intel's are known as integrated only through a working driver, but always have the same address.
-bool is_spare_graphics(const Inventory& inventory, Device device) {
-  if (device.vendor == "intel" && device.pci && device.pci->address == PciAddress{.device = 2} &&
-      !is_guest(inventory) && count_compute_gpus(inventory) > 1)
-    device.integrated = true;
-  return is_integrated_beside_cards(inventory, device);
-}
-
 const FindingKind* kind_of_finding_for(const Fault& fault, const Inventory& inventory) {
   if (fault.severity == Severity::warning) return &kGpuWarning;
   if (fault.kind == FaultKind::test) return &kTestFailed;
   const Device* device = device_struck_by(fault, inventory);
-  if (device != nullptr && is_spare_graphics(inventory, *device)) return &kGpuWarning;
+  // Integrated graphics get no jobs on a node that has cards, and often lack their firmware there.
+  if (device != nullptr && is_integrated_beside_cards(inventory, *device)) return &kGpuWarning;
   return fault.recurring == true ? &kRecurringFault : &kGpuFault;
 }
 

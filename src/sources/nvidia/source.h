@@ -4,6 +4,7 @@
 
 #include "scan/source.h"
 #include "sources/nvidia/reports.h"
+#include "sources/tester.h"
 
 namespace gpuinv {
 
@@ -26,5 +27,8 @@ std::vector<const Device*> working_gpus(const Inventory& inventory);
 
 Source nvml_source();
 Source cuda_source();
+
+// Tests NVIDIA GPUs without a toolkit: the driver compiles the PTX that is built into this program.
+extern const BackEnd kCudaBackEnd;
 
 }  // namespace gpuinv

@@ -1,5 +1,3 @@
-#include "sources/nvidia/test_back_end.h"
-
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -7,6 +5,7 @@
 #include "base/text.h"
 #include "inventory/cuda_attributes.h"
 #include "scan/library.h"
+#include "sources/nvidia/source.h"
 #include "sources/nvidia/test_context.h"
 #include "sources/nvidia/test_modules.h"
 

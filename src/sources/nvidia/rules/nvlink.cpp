@@ -40,18 +40,16 @@ void check_joined(const Inventory& inventory, const Device& gpu, bool any_has_jo
   const OptionalText& state = gpu.nvidia->fabric_state;
   const bool has_failed_to = state == "failed";
   if (!state || state == "completed" || (!has_failed_to && has_just_booted(inventory.node))) return;
-  Finding& finding =
-      findings.add(kFabricNotJoined, &gpu,
-                   has_failed_to            ? "it could not join the NVLink fabric"
-                   : state == "not_started" ? "it has not begun to join the NVLink fabric"
-                                            : "it is still waiting to join the NVLink fabric");
-  if (has_failed_to || does_cuda_refuse(inventory, gpu)) {
-    finding.basis = Basis::stated;
-  } else if (state != "not_started" && gpu.nvidia->fabric_wait_minutes < kLongWaitMinutes) {
-    finding.severity = Severity::warning;
-    finding.effect = Effect::degrades;
-    finding.basis.reset();
-  }
+  const bool is_stated = has_failed_to || does_cuda_refuse(inventory, gpu);
+  const bool may_yet_join =
+      !is_stated && state != "not_started" && gpu.nvidia->fabric_wait_minutes < kLongWaitMinutes;
+  Finding& finding = findings.add(
+      may_yet_join ? kFabricNotJoined.as(Severity::warning, Effect::degrades) : kFabricNotJoined,
+      &gpu,
+      has_failed_to            ? "it could not join the NVLink fabric"
+      : state == "not_started" ? "it has not begun to join the NVLink fabric"
+                               : "it is still waiting to join the NVLink fabric");
+  if (is_stated) finding.basis = Basis::stated;
   if (!any_has_joined) lay_on_the_node(finding);
   if (!any_has_joined && !has_failed_to) finding.blame = Blame::software;
 }
@@ -63,15 +61,12 @@ void check_fabric_health(const Inventory& inventory, const Device& gpu, bool all
                          Findings& findings) {
   const Nvidia& nvidia = *gpu.nvidia;
   if (nvidia.fabric_faults.empty() && nvidia.fabric_health.value_or("healthy") == "healthy") return;
-  Finding& finding =
-      findings.add(kFabricUnhealthy, &gpu,
-                   "the NVLink fabric reports " + (nvidia.fabric_faults.empty()
-                                                       ? "its health as " + *nvidia.fabric_health
-                                                       : join(nvidia.fabric_faults, ", ")));
-  if (!is_cut_from_fabric(&gpu) || has_just_booted(inventory.node)) return;
-  finding.severity = Severity::critical;
-  finding.basis = kFabricUnhealthy.basis;
-  if (!all_are_cut) finding.effect = Effect::withholds;
+  const std::string state = nvidia.fabric_faults.empty() ? "its health as " + *nvidia.fabric_health
+                                                         : join(nvidia.fabric_faults, ", ");
+  const bool is_critical = is_cut_from_fabric(&gpu) && !has_just_booted(inventory.node);
+  const Effect effect = all_are_cut ? Effect::degrades : Effect::withholds;
+  findings.add(is_critical ? kFabricUnhealthy.as(Severity::critical, effect) : kFabricUnhealthy,
+               &gpu, "the NVLink fabric reports " + state);
 }
 
 OptionalText clique_of(const Device& gpu) {
@@ -89,7 +84,7 @@ void check_fabric(const Inventory& inventory, Findings& findings) {
   for (const Device* gpu : gpus) {
     check_joined(inventory, *gpu, any_has_joined, findings);
     check_fabric_health(inventory, *gpu, all_are_cut, findings);
-    check_alike(*gpu, siblings_of(inventory, *gpu), {kCliqueDiffers, "NVLink clique", clique_of},
+    check_alike(*gpu, siblings_of(inventory, *gpu), kCliqueDiffers, "NVLink clique", clique_of,
                 findings);
   }
 }
@@ -148,10 +143,8 @@ void check_switched(const Inventory& inventory, const Device* gpu, const LinkedG
   }
   // A guest with one GPU is given no links.
   if (!lacks_links && (gpus.size() == 1 || awaits_fabric_manager(inventory, gpu))) return;
-  Finding& finding = findings.add(kNvLinkDown, gpu, how_many_are_down(gpu, gpus));
-  finding.severity = Severity::critical;
-  finding.basis = kNvLinkDown.basis;
-  if (lacks_links) finding.effect = Effect::withholds;
+  const Effect effect = lacks_links ? Effect::withholds : Effect::degrades;
+  findings.add(kNvLinkDown.as(Severity::critical, effect), gpu, how_many_are_down(gpu, gpus));
 }
 
 // A card without a link may just have no bridge. It was cut off if a link leads to it, or if the
