@@ -181,8 +181,7 @@ Candidate candidate_of(const Inventory& inventory, std::span<const Profile> prof
     for (const auto& [key, demand] : profile.demands) new_card.demands.erase(key);
   }
   for (const Device& gpu : inventory.devices) {
-    if (gpu.type == DeviceType::cpu || is_exempt(gpu) ||
-        is_integrated_beside_cards(inventory, gpu))
+    if (gpu.type == DeviceType::cpu || is_exempt(gpu) || is_integrated_beside_cards(inventory, gpu))
       continue;
     node.units[gpu.id] = units_of(gpu).size();
     node.traits.add_gpu(gpu, driver_version_of(inventory.software, gpu));
