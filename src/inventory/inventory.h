@@ -154,6 +154,9 @@ constexpr auto names_of(ProbeStatus) {
                     "unrecognised");
 }
 
+// The detail of a probe that was skipped for a pause.
+inline constexpr std::string_view kPausedDetail = "stopped by `gpuinv pause`; see `gpuinv resume`";
+
 struct Probe {
   ProbeName name;
   ProbeStatus status = ProbeStatus::ok;

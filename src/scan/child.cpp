@@ -46,8 +46,7 @@ void run_probe(const Source& source, const ProbeContext& context) {
   }
   // Asked here and not in the parent, after the process has its name: pause.h says why.
   if (source.opens_driver && is_paused(context.run_dir)) {
-    return answer_without_report(ProbeStatus::skipped,
-                                 "stopped by `gpuinv pause`; see `gpuinv resume`");
+    return answer_without_report(ProbeStatus::skipped, kPausedDetail);
   }
   try {
     source.ask.run(context);

@@ -289,3 +289,25 @@ def test_a_persons_file_is_kept_beside_the_new_one(machine, tmp_path, name):
     assert (file.stat().st_ino, file.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
     assert machine("h100x8").run("slurm", name, "-o", file).stderr == ""
     assert len(list(tmp_path.iterdir())) == 3 and file.stat().st_ino != before.st_ino
+
+
+def test_autodetect_is_refused_where_it_could_take_an_excluded_card(machine, tmp_path):
+    """slurmd 24.11 fills gpu:a100:1 with the first A100 that it detects."""
+    node = machine("mig", "[gpu2]", "address = 0000:c7:00.0", "numa = 1")
+    (tmp_path / "config.yaml").write_text("exclude: ['87:00.0']")
+    gres = "slurm", "gres", "--config", tmp_path / "config.yaml"
+    refusal = node.run(*gres, status=1).stderr
+    assert "0000:87:00.0" in refusal and "--static-mig" in refusal
+    lines = node.run(*gres, "--static-mig").stdout
+    assert "File=/dev/nvidia2" in lines and "/dev/nvidia0" not in lines
+    node.change("[gpu1]", "model = t4")
+    assert "AutoDetect=nvml" in node.run(*gres).stdout
+
+
+@pytest.mark.parametrize("name", ["intel", "radeon-890m"])
+def test_a_pause_gives_no_gpu_another_type(machine, tmp_path, name):
+    (tmp_path / "config.yaml").write_text("run_dir: run")
+    node, config = machine(name), ["--config", tmp_path / "config.yaml"]
+    node.run("slurm", "node", *config)
+    node.run("pause", *config, status=None)  # It may wait in vain for the probes of other tests.
+    assert "its name is not known" in node.run("slurm", "node", *config, status=1).stderr

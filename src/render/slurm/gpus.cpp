@@ -87,6 +87,18 @@ std::vector<SlurmGpu> slurm_gpus_of(const Inventory& inventory, const Device& de
   return gpus;
 }
 
+// Without OpenCL's answer such a GPU would get another Type than the one that Slurm knows it by.
+OptionalText why_unnamed(const Inventory& inventory, const Device& device) {
+  if (device.type != DeviceType::gpu || is_named_by_driver(device) || !device.opencl.empty()) {
+    return std::nullopt;
+  }
+  const Probe* probe = find_probe(inventory, kOpenClProbe);
+  if (probe == nullptr || !(has_broken(*probe) || probe->detail == kPausedDetail)) {
+    return std::nullopt;
+  }
+  return "its name is not known: " + describe(*probe);
+}
+
 // ROCm numbers its GPUs in KFD's order, which need not be that of the bus.
 void follow_rocm_order(std::vector<SlurmGpu>& gpus) {
   const auto is_in_kfd = [](auto& gpu) { return gpu.device->amd && gpu.device->amd->kfd_node; };
@@ -176,6 +188,8 @@ SlurmGpus choose_slurm_gpus(const Inventory& inventory, const SlurmSettings& set
       leave_out(*cause);
     } else if (const OptionalText fault = why_not_offered(inventory, device)) {
       fail(*fault);
+    } else if (const OptionalText silence = why_unnamed(inventory, device)) {
+      fail(*silence);
     } else if (const auto own = slurm_gpus_of(inventory, device, settings);
                std::ranges::none_of(own, [](auto& gpu) { return gpu.files.empty(); })) {
       gpus.offered.insert(gpus.offered.end(), own.begin(), own.end());

@@ -119,14 +119,30 @@ std::string typed_gres(const SlurmGpuList& gpus) {
   return join(entries, ",");
 }
 
+bool is_detected_as(const SlurmGpu& gpu, const SlurmType& type) {
+  return detected_name(gpu).find(to_lower(type.name)) != std::string::npos;
+}
+
 void require_detectable_types(const SlurmGpuList& gpus) {
   for (const SlurmGpu& gpu : gpus) {
-    const std::string detected = detected_name(gpu);
-    if (detected.find(to_lower(gpu.type.name)) != detected.npos) continue;
+    if (is_detected_as(gpu, gpu.type)) continue;
     throw Error(
         "MIG needs AutoDetect, which takes only a part of '{}' as the Type, not '{}'; "
         "change slurm.types or pass --static-mig",
-        one_line(detected), gpu.type.name);
+        one_line(detected_name(gpu)), gpu.type.name);
+  }
+}
+
+// AutoDetect fills each Type's count from all that NVML lists, and knows nothing of what we leave
+// out.
+void require_none_left_out(const Inventory& inventory, const SlurmGpuList& gpus) {
+  for (const SlurmGpu& other : slurm_gpus_at_hand(inventory, {})) {
+    if (find_by(gpus, &SlurmGpu::device, other.device) != nullptr) continue;
+    for (const SlurmGpu& gpu : gpus) {
+      if (!is_detected_as(other, gpu.type)) continue;
+      throw Error("MIG needs AutoDetect, which would give jobs {} although it is left out; pass "
+                  "--static-mig", one_line(place_of(*other.device)));
+    }
   }
 }
 
@@ -271,6 +287,7 @@ SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& s
                  .warnings = std::move(gpus.warnings)};
   describe_host(inventory, settings, node);
   if (!gpus.offered.empty()) describe_gpus(inventory.node.cpu, gpus.offered, settings, node);
+  if (node.autodetect) require_none_left_out(inventory, gpus.offered);
   add_site_settings(inventory.node.labels, settings, node);
   return node;
 }
