@@ -148,7 +148,8 @@ Rendered render_gfd(const Inventory& inventory, MigStrategy strategy) {
   GfdGpus gpus;
   for (const Device& device : inventory.devices) {
     if (device.vendor != "nvidia" || model_of(device).ends_with("DGX Display")) continue;
-    if (device.nvidia && (is_usable(device) || (is_set_aside(device) && has_mig_enabled(device)))) {
+    const bool awaits_instances = device.state_reason == FindingCode{"mig_without_instances"};
+    if (device.nvidia && (is_usable(device) || awaits_instances)) {
       gpus.push_back(&device);
     } else if (!is_usable(device) && !is_set_aside(device)) {
       const std::string cause =

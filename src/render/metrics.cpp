@@ -124,6 +124,7 @@ void add_state_metrics(MetricsText& out, const Inventory& inventory, const Metri
   constexpr State kStates[] = {State::ok, State::degraded, State::unavailable, State::unknown};
   out.gauge("gpuinv_gpus", "The node's GPUs and accelerators in each state.");
   for (const State state : kStates) {
+    if (why_list_is_partial(inventory)) break;
     const auto count = std::ranges::count(gpus, state, &Device::state);
     out.sample({{"state", std::string(name_of(state))}}, static_cast<double>(count));
   }

@@ -104,3 +104,9 @@ def test_the_expiry_comes_first_and_counts_from_the_scan(machine, tmp_path):
 
 def test_a_strategy_needs_gfd(machine):
     assert "--gfd" in machine("no-gpu").run("labels", "--mig-strategy", "mixed", status=2).stderr
+
+
+def test_gfd_counts_no_instance_of_an_excluded_card(machine, tmp_path):
+    (tmp_path / "config.yaml").write_text("exclude: ['07:00.0']")
+    got = labels(machine("mig"), *MIXED, "--config", tmp_path / "config.yaml")
+    assert got["gpu.count"] == "1" and not [name for name in got if name.startswith("mig-")]

@@ -58,3 +58,12 @@ def test_hostile_text_adds_no_series_or_label(machine):
     for text in HOSTILE_TEXTS.values():
         got = samples(node, "--from", "-", input=with_text_everywhere(inventory, text))
         assert shapes(got) == clean
+
+
+def test_gpus_are_not_counted_where_the_bus_could_not_be_read(machine):
+    node = machine("mi210x4", "[gpu0]", "sysfs.vendor = hang", "[host]", "kfd = no")
+    inventory = node.run("--json", "--timeout", "1s", status=None).stdout
+    got = samples(node, "--from", "-", input=inventory)
+    assert got['gpuinv_probe_success{probe="pci"}'] == "0"
+    assert not [name for name in got if name.startswith("gpuinv_gpus{")]
+    assert "none found" not in node.run("show", "--from", "-", input=inventory, status=None).stdout

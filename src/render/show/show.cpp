@@ -29,7 +29,7 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
   sheet.size("Memory", node.memory_bytes);
   for (const auto& [name, value] : node.labels) sheet.row("Label " + name, value);
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
-  sheet.row("GPUs", gpus == 0 ? "none found" : std::to_string(gpus));
+  sheet.row("GPUs", gpus > 0 ? std::to_string(gpus) : why_blind(inventory) ? "unknown" : "none found");
   for (const OtherPciDevice& other : inventory.other_pci_devices) {
     sheet.row("Not a GPU: " + to_string(other.address), other.role + if_known(other.name, ", {}"));
   }
