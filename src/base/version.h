@@ -28,6 +28,7 @@ class VersionDemand {
   };
 
   std::string text_;
+  VersionForm form_;
   std::vector<Bound> bounds_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/version.h"
 
 namespace gpuinv {
 
@@ -27,6 +28,23 @@ TEST(Units, Sizes) {
   for (const char* bad : {"", "8", "-1GiB", "1GiB2", "9999999TiB"}) {
     EXPECT_THROW(parse_size(bad), Error) << bad;
   }
+}
+
+TEST(Versions, APartCountsByTheNumberThatItStartsWith) {
+  const auto is_older = [](const char* version, const std::string& than, VersionForm form) {
+    return VersionDemand("<" + than, form).is_met_by(version) &&
+           !VersionDemand(">=" + than, form).is_met_by(version);
+  };
+  using enum VersionForm;
+  EXPECT_TRUE(is_older("2.3a", "2.4", firmware));
+  EXPECT_TRUE(is_older("2.0a", "2.1", firmware));
+  EXPECT_TRUE(is_older("2.3", "2.3a", firmware));
+  EXPECT_TRUE(is_older("F9", "F12", firmware));
+  EXPECT_TRUE(is_older("4.18.0-553.el8_10.x86_64", "4.18.0-553.16", plain));
+  EXPECT_TRUE(is_older("6.12.38+deb13-amd64", "6.12.41", plain));
+  EXPECT_TRUE(is_older("96.00.74.00.01", "96.00.8B", plain));
+  EXPECT_TRUE(is_older("96.00.0F.00.01", "96.00.10", plain));
+  EXPECT_TRUE(VersionDemand("6.12.38").is_met_by("6.12.38+deb13-amd64"));
 }
 
 TEST(CpuList, IsEmptyWhenMalformed) {
