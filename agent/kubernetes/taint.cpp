@@ -130,6 +130,8 @@ void note_service(const News& news, bool is_tainted, const OptionalText& withhel
 bool keep_taint(const Api& api, Json& node, const News& news, bool may_taint) {
   if (!may_taint) {
     set_taint(api, node, news, {});
+    // A note from the time when tainting was on would call the node drained for ever.
+    if (news.service_file.load()) note_service(news, false, std::nullopt);
     return false;
   }
   // A node whose health is unknown keeps the taint that it has, or stays without.

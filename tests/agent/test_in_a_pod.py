@@ -1,10 +1,12 @@
 """What the agent needs in a container. tests/kubernetes has the real control plane."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import socket
+import ssl
 import time
 import urllib.error
 import urllib.request
@@ -13,6 +15,7 @@ import pytest
 
 from support.agent import wait_for
 from support.certificates import issue
+from support.mock_collector import Handler, MockCollector
 from support.programs import BUILD
 
 
@@ -138,3 +141,40 @@ def test_what_a_pod_lacks_is_named(in_pod):
     del agent.settings["node_name"]
     agent.configure()
     assert "--node-name" in agent.once(*flags, status=1).stderr
+
+
+class OneNode(Handler):
+    """An API server with one Node, of which it keeps only the taints."""
+
+    def do_GET(self):
+        metadata = {"name": "gpu017", "uid": "1", "resourceVersion": "1"}
+        body = json.dumps({"metadata": metadata, "spec": self.server.spec}).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_PATCH(self):
+        patch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.spec |= patch.get("spec", {})
+        self.do_GET()
+
+
+def test_a_node_is_in_service_again_once_tainting_is_turned_off(in_pod, tmp_path):
+    agent, flags, _ = in_pod
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*issue(tmp_path, "localhost", "ca"))
+    with MockCollector(tls) as api:
+        api.RequestHandlerClass, api.spec = OneNode, {}
+        agent.env["KUBERNETES_SERVICE_HOST"] = "localhost"
+        agent.env["KUBERNETES_SERVICE_PORT"] = str(api.server_port)
+
+        def taints_and_service(*more):
+            agent.once(*flags, *more)
+            service = json.loads(agent.gpuinv("--json").stdout)["service"]
+            return len(api.spec.get("taints", [])), service and service["state"]
+
+        agent.node.change("[gpu0]", "nvml.fault = 15")
+        assert taints_and_service() == (0, None)
+        assert taints_and_service("--taint") == (1, "drained")
+        assert taints_and_service() == (0, "in_service")
