@@ -83,7 +83,7 @@ void check_named_files(const Config& config, ConfigFaults& faults) {
 OptionalText why_not_ready(const Inventory& inventory) {
   if (OptionalText blind = why_blind(inventory)) return blind;
   for (const Device& device : inventory.devices) {
-    if (device.presence == Presence::unclaimed) return "no driver has claimed " + place_of(device);
+    if (device.presence == Presence::unclaimed && !is_set_aside(device)) return "no driver has claimed " + place_of(device);
   }
   // On NVSwitch nodes the runtime fails until Fabric Manager has set the fabric up.
   for (const Vendor& vendor : vendors()) {
@@ -143,7 +143,8 @@ int wait_for_driver(const AgentOptions& options, Duration limit) {
     // An audit would leave its results in a run folder of root's, which the agent cannot write.
     ScanOptions scan = scan_options(config, options.sysroot, need::kAll.without(need::kAudit));
     scan.cancel_descriptor = signals.stop_descriptor();
-    const OptionalText cause = why_not_ready(survey(scanner.scan(scan), config, {}).inventory);
+    const Document document = survey(scanner.scan(scan), config, {.exclude = config.exclude});
+    const OptionalText cause = why_not_ready(document.inventory);
     if (!cause) {
       waiting.clear("the driver answers");
       return EXIT_SUCCESS;
