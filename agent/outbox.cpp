@@ -1,6 +1,7 @@
 #include "agent/outbox.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <future>
 #include <nlohmann/json.hpp>
@@ -33,20 +34,27 @@ Descriptor lock_spool(const Path& folder) {
 }
 
 // A queue is named after its address. When an address is corrected or a collector moves, the new
-// one takes over the reports that waited for the old.
+// one takes over the queue of the old. An empty queue is not left behind, so that an address which
+// is changed back counts as new too.
 void hand_over_queues(const Path& spool, const std::vector<Path>& wanted) {
+  std::multimap<std::size_t, Path, std::greater<>> former;  // The fullest first.
   for (const std::string& name : list_folder(spool)) {
     const Path queue = spool / name;
-    const std::size_t waiting = contains(wanted, queue) ? 0 : count_spooled(queue);
-    if (waiting == 0) continue;
-    const auto heir = std::ranges::find_if(wanted, [&](const Path& folder) {
+    if (name != "lock" && !contains(wanted, queue)) former.emplace(count_spooled(queue), queue);
+  }
+  for (const auto& entry : former) {
+    const Path& queue = entry.second;
+    const bool has_heir = std::ranges::any_of(wanted, [&](const Path& folder) {
       return access(folder.c_str(), F_OK) != 0 && rename(queue.c_str(), folder.c_str()) == 0;
     });
-    if (heir != wanted.end()) {
-      spdlog::info("a new collector takes over {} from a former one", count_of(waiting, "report"));
+    const std::string reports = count_of(entry.first, "report");
+    if (entry.first == 0) {
+      rmdir(queue.c_str());
+    } else if (has_heir) {
+      spdlog::info("a new collector takes over {} from a former one", reports);
     } else {
       spdlog::warn("{} holds {} for a collector that is no longer configured",
-                   one_line(queue.string()), count_of(waiting, "report"));
+                   one_line(queue.string()), reports);
     }
   }
 }
