@@ -1,11 +1,10 @@
 #pragma once
 
-// Follows a node's cards, GPUs or adapters, from one scan to the next. The node's memory and the
-// collector both go by it, so that they never disagree on which card is which.
+// Follows a node's cards, GPUs or adapters, from one scan to the next. The node's memory, the
+// collector and `diff` all go by it, so that they never disagree on which card is which.
 
 #include <span>
 
-#include "inventory/field.h"
 #include "inventory/inventory.h"
 
 namespace gpuinv {
@@ -23,17 +22,6 @@ struct Card {
 
   bool operator==(const Card&) const = default;
 };
-
-void fields(Is<Card> auto& card, auto&& field) {
-  field("id", card.id);
-  field("is_named", card.is_named);
-  field("address", card.address);
-  field("slot", card.slot);
-  field("serial", card.serial);
-  field("product", card.product);
-  field("kind", card.kind);
-  field("is_gone", card.is_gone);
-}
 
 Card card_of(const Device& device);
 Card card_of(const Adapter& adapter);

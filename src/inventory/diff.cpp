@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "base/find.h"
 #include "base/text.h"
+#include "inventory/cards.h"
 #include "inventory/fabric.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
@@ -23,6 +22,8 @@ bool would_show(const Inventory& inventory, const Device& device) {
   return (!device.nvidia || answered(kNvmlProbe)) && (!device.cuda || answered(kCudaProbe)) &&
          (!device.amd || answered(kKfdProbe)) && (device.opencl.empty() || answered(kOpenClProbe));
 }
+
+bool would_show(const Inventory& inventory, const Adapter&) { return saw_adapters(inventory); }
 
 std::string nameplate(const std::string& model, const auto& part) {
   return fmt::format("{} ({}{})", model, part.id, part.serial ? ", serial " + *part.serial : "");
@@ -78,41 +79,6 @@ constexpr Watched kWatched[] = {
      [](const Device& device) { return OptionalText(name_of(device.state)); }},
 };
 
-// One card or slot in two inventories. One side is null where it is missing there.
-template <class Part>
-struct Pair {
-  const Part* before;
-  const Part* after;
-};
-
-// Pairs the parts by the first key, then those that are left by the next, and so on.
-template <class Part>
-std::vector<Pair<Part>> pair_up(const std::vector<Part>& before, const std::vector<Part>& after,
-                                std::initializer_list<OptionalText (*)(const Part&)> keys) {
-  std::vector<Pair<Part>> pairs;
-  pairs.reserve(after.size());
-  for (const Part& part : after) pairs.push_back({nullptr, &part});
-  std::set<const Part*> paired;
-  for (const auto key_of : keys) {
-    // A file may repeat a key; those pair in order.
-    std::multimap<OptionalText, const Part*> waiting;
-    for (const Part& part : before) {
-      if (!paired.contains(&part) && key_of(part)) waiting.emplace(key_of(part), &part);
-    }
-    for (Pair<Part>& pair : pairs) {
-      if (pair.before != nullptr) continue;
-      const auto [first, end] = waiting.equal_range(key_of(*pair.after));
-      if (first == end) continue;
-      pair.before = waiting.extract(first).mapped();
-      paired.insert(pair.before);
-    }
-  }
-  for (const Part& part : before) {
-    if (!paired.contains(&part)) pairs.push_back({&part, nullptr});
-  }
-  return pairs;
-}
-
 class ChangeList {
  public:
   template <class Part>
@@ -152,23 +118,17 @@ class ChangeList {
   std::vector<Change> list;
 };
 
-// Whether their UUIDs (else serials), or their PCI device ids, are both known and differ.
-bool is_another_card(const Device& before, const Device& after) {
-  return differs(before.uuid, after.uuid) ||
-         (!before.uuid && !after.uuid && differs(before.serial, after.serial)) ||
-         (before.pci && after.pci && differs(before.pci->device_id, after.pci->device_id));
-}
-
-void compare_devices(const Device& was, const Device& is, ChangeList& changes) {
-  const bool same_card = !is_another_card(was, is);
-  if (differs(was.uuid, is.uuid)) {
+void compare(const Device& was, const Device& is, bool same_card, ChangeList& changes) {
+  if (same_card) {
+    if (was.pci && is.pci && was.pci->address != is.pci->address) {
+      changes.add(ChangeKind::device_moved, is, place_of(was), place_of(is),
+                  fmt::format("{} moved here from {}", nameplate_of(is), place_of(was)));
+    }
+  } else if (card_of(was).is_named && card_of(is).is_named) {
     changes.replaced(ChangeKind::device_replaced, was, is);
-  } else if (!same_card) {  // "Replaced" takes two UUIDs, but this is plainly another card.
+  } else {  // "Replaced" takes two UUIDs, but this is plainly another card.
     changes.removed(ChangeKind::device_removed, was);
     changes.added(ChangeKind::device_added, is);
-  } else if (was.pci && is.pci && was.pci->address != is.pci->address) {
-    changes.add(ChangeKind::device_moved, is, place_of(was), place_of(is),
-                fmt::format("{} moved here from {}", nameplate_of(is), place_of(was)));
   }
   for (const Watched& watched : kWatched) {
     if (same_card || watched.kind == ChangeKind::state_changed)
@@ -182,8 +142,8 @@ OptionalText condition_of(const AdapterPort& port) {
   return port.gbps ? fmt::format("{} at {:g} Gb/s", state, *port.gbps) : state;
 }
 
-void compare_adapters(const Adapter& was, const Adapter& is, ChangeList& changes) {
-  if (has_own_id(was) && has_own_id(is) && was.id != is.id) {
+void compare(const Adapter& was, const Adapter& is, bool same_card, ChangeList& changes) {
+  if (!same_card) {
     changes.replaced(ChangeKind::adapter_replaced, was, is);
   } else {
     if (was.pci && is.pci)
@@ -199,28 +159,25 @@ void compare_adapters(const Adapter& was, const Adapter& is, ChangeList& changes
   }
 }
 
-constexpr auto kById = [](const auto& part) { return OptionalText(part.id); };
-
-void diff_devices(const Inventory& before, const Inventory& after, ChangeList& changes) {
-  const auto by_uuid = [](const Device& device) { return device.uuid; };
-  const auto by_address = [](const Device& device) {
-    return device.pci ? OptionalText(place_of(device)) : std::nullopt;
+template <class Part>
+void diff_parts(const Inventory& before, const Inventory& after, std::vector<Part> Inventory::*parts,
+                ChangeKind added, ChangeKind removed, ChangeList& changes) {
+  const auto cards_in = [&](const Inventory& inventory) {
+    std::vector<Card> cards;
+    for (const Part& part : inventory.*parts) cards.push_back(card_of(part));
+    return cards;
   };
-  for (const auto& [was, is] :
-       pair_up<Device>(before.devices, after.devices, {by_uuid, by_address, kById})) {
-    if (was != nullptr && is != nullptr) compare_devices(*was, *is, changes);
-    if (was == nullptr && would_show(before, *is)) changes.added(ChangeKind::device_added, *is);
-    if (is == nullptr && would_show(after, *was)) changes.removed(ChangeKind::device_removed, *was);
-  }
-}
-
-void diff_adapters(const Inventory& before, const Inventory& after, ChangeList& changes) {
-  const auto by_place = [](const Adapter& adapter) { return OptionalText(place_of(adapter)); };
-  for (const auto& [was, is] :
-       pair_up<Adapter>(before.adapters, after.adapters, {kById, by_place})) {
-    if (was != nullptr && is != nullptr) compare_adapters(*was, *is, changes);
-    if (was == nullptr) changes.added(ChangeKind::adapter_added, *is);
-    if (is == nullptr) changes.removed(ChangeKind::adapter_removed, *was);
+  for (const CardMatch& match : match_cards(cards_in(before), cards_in(after))) {
+    const Part* was = match.known ? &(before.*parts)[*match.known] : nullptr;
+    const Part* is = match.seen ? &(after.*parts)[*match.seen] : nullptr;
+    const bool same_card = match.fate == CardFate::same;
+    // Another card at another address is told as one that went and one that came.
+    if (was != nullptr && is != nullptr && (same_card || place_of(*was) == place_of(*is))) {
+      compare(*was, *is, same_card, changes);
+      continue;
+    }
+    if (is != nullptr && would_show(before, *is)) changes.added(added, *is);
+    if (was != nullptr && would_show(after, *was)) changes.removed(removed, *was);
   }
 }
 
@@ -241,8 +198,11 @@ std::vector<Change> diff(const Inventory& before, const Inventory& after) {
     const auto message = fmt::format("{} driver changed from {} to {}", part.changes, *was, *is);
     changes.list.push_back({ChangeKind::driver_changed, {}, {}, was, is, message});
   }
-  diff_devices(before, after, changes);
-  if (saw_adapters(before) && saw_adapters(after)) diff_adapters(before, after, changes);
+  using enum ChangeKind;
+  diff_parts(before, after, &Inventory::devices, device_added, device_removed, changes);
+  if (saw_adapters(before) && saw_adapters(after)) {
+    diff_parts(before, after, &Inventory::adapters, adapter_added, adapter_removed, changes);
+  }
   return std::move(changes.list);
 }
 
