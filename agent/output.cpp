@@ -18,10 +18,8 @@ namespace {
 
 const Format* format_of(const Setting& name) {
   if (const Format* format = find_format(name.text())) return format;
-  std::vector<std::string> names;
-  for (const Format& format : formats()) names.emplace_back(format.name);
-  name.refuse(
-      fmt::format("'{}' is none of the formats {}", one_line(name.text()), join(names, ", ")));
+  const std::string names = join(as_texts(formats(), &Format::name), ", ");
+  name.refuse(fmt::format("'{}' is none of the formats {}", one_line(name.text()), names));
 }
 
 bool is_foreign(const Path& path, const OptionalText& text) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <nlohmann/json.hpp>
 
 namespace gpuinv {
@@ -107,6 +108,12 @@ std::optional<std::string> driver_text(std::string_view bytes) {
   const auto text = trim(bytes.substr(0, bytes.find('\0')));
   if (text.empty()) return std::nullopt;
   return one_line(text);
+}
+
+bool is_made_of(std::string_view text, std::string_view signs) {
+  return !text.empty() && std::ranges::all_of(text, [&](char letter) {
+    return (isascii(letter) != 0 && std::isalnum(letter) != 0) || signs.find(letter) != signs.npos;
+  });
 }
 
 bool is_formula(std::string_view text) {

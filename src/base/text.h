@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,14 @@ std::string_view without_byte_order_mark(std::string_view text);
 
 // The trimmed, non-empty pieces between any of the separators.
 std::vector<std::string> split(std::string_view text, std::string_view separators);
+
+// The text that `text_of` gives for each item.
+std::vector<std::string> as_texts(const auto& items, const auto& text_of) {
+  std::vector<std::string> texts;
+  texts.reserve(std::size(items));
+  for (const auto& item : items) texts.emplace_back(std::invoke(text_of, item));
+  return texts;
+}
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string to_lower(std::string_view text);
@@ -37,6 +46,9 @@ std::string one_line(std::string_view text);
 
 // A string from a driver or firmware: cut at the first NUL, trimmed, one line. Empty is unknown.
 std::optional<std::string> driver_text(std::string_view bytes);
+
+// Whether it is not empty, and has only ASCII letters, digits and these signs.
+bool is_made_of(std::string_view text, std::string_view signs);
 
 // Whether a spreadsheet would take the text for a formula.
 bool is_formula(std::string_view text);

@@ -18,9 +18,8 @@ std::vector<std::string> parts_of_version(std::string_view version) {
 
 // No form has signs within a version, so that ">=2 <3" is refused for its missing comma.
 bool has_form(std::string_view version, VersionForm form) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyz0123456789._+~-";
   if (form == VersionForm::firmware) return version.find_first_of("<>=!*?") == version.npos;
-  return to_lower(version).find_first_not_of(kPlain) == version.npos;
+  return is_made_of(version, "._+~-");
 }
 
 // A part counts first by the number that it starts with: BIOS 2.3a is older than 2.4, and kernel

@@ -60,10 +60,7 @@ std::string read_one_line(const Setting& value) {
   return text;
 }
 
-bool is_plain_name(std::string_view name) {
-  return !name.empty() && to_lower(name).find_first_not_of(
-                              "abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos;
-}
+bool is_plain_name(std::string_view name) { return is_made_of(name, "-_."); }
 
 std::string read_credential_name(const Setting& value) {
   if (!is_plain_name(value.text())) value.refuse("must be a name, as in LoadCredential=NAME:FILE");

@@ -54,21 +54,15 @@ std::shared_ptr<const YAML::Node> shared(const YAML::Node& node) {
   return std::make_shared<const YAML::Node>(node);
 }
 
-std::vector<std::string> messages_of(const std::vector<ConfigFault>& faults) {
-  std::vector<std::string> messages;
-  messages.reserve(faults.size());
-  for (const ConfigFault& fault : faults) messages.push_back(fault.message);
-  return messages;
-}
-
 }  // namespace
 
 ConfigError::ConfigError(std::vector<ConfigFault> all)
-    : Error("{}", join(messages_of(all), "; ")), faults(std::move(all)) {}
+    : Error("{}", join(as_texts(all, &ConfigFault::message), "; ")), faults(std::move(all)) {}
 
 std::vector<std::string> lines_of(const std::exception& error) {
   const auto* several = dynamic_cast<const ConfigError*>(&error);
-  return several != nullptr ? messages_of(several->faults) : std::vector<std::string>{error.what()};
+  if (several == nullptr) return {error.what()};
+  return as_texts(several->faults, &ConfigFault::message);
 }
 
 void ConfigFaults::attempt(const std::function<void()>& step) {
@@ -229,9 +223,7 @@ void Setting::read(const std::map<std::string_view, Reader>& readers) const {
   for_each([&](const std::string& key, const Setting& value) {
     if (const auto reader = readers.find(key); reader != readers.end())
       return reader->second(value);
-    std::vector<std::string> known;
-    known.reserve(readers.size());
-    for (const auto& reader : readers) known.emplace_back(reader.first);
+    const auto known = as_texts(readers, [](const auto& reader) { return reader.first; });
     const auto meant = closest_word(key, known);
     Setting slip = value;
     slip.own_key_ = meant.value_or("");

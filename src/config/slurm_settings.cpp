@@ -39,12 +39,6 @@ constexpr SlurmNodeKey kNodeKeys[] = {{"NodeName", false, true},
 
 constexpr std::size_t kLongestSlurmValue = 64;
 
-bool is_made_of(std::string_view text, std::string_view signs) {
-  return !text.empty() && std::ranges::all_of(text, [&](unsigned char letter) {
-    return (letter < 0x80 && std::isalnum(letter) != 0) || contains(signs, letter);
-  });
-}
-
 // Replaces each {NAME} by what `value_of` gives for it.
 std::optional<std::string> fill_in(std::string_view text, const auto& value_of) {
   std::string filled;
@@ -106,20 +100,15 @@ std::optional<std::string> with_labels(
     const auto label = labels.find(name);
     if (label == labels.end() || label->second.empty()) return std::nullopt;
     std::string value = label->second.substr(0, kLongestSlurmValue);
-    std::ranges::replace_if(
-        value,
-        [](char letter) {
-          return !is_made_of({&letter, 1}, "_.-");
-        },
-        '_');
+    for (char& letter : value) {
+      if (!is_made_of({&letter, 1}, "_.-")) letter = '_';
+    }
     return value;
   });
 }
 
 std::vector<std::string> slurm_node_key_names() {
-  std::vector<std::string> names;
-  for (const SlurmNodeKey& key : kNodeKeys) names.emplace_back(key.name);
-  return names;
+  return as_texts(kNodeKeys, &SlurmNodeKey::name);
 }
 
 const SlurmNodeKey* find_slurm_node_key(std::string_view name) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/find.h"
+#include "base/text.h"
 #include "inventory/diff.h"
 #include "inventory/fabric.h"
 #include "inventory/queries.h"
@@ -119,8 +120,7 @@ bool is_called(const Card& card, std::string_view id) {
 }
 
 std::vector<std::string> cards_meant_to_go(const Inventory& inventory) {
-  std::vector<std::string> ids;
-  std::ranges::transform(inventory.removed_cards, std::back_inserter(ids), &CardIdentity::id);
+  std::vector<std::string> ids = as_texts(inventory.removed_cards, &CardIdentity::id);
   // Without the bus, nothing is known to be absent.
   if (why_broken(inventory, kPciProbe)) return ids;
   for (const CardIdentity& card : inventory.vanished_devices) {

@@ -46,10 +46,7 @@ OptionalText layout_of(const Device& device) {
     const std::string kind(partition.kind ? name_of(*partition.kind) : "partition");
     ++counts[partition.profile.value_or(kind)];
   }
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [profile, count] : counts)
-    parts.push_back(fmt::format("{} x {}", count, profile));
+  const auto parts = as_texts(counts, [](auto& one) { return fmt::format("{} x {}", one.second, one.first); });
   if (!parts.empty()) return join(parts, ", ");
   return has_mig_enabled(device) ? "MIG without instances" : "whole";
 }

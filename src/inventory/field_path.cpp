@@ -116,8 +116,7 @@ bool is_below(const std::string& path, std::string_view paths) {
     throw Error("there is no field '{}'{}; {} has {}", one_line(name),
                 did_you_mean(steps[taken], names), known, join(names, ", "));
   }
-  Steps names;
-  for (const ShortName& row : kShortNames) names.emplace_back(row.name);
+  Steps names = as_texts(kShortNames, &ShortName::name);
   for (const Steps& root : {Steps{"devices"}, Steps{}, Steps{"node"}}) {
     for (const std::string& key : follow_schema(root).second) {
       if (key != "devices" && !contains(names, key)) names.push_back(key);

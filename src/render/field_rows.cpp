@@ -11,10 +11,7 @@ namespace {
 std::string text_of_field(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_string()) return value;
-  if (!value.is_array()) return value.dump();
-  std::vector<std::string> items;
-  for (const Json& item : value) items.push_back(text_of_field(item));
-  return join(items, ",");
+  return value.is_array() ? join(as_texts(value, text_of_field), ",") : value.dump();
 }
 
 // Quoted only where it must be, so that cut and awk can read most.
@@ -60,16 +57,9 @@ std::string field_table(const std::vector<FieldPath>& fields, const std::vector<
 
 std::string field_csv(const std::vector<FieldPath>& fields, const std::vector<FieldRow>& rows,
                       bool with_header) {
-  std::string text;
-  const auto add = [&](const FieldRow& row) {
-    std::vector<std::string> cells;
-    std::ranges::transform(row, std::back_inserter(cells), csv_field);
-    text += join(cells, ",") + '\n';
-  };
-  FieldRow names;
-  for (const FieldPath& field : fields) names.emplace_back(field.name());
-  if (with_header) add(names);
-  std::ranges::for_each(rows, add);
+  const auto title_of = [](const FieldPath& field) { return csv_field(field.name()); };
+  std::string text = with_header ? join(as_texts(fields, title_of), ",") + '\n' : "";
+  for (const FieldRow& row : rows) text += join(as_texts(row, csv_field), ",") + '\n';
   return text;
 }
 

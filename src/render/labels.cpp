@@ -148,10 +148,7 @@ std::string legal_label(std::string_view text) {
   constexpr std::size_t kTail = kLongest - kHead - kHash - 2;
 
   std::string kept(text);
-  std::erase_if(kept, [&](char letter) {
-    return kAlphanumeric.find(letter) == kAlphanumeric.npos &&
-           std::string_view("-_. ").find(letter) == std::string_view::npos;
-  });
+  std::erase_if(kept, [](char letter) { return !is_made_of(std::string(1, letter), "-_. "); });
   kept.erase(kept.find_last_of(kAlphanumeric) + 1);
   kept.erase(0, kept.find_first_of(kAlphanumeric));
   std::string label = join(split(kept, " "), "-");

@@ -16,9 +16,7 @@ namespace {
 
 // JSON's strings are YAML's too, and no version then reads as a number.
 std::string yaml_choice(const std::vector<std::string>& texts) {
-  std::vector<std::string> items;
-  items.reserve(texts.size());
-  for (const std::string& text : texts) items.push_back(Json(one_line(text)).dump());
+  const auto items = as_texts(texts, [](auto& text) { return Json(one_line(text)).dump(); });
   return items.size() > 1 ? "[" + join(items, ", ") + "]" : join(items, "");
 }
 
@@ -31,9 +29,7 @@ std::string yaml_demand(DemandKind kind, const Demand& demand) {
                               : fmt::format("{}MiB", number / kMiB);
   }
   if (kind != DemandKind::version) return std::to_string(number);
-  std::vector<std::string> texts;
-  std::ranges::transform(demand.versions, std::back_inserter(texts), &VersionDemand::text);
-  return yaml_choice(texts);
+  return yaml_choice(as_texts(demand.versions, &VersionDemand::text));
 }
 
 }  // namespace

@@ -60,21 +60,14 @@ std::string matrix_cell(const Fabric& fabric, const MatrixEntry& from, const Mat
   return std::string(name_of(*distance)) + (may_be_linked ? "?" : "");
 }
 
-std::vector<std::string> nearest_names(const Fabric& fabric, const Device& gpu) {
-  std::vector<std::string> names;
-  for (const Adapter* adapter : fabric.nearest_adapters(gpu)) names.push_back(adapter->name);
-  return names;
-}
-
 // EFA and Slingshot are reached through libfabric instead. The value may be read by a shell.
 std::vector<std::string> verbs_ports(const Inventory& inventory, const Device* gpu) {
-  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyz0123456789_.-";
   const Fabric fabric(inventory);
   std::vector<std::string> ports;
   for (const Adapter* adapter :
        gpu != nullptr ? fabric.nearest_adapters(*gpu, true) : fabric.compute_adapters()) {
     if (adapter->kind == AdapterKind::efa || adapter->kind == AdapterKind::slingshot ||
-        to_lower(adapter->name).find_first_not_of(kLegal) != std::string::npos) {
+        !is_made_of(adapter->name, "_.-")) {
       continue;
     }
     for (const AdapterPort& port : adapter->ports) {
@@ -106,7 +99,7 @@ std::string render_topology(const Inventory& inventory) {
     row.emplace_back(if_known(pci.numa_node, "{}", "?"));
     row.emplace_back(pci.local_cpus.value_or("?"));
     if (has_adapters && from.device != nullptr) {
-      const auto names = nearest_names(fabric, *from.device);
+      const auto names = as_texts(fabric.nearest_adapters(*from.device), &Adapter::name);
       row.emplace_back(names.empty() ? "?" : join(names, ","));
     }
     rows.push_back(std::move(row));
@@ -131,7 +124,7 @@ Json topology_as_data(const Inventory& inventory) {
   Json adapters = Json::object();
   for (auto from = entries.begin(); from != entries.end(); ++from) {
     if (from->device != nullptr) {
-      nearest[from->place] = nearest_names(fabric, *from->device);
+      nearest[from->place] = as_texts(fabric.nearest_adapters(*from->device), &Adapter::name);
     } else {
       adapters[from->heading] = from->place;
     }

@@ -309,5 +309,5 @@ def test_a_pause_gives_no_gpu_another_type(machine, tmp_path, name):
     (tmp_path / "config.yaml").write_text("run_dir: run")
     node, config = machine(name), ["--config", tmp_path / "config.yaml"]
     node.run("slurm", "node", *config)
-    node.run("pause", *config, status=None)  # It may wait in vain for the probes of other tests.
+    node.run("pause", "--timeout", "1ms", *config, status=None)  # Other tests have probes too.
     assert "its name is not known" in node.run("slurm", "node", *config, status=1).stderr

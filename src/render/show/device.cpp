@@ -12,8 +12,7 @@ void show_readings(const Readings& readings, Sheet& sheet) {
   rows.optional_row("Memory temperature", readings.memory_temperature_celsius, " C");
   rows.optional_row("Utilisation", readings.utilization_percent, " %");
   if (readings.slowdown) {
-    std::vector<std::string> reasons;
-    for (const Slowdown reason : *readings.slowdown) reasons.emplace_back(name_of(reason));
+    const auto reasons = as_texts(*readings.slowdown, name_of<Slowdown>);
     rows.row("Clocks lowered for", reasons.empty() ? "nothing" : join(reasons, ", "));
   }
   rows.optional_row("Power", readings.power_watts, " W");

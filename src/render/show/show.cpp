@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/find.h"
+#include "base/text.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 #include "render/show/sections.h"
@@ -68,7 +69,7 @@ void summarise_device(const Inventory& inventory, const Device& device, Sheet& s
         "PCI", {place_of(device), if_known(pci->slot, "slot {}"), if_known(pci->link.width, "x{}"),
                 if_known(pci->numa_node, "NUMA node {}")});
   }
-  if (!device.device_files.empty()) sheet.list("Device files", device.device_files);
+  row_of_parts("Device files", device.device_files);
   sheet.optional_row("Driver", driver_version_of(inventory.software, device));
   sheet.optional_row("VBIOS", device.vbios);
   row_of_parts("Chip", {device.architecture.value_or(""),
@@ -79,11 +80,7 @@ void summarise_device(const Inventory& inventory, const Device& device, Sheet& s
                 now.memory_used_bytes ? format_size(*now.memory_used_bytes) + " in use" : ""});
   show_mode("ECC", device.ecc, sheet);
   sheet.optional_row("Active NVLinks", nvlinks_up(device));
-  std::vector<std::string> profiles;
-  profiles.reserve(device.partitions.size());
-  for (const Partition& part : device.partitions)
-    profiles.push_back(part.profile.value_or(part.id));
-  if (!profiles.empty()) sheet.list("Partitions", profiles);
+  row_of_parts("Partitions", as_texts(device.partitions, [](auto& part) { return part.profile.value_or(part.id); }));
   sheet.optional_row("Temperature", now.temperature_celsius, " C");
   row_of_parts("Power", {if_known(now.power_watts, "{} W"),
                          if_known(device.power_limit_watts, "at most {} W")});

@@ -14,9 +14,7 @@ namespace gpuinv {
 namespace {
 
 bool is_plain_device_file(const std::string& file) {
-  constexpr std::string_view kLegal =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/_-";
-  return file.starts_with("/dev/") && file.find_first_not_of(kLegal) == file.npos;
+  return file.starts_with("/dev/") && is_made_of(file, "/_-");
 }
 
 // A MIG instance needs all its files. Of any other's Slurm wants one: a DRM device's render node.

@@ -250,11 +250,8 @@ void add_site_settings(const Labels& labels, const SlurmSettings& settings, Slur
 }  // namespace
 
 std::string slurm_node_name(const std::string& hostname) {
-  constexpr std::string_view kLegal = "abcdefghijklmnopqrstuvwxyz0123456789_-";
   std::string name = hostname.substr(0, hostname.find('.'));
-  const std::string lower = to_lower(name);
-  if (name.empty() || lower.find_first_not_of(kLegal) != lower.npos || lower == "default" ||
-      lower == "all") {
+  if (!is_made_of(name, "_-") || to_lower(name) == "default" || to_lower(name) == "all") {
     throw Error("'{}' cannot be a NodeName; set node_name", one_line(hostname));
   }
   return name;
