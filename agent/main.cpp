@@ -83,7 +83,8 @@ void check_named_files(const Config& config, ConfigFaults& faults) {
 OptionalText why_not_ready(const Inventory& inventory) {
   if (OptionalText blind = why_blind(inventory)) return blind;
   for (const Device& device : inventory.devices) {
-    if (device.presence == Presence::unclaimed && !is_set_aside(device)) return "no driver has claimed " + place_of(device);
+    if (device.presence == Presence::unclaimed && !is_set_aside(device))
+      return "no driver has claimed " + place_of(device);
   }
   // On NVSwitch nodes the runtime fails until Fabric Manager has set the fabric up.
   for (const Vendor& vendor : vendors()) {

@@ -14,13 +14,13 @@
 
 namespace gpuinv {
 
-Path link_target(Path path) {
+Path link_target(Path path, const Path& root) {
   constexpr int kMostLinks = 40;
   for (int followed = 0; followed < kMostLinks; ++followed) {
     std::error_code not_a_link;
     const Path next = std::filesystem::read_symlink(path, not_a_link);
     if (not_a_link) return path;
-    path = path.parent_path() / next;
+    path = next.is_absolute() ? root / next.relative_path() : path.parent_path() / next;
   }
   throw FileError("write", path, ELOOP);
 }

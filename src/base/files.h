@@ -68,8 +68,9 @@ std::vector<std::string> list_folder(const Path& folder);
 // Makes a folder and its missing parents, open to all readers whatever the umask. Throws FileError.
 void make_folders(const Path& folder);
 
-// Where a chain of symlinks ends, also when nothing is there yet. Throws FileError for a loop.
-Path link_target(Path path);
+// Where a chain of symlinks ends, also when nothing is there yet. Absolute links start at `root`.
+// Throws FileError for a loop.
+Path link_target(Path path, const Path& root = "/");
 
 // False, with errno set, if not all of it was written.
 bool write_all(int descriptor, std::string_view text);

@@ -77,7 +77,8 @@ bool VersionDemand::is_met_by(std::string_view version) const {
     std::vector<std::string> parts = parts_of_version(version);
     parts.resize(bound.parts.size());
     if (parts == bound.parts) return bound.sign != "<" && bound.sign != ">" && bound.sign != "!=";
-    return bound.sign == "!=" || bound.sign.starts_with(is_above(parts, bound.parts, form_) ? '>' : '<');
+    return bound.sign == "!=" ||
+           bound.sign.starts_with(is_above(parts, bound.parts, form_) ? '>' : '<');
   });
 }
 

@@ -107,9 +107,7 @@ std::optional<std::string> with_labels(
   });
 }
 
-std::vector<std::string> slurm_node_key_names() {
-  return as_texts(kNodeKeys, &SlurmNodeKey::name);
-}
+std::vector<std::string> slurm_node_key_names() { return as_texts(kNodeKeys, &SlurmNodeKey::name); }
 
 const SlurmNodeKey* find_slurm_node_key(std::string_view name) {
   return find_by(

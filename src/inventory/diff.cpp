@@ -46,7 +46,8 @@ OptionalText layout_of(const Device& device) {
     const std::string kind(partition.kind ? name_of(*partition.kind) : "partition");
     ++counts[partition.profile.value_or(kind)];
   }
-  const auto parts = as_texts(counts, [](auto& one) { return fmt::format("{} x {}", one.second, one.first); });
+  const auto parts =
+      as_texts(counts, [](auto& one) { return fmt::format("{} x {}", one.second, one.first); });
   if (!parts.empty()) return join(parts, ", ");
   return has_mig_enabled(device) ? "MIG without instances" : "whole";
 }
@@ -157,8 +158,9 @@ void compare(const Adapter& was, const Adapter& is, bool same_card, ChangeList& 
 }
 
 template <class Part>
-void diff_parts(const Inventory& before, const Inventory& after, std::vector<Part> Inventory::*parts,
-                ChangeKind added, ChangeKind removed, ChangeList& changes) {
+void diff_parts(const Inventory& before, const Inventory& after,
+                std::vector<Part> Inventory::*parts, ChangeKind added, ChangeKind removed,
+                ChangeList& changes) {
   const auto cards_in = [&](const Inventory& inventory) {
     std::vector<Card> cards;
     for (const Part& part : inventory.*parts) cards.push_back(card_of(part));

@@ -18,16 +18,11 @@ OptionalText resolved(const char* file) {
 }
 
 // Debian's libraries lead through /etc/alternatives, by absolute links that mean the other root.
-std::optional<Path> resolved_within(const Path& root, Path file) {
-  constexpr int kMostLinks = 16;
+std::optional<Path> resolved_within(const Path& root, const Path& file) try {
+  const Path target = link_target(file, root);
   std::error_code error;
-  for (int links = 0; links < kMostLinks; ++links) {
-    const Path target = std::filesystem::read_symlink(file, error);
-    if (error) {
-      return std::filesystem::is_regular_file(file, error) ? std::optional(file) : std::nullopt;
-    }
-    file = target.is_absolute() ? root / target.relative_path() : file.parent_path() / target;
-  }
+  return std::filesystem::is_regular_file(target, error) ? std::optional(target) : std::nullopt;
+} catch (const FileError&) {
   return std::nullopt;
 }
 

@@ -30,7 +30,9 @@ void show_node(const Inventory& inventory, Sheet& sheet) {
   sheet.size("Memory", node.memory_bytes);
   for (const auto& [name, value] : node.labels) sheet.row("Label " + name, value);
   const auto gpus = std::ranges::count(inventory.devices, DeviceType::gpu, &Device::type);
-  sheet.row("GPUs", gpus > 0 ? std::to_string(gpus) : why_blind(inventory) ? "unknown" : "none found");
+  sheet.row("GPUs", gpus > 0               ? std::to_string(gpus)
+                    : why_blind(inventory) ? "unknown"
+                                           : "none found");
   for (const OtherPciDevice& other : inventory.other_pci_devices) {
     sheet.row("Not a GPU: " + to_string(other.address), other.role + if_known(other.name, ", {}"));
   }
@@ -80,7 +82,8 @@ void summarise_device(const Inventory& inventory, const Device& device, Sheet& s
                 now.memory_used_bytes ? format_size(*now.memory_used_bytes) + " in use" : ""});
   show_mode("ECC", device.ecc, sheet);
   sheet.optional_row("Active NVLinks", nvlinks_up(device));
-  row_of_parts("Partitions", as_texts(device.partitions, [](auto& part) { return part.profile.value_or(part.id); }));
+  row_of_parts("Partitions", as_texts(device.partitions,
+                                      [](auto& part) { return part.profile.value_or(part.id); }));
   sheet.optional_row("Temperature", now.temperature_celsius, " C");
   row_of_parts("Power", {if_known(now.power_watts, "{} W"),
                          if_known(device.power_limit_watts, "at most {} W")});

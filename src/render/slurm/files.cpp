@@ -105,12 +105,6 @@ std::vector<SlurmNodes> group_by_memory(SlurmNodes nodes) {
   return groups;
 }
 
-using NodeNames = std::set<std::string>;
-
-std::string fold_names(const NodeNames& names) {
-  return fold_hostlist({names.begin(), names.end()});
-}
-
 std::string block_name(const std::string& clique) {
   constexpr std::size_t kLongestName = 64;
   if (clique.empty() || clique.size() > kLongestName ||
@@ -190,26 +184,27 @@ Rendered slurm_fleet_node_lines(SlurmFleet fleet) {
 
 Rendered slurm_topology_conf(std::span<const NodeInClique> nodes) {
   Rendered file{std::string(kGeneratedHeading)};
-  std::map<std::string, NodeNames> blocks;
-  NodeNames seen;
-  NodeNames outside;
+  using Names = std::vector<std::string_view>;
+  std::map<std::string, Names> blocks;
+  Names outside;
+  std::set<std::string> seen;
   for (const auto& [hostname, clique] : nodes) {
     try {
-      const std::string name = slurm_node_name(hostname);
-      if (!seen.insert(name).second) throw Error("several nodes have this name; the first counts");
-      (clique ? blocks[block_name(*clique)] : outside).insert(name);
+      const auto [name, is_new] = seen.insert(slurm_node_name(hostname));
+      if (!is_new) throw Error("several nodes have this name; the first counts");
+      (clique ? blocks[block_name(*clique)] : outside).emplace_back(*name);
     } catch (const Error& error) {
       file.warnings.push_back(fmt::format("{}: {}", one_line(hostname), error.what()));
     }
   }
   if (blocks.empty()) throw Error("no node is in an NVLink clique, so there are no blocks");
-  if (!outside.empty()) file.warnings.push_back(fold_names(outside) + ": in no NVLink clique");
+  if (!outside.empty()) file.warnings.push_back(fold_hostlist(outside) + ": in no NVLink clique");
 
   // Slurm 24.11 stops at a block that is smaller than the base size. No larger size is given,
   // because that would join blocks by their order, and no node knows which racks are neighbours.
   std::set<std::size_t> sizes;
   for (const auto& [name, members] : blocks) {
-    file.text += fmt::format("BlockName={} Nodes={}\n", name, fold_names(members));
+    file.text += fmt::format("BlockName={} Nodes={}\n", name, fold_hostlist(members));
     sizes.insert(members.size());
   }
   file.text += fmt::format("BlockSizes={}\n", *sizes.begin());

@@ -140,8 +140,10 @@ void require_none_left_out(const Inventory& inventory, const SlurmGpuList& gpus)
     if (find_by(gpus, &SlurmGpu::device, other.device) != nullptr) continue;
     for (const SlurmGpu& gpu : gpus) {
       if (!is_detected_as(other, gpu.type)) continue;
-      throw Error("MIG needs AutoDetect, which would give jobs {} although it is left out; pass "
-                  "--static-mig", one_line(place_of(*other.device)));
+      throw Error(
+          "MIG needs AutoDetect, which would give jobs {} although it is left out; pass "
+          "--static-mig",
+          one_line(place_of(*other.device)));
     }
   }
 }
