@@ -93,14 +93,6 @@ class ChangeList {
     }
   }
 
-  void added(ChangeKind kind, const auto& is) {
-    add(kind, is, {}, is.id, "added " + nameplate_of(is));
-  }
-
-  void removed(ChangeKind kind, const auto& was) {
-    add(kind, was, was.id, {}, "removed " + nameplate_of(was));
-  }
-
   void replaced(ChangeKind kind, const auto& was, const auto& is) {
     add(kind, is, was.id, is.id,
         fmt::format("replaced {} with {}", nameplate_of(was), nameplate_of(is)));
@@ -117,16 +109,11 @@ class ChangeList {
 };
 
 void compare(const Device& was, const Device& is, bool same_card, ChangeList& changes) {
-  if (same_card) {
-    if (was.pci && is.pci && was.pci->address != is.pci->address) {
-      changes.add(ChangeKind::device_moved, is, place_of(was), place_of(is),
-                  fmt::format("{} moved here from {}", nameplate_of(is), place_of(was)));
-    }
-  } else if (card_of(was).is_named && card_of(is).is_named) {
+  if (!same_card) {
     changes.replaced(ChangeKind::device_replaced, was, is);
-  } else {  // "Replaced" takes two UUIDs, but this is plainly another card.
-    changes.removed(ChangeKind::device_removed, was);
-    changes.added(ChangeKind::device_added, is);
+  } else if (was.pci && is.pci && was.pci->address != is.pci->address) {
+    changes.add(ChangeKind::device_moved, is, place_of(was), place_of(is),
+                fmt::format("{} moved here from {}", nameplate_of(is), place_of(was)));
   }
   for (const Watched& watched : kWatched) {
     if (same_card || watched.kind == ChangeKind::state_changed)
@@ -170,13 +157,16 @@ void diff_parts(const Inventory& before, const Inventory& after,
     const Part* was = match.known ? &(before.*parts)[*match.known] : nullptr;
     const Part* is = match.seen ? &(after.*parts)[*match.seen] : nullptr;
     const bool same_card = match.fate == CardFate::same;
-    // Another card at another address is told as one that went and one that came.
-    if (was != nullptr && is != nullptr && (same_card || place_of(*was) == place_of(*is))) {
+    // "Replaced" takes one address and two ids. Any other swap is a removal and an addition.
+    if (same_card || (match.fate == CardFate::replaced && place_of(*was) == place_of(*is) &&
+                      card_of(*was).is_named && card_of(*is).is_named)) {
       compare(*was, *is, same_card, changes);
       continue;
     }
-    if (is != nullptr && would_show(before, *is)) changes.added(added, *is);
-    if (was != nullptr && would_show(after, *was)) changes.removed(removed, *was);
+    if (was != nullptr && would_show(after, *was))
+      changes.add(removed, *was, was->id, {}, "removed " + nameplate_of(*was));
+    if (is != nullptr && would_show(before, *is))
+      changes.add(added, *is, {}, is->id, "added " + nameplate_of(*is));
   }
 }
 
@@ -199,9 +189,7 @@ std::vector<Change> diff(const Inventory& before, const Inventory& after) {
   }
   using enum ChangeKind;
   diff_parts(before, after, &Inventory::devices, device_added, device_removed, changes);
-  if (saw_adapters(before) && saw_adapters(after)) {
-    diff_parts(before, after, &Inventory::adapters, adapter_added, adapter_removed, changes);
-  }
+  diff_parts(before, after, &Inventory::adapters, adapter_added, adapter_removed, changes);
   return std::move(changes.list);
 }
 

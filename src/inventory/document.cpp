@@ -106,14 +106,7 @@ Json encode_faults(const std::vector<Fault>& faults) { return encode(faults); }
 
 Json encode_device(const Device& device) { return encode(device); }
 
-Json encode_uses(const std::optional<std::vector<GpuUse>>& uses) {
-  Json json = encode(uses);
-  for (Json& use : json) {
-    use.update(Json(use["process"]));
-    use.erase("process");
-  }
-  return json;
-}
+Json encode_uses(const std::optional<std::vector<GpuUse>>& uses) { return encode(uses); }
 
 Document filter_by_type(Document document, TypeFilter filter) {
   if (filter == TypeFilter::all) return document;

@@ -43,8 +43,6 @@ Inventory decode_inventory(const Json& json);
 Json encode_findings(const std::vector<Finding>& findings);
 Json encode_faults(const std::vector<Fault>& faults);
 Json encode_device(const Device& device);
-
-// One object for each use: the fields of its process, with `memory_bytes` and `partition` added.
 Json encode_uses(const std::optional<std::vector<GpuUse>>& uses);
 
 enum class TypeFilter { all, gpu, cpu, accelerator, platform_default };

@@ -43,8 +43,7 @@ std::string advice_on(const Fault& fault) {
   }
   if (fault.component == Component::port) {
     return "Find what is below this port with `lspci -t`. If it is a GPU, run `gpuinv check` on "
-           "the "
-           "node.";
+           "the node.";
   }
   if (fault.component == Component::adapter && fault.severity != Severity::info) {
     return fmt::format(

@@ -64,7 +64,7 @@ void fields(Is<GpuProcess> auto& process, auto&& field) {
 }
 
 void fields(Is<GpuUse> auto& use, auto&& field) {
-  field("process", use.process);
+  fields(use.process, field);
   field("memory_bytes", use.memory_bytes);
   field("partition", use.partition);
 }
