@@ -122,11 +122,12 @@ void add_state_metrics(MetricsText& out, const Inventory& inventory, const Metri
   for (const Device* gpu : gpus)
     out.sample(labels_of_gpu(*gpu), is_offered(inventory, *gpu) ? 1 : 0);
   constexpr State kStates[] = {State::ok, State::degraded, State::unavailable, State::unknown};
+  const bool has_seen_all = !why_list_is_partial(inventory);
   out.gauge("gpuinv_gpus", "The node's GPUs and accelerators in each state.");
   for (const State state : kStates) {
-    if (why_list_is_partial(inventory)) break;
     const auto count = std::ranges::count(gpus, state, &Device::state);
-    out.sample({{"state", std::string(name_of(state))}}, static_cast<double>(count));
+    if (has_seen_all)
+      out.sample({{"state", std::string(name_of(state))}}, static_cast<double>(count));
   }
   out.gauge("gpuinv_gpu_state", "1 for the state that the GPU is in, 0 for the others.");
   for (const Device* gpu : gpus) {

@@ -1,4 +1,5 @@
 import ctypes
+import json
 import os
 from pathlib import Path
 
@@ -137,3 +138,30 @@ def test_an_unreadable_expect_file_is_a_warning_and_stops_no_report(make_agent, 
     (agent.folder / "good.json").unlink()
     agent.node.change("[gpu1]", "present = no")
     assert agent.scan()["findings"][0]["code"] == "device_missing"
+
+
+def test_a_boot_waits_for_no_card_that_is_not_for_jobs(make_agent, machine):
+    old_card = "[gpu1]", "model = quadro-m2200", "address = 0000:c3:00.0", "driver = -"
+    make_agent(machine("h100", *old_card)).run("--wait-for-driver", "0.1")
+    agent = make_agent(machine("mixed", "[gpu1]", "driver = -"))
+    assert "no driver has claimed" in agent.run("--wait-for-driver", "0.1", status=1).stderr
+    agent.configure(exclude=["3b:00.0"])
+    agent.run("--wait-for-driver", "0.1")
+
+
+def test_diff_knows_a_lost_card_by_the_id_that_its_node_remembers(make_agent, machine):
+    agent = make_agent(machine("mixed"))
+    agent.once()
+    old = agent.inventory()["devices"][1]["id"]
+    agent.node.change("[gpu1]", "driver = -")
+    agent.gpuinv("--json", "-o", agent.folder / "lost.json")
+    lost = json.loads((agent.folder / "lost.json").read_text())["devices"][1]
+    assert (lost["id"], lost["uuid"]) == (old, None)
+    new = "GPU-11111111-2222-4333-8444-555555555555"
+    after = machine("mixed", "[gpu1]", f"uuid = {new}", "serial = 42").save()
+    result = agent.gpuinv("diff", "--json", agent.folder / "lost.json", after, status=1)
+    changes = json.loads(result.stdout)["changes"]
+    assert [(change["kind"], change["before"], change["after"]) for change in changes] == [
+        ("device_replaced", old, new),
+        ("state_changed", "unavailable", "ok"),
+    ]

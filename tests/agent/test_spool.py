@@ -159,3 +159,27 @@ def test_a_shortage_of_descriptors_sets_no_report_aside(reporter, collector):
     collector.always(200)
     wait_for(lambda: agent.spooled() == [])
     assert agent.refused() == []
+
+
+def test_an_address_that_is_changed_back_gets_the_reports_that_waited(reporter, collector):
+    agent = reporter()
+    agent.configure(labels={"rack": "A"})
+    agent.once()
+    with MockCollector() as wrong:
+        wrong.always(404)
+        agent.configure(labels={"rack": "B"}, collectors=[{"url": wrong.url}])
+        agent.once(status=1)
+    agent.configure(labels={"rack": "C"}, collectors=[{"url": collector.url}])
+    agent.once()
+    assert racks(collector) == "ABC"
+
+
+def test_a_collector_that_stays_gets_nothing_of_one_that_was_taken_out(reporter, collector):
+    agent = reporter()
+    with MockCollector() as other:
+        other.always(503)
+        agent.configure(collectors=[{"url": collector.url}, {"url": other.url}])
+        agent.once(status=1)
+    agent.configure(collectors=[{"url": collector.url}])
+    assert "no longer configured" in agent.once().stderr
+    assert len(collector.requests) == 2 and len(agent.spooled()) == 1

@@ -184,9 +184,8 @@ Rendered slurm_fleet_node_lines(SlurmFleet fleet) {
 
 Rendered slurm_topology_conf(std::span<const NodeInClique> nodes) {
   Rendered file{std::string(kGeneratedHeading)};
-  using Names = std::vector<std::string_view>;
-  std::map<std::string, Names> blocks;
-  Names outside;
+  std::map<std::string, std::vector<std::string_view>> blocks;
+  std::vector<std::string_view> outside;
   std::set<std::string> seen;
   for (const auto& [hostname, clique] : nodes) {
     try {
