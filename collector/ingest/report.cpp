@@ -134,9 +134,10 @@ Json read_values(const PostedHeartbeat& posted) {
     throw needs_whole_report("this is no object of at most 64 KiB with a /report_id");
   }
   for (const auto& [pointer, value] : values.get_ref<const Json::object_t&>()) {
-    // A test is no change of the node, but its speeds are kept.
-    if (is_mere_reading(pointer, value) && pointer.find("/last_test/") == pointer.npos) continue;
-    throw needs_whole_report(clip(pointer) + " is no reading, or cannot have that value");
+    // Tests and error counts are no change of the node, but they are kept for good.
+    const bool is_kept = pointer.find("/last_test/") != pointer.npos || points_to_errors(pointer);
+    if (is_mere_reading(pointer, value) && !is_kept) continue;
+    throw needs_whole_report(clip(pointer) + " is no mere reading, or cannot have that value");
   }
   return values;
 }

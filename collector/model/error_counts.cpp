@@ -58,6 +58,11 @@ std::vector<CardErrors> errors_in(const Inventory& inventory) {
   return cards;
 }
 
+bool points_to_errors(std::string_view pointer) {
+  const std::size_t key = pointer.rfind('/') + 1;
+  return pointer.substr(0, key).ends_with("/counters/") || names_errors(pointer.substr(key));
+}
+
 void keep_highest(ErrorCounts& highest, const ErrorCounts& read) {
   for (const auto& [name, count] : read) {
     if (highest.size() >= kMostCounts && !highest.contains(name)) continue;

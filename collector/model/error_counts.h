@@ -25,6 +25,9 @@ struct CardErrors {
 // The counts of each GPU and adapter that has any.
 std::vector<CardErrors> errors_in(const Inventory& inventory);
 
+// Whether this JSON pointer into an inventory names one of those counts.
+bool points_to_errors(std::string_view pointer);
+
 // The order in which readings are added makes no difference.
 void keep_highest(ErrorCounts& highest, const ErrorCounts& read);
 void keep_highest(std::vector<CardErrors>& highest, const std::vector<CardErrors>& read);

@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
+
 from support import kernel
-from support.collector import eventually
+from support.collector import eventually, on_sqlite, reissued
 from support.inventories import column
 from support.model_node import Card, Node
 
@@ -98,6 +100,23 @@ def test_the_highest_counts_are_kept_for_good(start, node, clock):
     clock.advance(60)
     eventually(lambda: collector.get("nodes", "gpu001", "inventories")["total"] == 1)
     assert highest(collector.get("devices", Card(1).serial, "rma")) == 5000
+
+
+@on_sqlite
+@pytest.mark.parametrize("kind", ["devices", "adapters"])
+def test_a_count_that_rises_while_nothing_else_changes_is_kept(collector, scan, kind):
+    report = scan("rails")
+    card = report[kind][0]
+    place = "readings" if kind == "devices" else "ports/0/counters"
+    counts = card["readings"] if kind == "devices" else card["ports"][0]["counters"]
+    name = "corrected_errors" if kind == "devices" else "link_downed"
+    counts[name] = 0
+    base = {"Gpuinv-Base": collector.send(report).headers["Gpuinv-Base"]}
+    counts[name] = 77
+    moved = json.dumps({"/report_id": "next", f"/{kind}/0/{place}/{name}": 77})
+    if collector.send(moved, headers=base, status=None).status == 409:
+        collector.post(reissued(report))
+    assert collector.get("devices", card["id"], "rma")["error_counts"][name]["value"] == 77
 
 
 def test_it_has_the_chassis_and_the_driver_in_which_the_card_failed(timed, node, tell, clock):
