@@ -99,24 +99,31 @@ class ClearedCards {
   std::set<std::string> remembered_;
 };
 
-// Adds what 0.2.0 did not take from the reports, as far as those are still stored. The findings
-// stay, since some came from the collector's profiles.
-void complete_observations(Database& database, NodeId node) {
+// Adds what 0.2.0 did not take from the reports, as far as those are still stored, and folds them.
+// The findings stay, since some came from the collector's profiles. Returns the cards it touched.
+CardIds derive_node_again(const Transaction& transaction, NodeId node) {
+  Database& database = transaction.database;
+  load_node(database, node);  // This adds its last heartbeat to its last entry.
   ClearedCards cleared;
   std::vector<CardErrors> errors;
+  std::vector<std::pair<std::vector<ListedFault>, Moment>> faults;
   for (const Entry& entry : entries_from(database, node, 0)) {
     auto seen =
         entry.kind == EntryKind::report ? load_observation(database, entry.id) : std::nullopt;
     if (!seen) continue;
     if (const auto inventory = load_inventory(database, entry.id)) {
       keep_highest(errors, errors_in(*inventory));
-      save_faults(database, node, all_faults_in(*inventory), entry.last);
+      faults.emplace_back(all_faults_in(*inventory), entry.last);
       complete_observation(*seen, *inventory);
     }
     cleared.note(entry, *seen);
     attach(database, entry.id, Attachment::observation, pack(*seen));
   }
+  Timeline timeline(transaction, node);
+  timeline.refold(0);
   save_error_counts(database, node, errors);
+  for (const auto& [listed, report] : faults) save_faults(database, node, listed, report);
+  return timeline.touched;
 }
 
 // Placements that came from 0.1.0 have no entry, so the fold does not add them to the search.
@@ -139,13 +146,7 @@ void derive_version_2_again(Database& database, const Config& config) {
   spdlog::info("bringing the database up to date, for {}", count_of(nodes.size(), "node"));
   // All timelines come first, because what one node shows depends on where its cards have gone.
   std::map<NodeId, CardIds> touched;
-  for (const NodeId id : nodes) {
-    load_node(database, id);  // This adds its last heartbeat to its last entry.
-    complete_observations(database, id);
-    Timeline timeline(transaction, id);
-    timeline.refold(0);
-    touched[id] = std::move(timeline.touched);
-  }
+  for (const NodeId id : nodes) touched[id] = derive_node_again(transaction, id);
   database.script(kCoverAgain);
   for (auto& [id, cards] : touched) {
     NodeRecord node = load_node(database, id);

@@ -10,8 +10,6 @@
 #include "base/find.h"
 #include "base/text.h"
 #include "collector/model/timeline_state.h"
-#include "inventory/fabric.h"
-#include "inventory/queries.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -344,22 +342,23 @@ void follow_cards(FoldStep& step, const Observation& seen) {
   CardFold(step, seen, false).run();
 }
 
-const KnownCard* find_card(const TimelineState& state, const std::string& id) {
+const KnownCard* find_card(const TimelineState& state, const OptionalText& id) {
   for (const auto* cards : {&state.cards, &state.adapters}) {
-    const auto* found = find_by(
-        *cards, [](const KnownCard& one) { return std::string_view(one.card.id); }, id);
-    if (found != nullptr) return found;
+    for (const KnownCard& known : *cards) {
+      if (known.card.id == id) return &known;
+    }
   }
   return nullptr;
 }
 
-std::string known_id_of(const TimelineState& state, const std::string& reported_id) {
-  const bool is_address = !names_a_card(reported_id) || reported_id.starts_with(adapter_id_at(""));
+OptionalText known_id_of(const TimelineState& state, const OptionalText& reported_id) {
+  if (!reported_id) return std::nullopt;
+  const bool is_address = is_made_from_address(*reported_id);
   for (const auto* cards : {&state.cards, &state.adapters}) {
     for (const KnownCard& known : *cards) {
       const bool is_it = known.status == CardStatus::listed
                              ? known.reported_id == reported_id
-                             : is_address && is_called(identity_of(known.card, false), reported_id);
+                             : is_address && is_called(identity_of(known.card, false), *reported_id);
       if (is_it) return known.card.id;
     }
   }

@@ -4,6 +4,8 @@
 
 #include "collector/model/entry.h"
 #include "inventory/diff.h"
+#include "inventory/fabric.h"
+#include "inventory/queries.h"
 
 namespace gpuinv::collector {
 
@@ -143,6 +145,11 @@ struct Incident {
   // It rises whenever the incident becomes more severe, or another fault joins it.
   int revision() const { return static_cast<int>(finding.severity) + further_faults; }
 };
+
+// Such an id names a card only together with its node. Any other is the same card in any node.
+inline bool is_made_from_address(std::string_view id) {
+  return !names_a_card(id) || id.starts_with(adapter_id_at(""));
+}
 
 // What tells one card from another for a person.
 struct CardLabel {

@@ -9,14 +9,6 @@
 namespace gpuinv::collector {
 namespace {
 
-OptionalText known_id(const OptionalText& reported_id, const TimelineState& state) {
-  return reported_id ? OptionalText(known_id_of(state, *reported_id)) : std::nullopt;
-}
-
-const KnownCard* card_of_finding(const StoredFinding& finding, const TimelineState& state) {
-  return finding.device ? find_card(state, *finding.device) : nullptr;
-}
-
 // Whether this report would have the finding, if it still held.
 bool could_see(const OpenIncident& open, const Observation& seen, const TimelineState& state) {
   const auto is_skipped = [&](const std::string& probe) {
@@ -26,7 +18,7 @@ bool could_see(const OpenIncident& open, const Observation& seen, const Timeline
   const StoredFinding& finding = open.incident.finding;
   // A diskless node forgets its `service` in the reboot, until its next health check.
   if (finding.code == kOutOfService) return !state.is_in_repair;
-  const KnownCard* known = card_of_finding(finding, state);
+  const KnownCard* known = find_card(state, finding.device);
   if (known == nullptr) return !seen.blind && has_same_probes;
   if (known->status != CardStatus::listed) return false;
   const Visibility visibility = known->card.visibility;
@@ -57,7 +49,7 @@ std::vector<StoredFinding> findings_that_hold(const Observation& seen, const Tim
   for (StoredFinding finding : seen.findings) {
     // Each card that has gone has a finding of its own.
     if (finding.code == kCardMissing && !finding.device && knows_gone_card) continue;
-    finding.device = known_id(finding.device, state);
+    finding.device = known_id_of(state, finding.device);
     findings.push_back(std::move(finding));
   }
   std::ranges::move(missed_cards(state), std::back_inserter(findings));
@@ -74,7 +66,7 @@ void begin_incident(FoldStep& step, const StoredFinding& finding, const Observat
     return open.incident.key.subject == incident.key.subject;
   };
   while (std::ranges::any_of(step.state.incidents, has_its_subject)) incident.key.subject += '+';
-  const KnownCard* known = card_of_finding(finding, step.state);
+  const KnownCard* known = find_card(step.state, finding.device);
   if (known != nullptr) {
     const CardLabel card = known->card.label();
     incident.affected = {card.name, card.serial, card.slot, card.address};
@@ -117,7 +109,7 @@ void follow_faults(FoldStep& step, const Observation& seen) {
     told.push_back(fault.key);
     if (!is_new) continue;
     step.tell({.kind = FleetChange::fault_logged,
-               .device = known_id(fault.device, step.state),
+               .device = known_id_of(step.state, fault.device),
                .after = fault.code,
                .severity = fault.severity,
                .message = fault.message});
@@ -135,7 +127,7 @@ bool is_cause_of(const ReportedFault& fault, const StoredFinding& finding,
   const bool is_of_its_kind =
       is_failed_test ? finding.code == "test_failed" : contains(kOfLoggedFaults, finding.code);
   return is_of_its_kind && fault.severity == finding.severity &&
-         known_id(fault.device, state) == finding.device;
+         known_id_of(state, fault.device) == finding.device;
 }
 
 // A node gives all faults of a GPU as one finding, so one of another kind makes no new incident. It
@@ -159,7 +151,7 @@ void follow_further_faults(FoldStep& step, const Observation& seen) {
       finding.message =
           clip(fmt::format("{}; before that, {}", *fault.active_as, finding.message), 512);
       for (const StoredFinding& now : seen.findings) {
-        if (now.code == finding.code && known_id(now.device, step.state) == finding.device)
+        if (now.code == finding.code && known_id_of(step.state, now.device) == finding.device)
           finding.advice = now.advice;
       }
       step.incidents.push_back(incident);

@@ -84,11 +84,11 @@ struct FoldStep {
 };
 
 // The GPU or adapter that is known by this id, or null.
-const KnownCard* find_card(const TimelineState& state, const std::string& id);
+const KnownCard* find_card(const TimelineState& state, const OptionalText& id);
 
 // The id of the card that the latest report means. A node that does not remember a card which
 // cannot answer, or has gone, calls it by its address.
-std::string known_id_of(const TimelineState& state, const std::string& reported_id);
+OptionalText known_id_of(const TimelineState& state, const OptionalText& reported_id);
 
 Event start_of(const Incident& incident);
 Event end_of(const Incident& incident);

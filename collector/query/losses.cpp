@@ -15,10 +15,7 @@ using Failures = std::vector<const Failure*>;
 // A device, and its node unless it is a card with a UUID, which is the same card in any node.
 std::pair<std::string_view, NodeId> offender_of(const Failure& failure) {
   if (!failure.device) return {"", failure.node};
-  static const std::string kAdapterAtAddress = adapter_id_at("");
-  const std::string& device = *failure.device;
-  const bool travels = !device.starts_with("pci-") && !device.starts_with(kAdapterAtAddress);
-  return {device, travels ? 0 : failure.node};
+  return {*failure.device, is_made_from_address(*failure.device) ? failure.node : 0};
 }
 
 struct Outage {

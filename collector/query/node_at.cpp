@@ -64,10 +64,7 @@ void add_latest_report(NodeSummary& node, const NodeIndex& index) {
 // was then.
 void take_back_to(Database& database, Timestamp time, std::vector<Incident>& incidents) {
   if (incidents.empty()) return;
-  const auto entry = entry_at(database, incidents.front().node_id, time);
-  const auto state = entry ? load_state(database, entry->id) : std::nullopt;
-  if (!state) return;
-  for (const OpenIncident& open : state->incidents) {
+  for (const OpenIncident& open : state_at(database, incidents.front().node_id, time).incidents) {
     const Incident& then = open.incident;
     for (Incident& incident : incidents) {
       if (incident.key.subject != then.key.subject || incident.revision() == then.revision())

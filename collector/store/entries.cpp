@@ -204,6 +204,11 @@ std::optional<TimelineState> load_state(Database& database, EntryId entry) {
   return load_record<TimelineState>(database, entry, Attachment::state);
 }
 
+TimelineState state_at(Database& database, NodeId node, Timestamp time) {
+  return load_state(database, entry_at(database, node, time).value_or(Entry()).id)
+      .value_or(TimelineState());
+}
+
 TimelineState load_seed(Database& database, EntryId entry) {
   return load_record<TimelineState>(database, entry, Attachment::observation)
       .value_or(TimelineState());

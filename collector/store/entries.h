@@ -74,6 +74,8 @@ std::optional<Observation> load_observation(Database& database, EntryId entry);
 Observation last_observation(Database& database, NodeId node, std::int64_t before = kEndOfTimeline);
 // None where it is damaged.
 std::optional<TimelineState> load_state(Database& database, EntryId entry);
+// What was known of the node at that time. Empty before its first entry, or where it is damaged.
+TimelineState state_at(Database& database, NodeId node, Timestamp time);
 // What release 0.1.0 knew of a node from reports that it no longer had.
 TimelineState load_seed(Database& database, EntryId entry);
 

@@ -1,5 +1,7 @@
 #include "collector/store/events.h"
 
+#include "base/find.h"
+#include "collector/store/entries.h"
 #include "collector/store/matching.h"
 
 namespace gpuinv::collector {
@@ -95,7 +97,13 @@ void save_faults(Database& database, NodeId node, const std::vector<ListedFault>
       "blame = excluded.blame, job = coalesce(faults.job, excluded.job), lines = excluded.lines "
       "WHERE excluded.lines >= faults.lines",
       kFaultColumns, placeholders(13));
-  for (const ListedFault& fault : faults) {
+  const TimelineState state = state_at(database, node, report.at);
+  for (ListedFault fault : faults) {
+    if (const KnownCard* known = find_card(state, known_id_of(state, fault.device))) {
+      fault.device = known->card.id;
+      fill(fault.serial, known->card.serial);
+      fill(fault.slot, known->card.slot);
+    }
     database.run(upsert, node, fault.key, time_of(fault, report), fault_members(fault));
   }
   database.run(

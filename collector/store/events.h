@@ -41,6 +41,7 @@ struct FaultFilter {
   std::optional<Timestamp> until;
 };
 
+// Each is saved under the card that the timeline knew at the time, whatever the node called it.
 // Any user can cause a notice, so only a node's last thousand of those are kept.
 void save_faults(Database& database, NodeId node, const std::vector<ListedFault>& faults,
                  const Moment& report);

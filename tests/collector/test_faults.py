@@ -44,6 +44,11 @@ def test_each_serious_fault_is_one_event_at_its_own_time(collector, machine):
     assert first["severity"] == "critical" and "Slurm job 81234" in first["message"]
     assert 7100 < seconds_ago(first) < 7500 and 3500 < seconds_ago(second) < 3900
     assert "u1042" not in json.dumps(first)
+    listed = collector.items("faults", device=gpu["serial"], severity="critical")
+    assert [(one["code"], one["serial"]) for one in listed] == [
+        ("xid 79", gpu["serial"]),
+        ("xid 48", gpu["serial"]),
+    ]
 
 
 def test_a_jobs_faults_are_found_on_all_its_nodes_with_whose_fault_each_was(collector, machine):
@@ -70,6 +75,19 @@ def test_a_jobs_faults_are_found_on_all_its_nodes_with_whose_fault_each_was(coll
     assert run(*fleet, "--hostlist").stdout == "a,b\n"
     collector.request("DELETE", "/api/v1/nodes/b?purge=true")
     assert len(collector.items("faults")) == 2
+
+
+def test_a_fault_names_its_card_although_the_node_knows_only_the_address(timed, node, tell, clock):
+    tell(node)
+    card = node.slots[0]
+    clock.advance(600)
+    node.boot().is_paused = True
+    fault = {"kind": "xid", "code": 79, "severity": "critical", "blame": "hardware", "count": 1}
+    fault |= {"action": "reboot", "active": True, "message": "off the bus"}
+    timed.post(node.report() | {"faults": [fault | {"pci_address": "0000:01:00.0"}]})
+    assert [event["device"] for event in logged(timed)] == [card.id]
+    (listed,) = timed.items("faults", device=card.serial)
+    assert (listed["device"], listed["serial"], listed["slot"]) == (card.id, card.serial, "1")
 
 
 def test_users_cannot_fill_the_list_or_push_a_serious_fault_out_of_it(timed, node, clock):
