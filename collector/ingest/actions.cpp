@@ -32,8 +32,9 @@ std::set<std::int64_t> still_open(Database& database, const Acknowledgement& ack
 
 bool is_of_card(const Incident& incident, const std::string& name) {
   const AffectedDevice& card = incident.affected;
+  if (const auto address = parse_typed_address(name)) return card.address == to_string(*address);
   return std::ranges::any_of(
-      std::array{incident.finding.device, card.serial, card.address, card.slot},
+      std::array{incident.finding.device, card.serial, card.slot},
       [&](const OptionalText& known) { return known && !differs(known, name); });
 }
 
@@ -175,17 +176,16 @@ void purge_node(const Transaction& transaction, NodeId id) {
 bool dismiss_card(const Transaction& transaction, NodeId id, const std::string& card) {
   NodeRecord node = load_node(transaction.database, id);
   Timeline timeline(transaction, id);
-  const TimelineState& state = timeline.state();
-  const KnownCard* missed = nullptr;
-  for (const auto* cards : {&state.adapters, &state.cards}) {
-    for (const KnownCard& known : *cards) {
-      if (known.is_missed && (known.card.id == card || known.card.serial == card)) missed = &known;
-    }
+  bool was_missed = false;
+  for (const StoredFinding& missed : missed_cards(timeline.state())) {
+    const KnownCard* gone = find_card(timeline.state(), missed.device);
+    if (gone == nullptr || (gone->card.id != card && gone->card.serial != card)) continue;
+    Entry entry = entry_of_now(transaction, id, EntryKind::dismissal);
+    entry.subject = gone->card.id;
+    timeline.append(entry);
+    was_missed = true;
   }
-  if (missed == nullptr) return false;
-  Entry entry = entry_of_now(transaction, id, EntryKind::dismissal);
-  entry.subject = missed->card.id;
-  timeline.append(entry);
+  if (!was_missed) return false;
   publish(transaction, node, timeline);
   return true;
 }

@@ -16,8 +16,8 @@ bool retire_node(const Transaction& transaction, NodeId id, const std::string& b
 // Erases the node, and all that was stored of it.
 void purge_node(const Transaction& transaction, NodeId id);
 
-// Records that a missing card, named by id or serial, was removed on purpose. False unless the
-// collector itself, rather than the node, reports that card as missing.
+// Records that a missing card, or all of the board with this serial, was removed on purpose. False
+// unless the collector itself, rather than the node, reports that card as missing.
 bool dismiss_card(const Transaction& transaction, NodeId id, const std::string& card);
 
 // Makes the event `node_silent` for a stale node, once.

@@ -45,6 +45,7 @@ ObservedCard recall(const KnownCard& known, ObservedCard card, const Card& ident
     fill(card.model.*field, before.model.*field);
   }
   fill(card.model.memory_bytes, before.model.memory_bytes);
+  card.model.memory_shared_with_host |= before.model.memory_shared_with_host;
   card.traits.insert(before.traits.begin(), before.traits.end());
   if (card.visibility == Visibility::unknown) card.is_for_jobs = before.is_for_jobs;
   // What its driver said earlier is better than what the bus and the other sources say now.

@@ -45,7 +45,7 @@ def test_it_keeps_the_state_shows_who_and_covers_no_new_fault(timed, sick, tell)
     assert standing(timed) == ("critical", False, True)
 
 
-@pytest.mark.parametrize("name", [Card(1).id, Card(1).serial, "0000:01:00.0", "1"])
+@pytest.mark.parametrize("name", [Card(1).id, Card(1).serial, "0000:01:00.0", "01:00.0", "1"])
 def test_a_card_is_covered_alone_by_any_of_its_names(timed, sick, tell, name):
     sick.slots[1].is_dead = True
     tell(sick)

@@ -175,3 +175,24 @@ def test_filling_in_the_past_leaves_what_it_does_not_change(timed, start, clock,
         return sorted(events), stays, [one | {"id": 0} for one in collector.items("incidents")]
 
     assert history(timed) == history(in_order)
+
+
+def test_a_boards_serial_lets_all_its_gpus_go(timed, node, tell):
+    report = node.report()
+    for device in report["devices"]:
+        device["serial"] = "1650001"
+    timed.post(report)
+    node.slots = []
+    tell(node)
+    timed.request("DELETE", "/api/v1/nodes/gpu001/devices/1650001")
+    assert [one["outcome"] for one in timed.items("incidents")] == ["removed", "removed"]
+
+
+def test_memory_that_is_the_hosts_stays_so_while_its_gpu_does_not_answer(timed, node, tell):
+    report = node.report()
+    report["devices"][0] |= {"memory_bytes": 2**36, "memory_shared_with_host": True}
+    report["devices"][1] |= {"memory_bytes": 2**30}
+    timed.post(report)
+    node.is_paused = True
+    tell(node)
+    assert timed.get("summary")["memory_bytes"] == 2**30
