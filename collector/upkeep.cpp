@@ -4,7 +4,6 @@
 
 #include "collector/ingest/actions.h"
 #include "collector/ingest/publish.h"
-#include "collector/query/speeds.h"
 #include "collector/store/entries.h"
 #include "collector/store/incidents.h"
 #include "collector/store/layout.h"
@@ -76,14 +75,17 @@ void Upkeep::judge_speeds() {
   const auto start = Clock::now();
   const std::int64_t last_test = service_.read(last_test_id);
   const std::vector<std::string> ignore = service_.settings()->config.ignore;
-  if ((last_test == last_test_ && ignore == last_ignore_) || start < next_comparison_) return;
+  const bool has_changed = last_test != last_test_ || ignore != last_ignore_ ||
+                           last_comparison_.is_missing_from(service_.fleet);
+  if (!has_changed || start < next_comparison_) return;
   const SpeedComparison comparison = compare_speeds(service_.reader, service_.fleet, ignore);
   service_.peers = comparison.peers;
   for (const auto& node : comparison.slow_cards) {
     service_.writer.commit([&](Database& database) {
-      publish_slow_cards(service_.transaction(database), node.first, node.second);
+      judge_again(service_.transaction(database), node.first, node.second);
     });
   }
+  last_comparison_ = comparison;
   last_test_ = last_test;
   last_ignore_ = ignore;
   next_comparison_ = start + 10 * (Clock::now() - start);

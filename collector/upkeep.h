@@ -3,6 +3,7 @@
 // What must happen as time passes, whether or not any request comes.
 
 #include "collector/api/service.h"
+#include "collector/query/speeds.h"
 
 namespace gpuinv::collector {
 
@@ -29,6 +30,7 @@ class Upkeep {
   Clock::time_point last_probe_ = Clock::now();
   Clock::time_point last_expiry_ = Clock::now();
   Clock::time_point next_comparison_;
+  SpeedComparison last_comparison_;
   std::int64_t last_test_ = 0;
   std::vector<std::string> last_ignore_;
   bool has_more_to_expire_ = true;

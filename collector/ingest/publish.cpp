@@ -15,10 +15,26 @@ StoredFinding duplicate_uuid(const std::string& card) {
           "inventory, or for one machine with two agents."};
 }
 
+bool has_left(const StoredFinding& finding, const TimelineState& state, const CardIds& elsewhere) {
+  const KnownCard* known = find_card(state, finding.device);
+  if (known == nullptr) return finding.device.has_value();
+  return known->status == CardStatus::gone || elsewhere.contains(known->card.id);
+}
+
+Ending outcome_of(const Incident& raised, const TimelineState& state, const CardIds& elsewhere) {
+  if (!state.hostname) return Ending::retired;
+  if (!has_left(raised.finding, state, elsewhere)) return Ending::recovered;
+  const bool is_replaced = std::ranges::any_of(state.cards, [&](const KnownCard& known) {
+    return known.card.place() == raised.affected.address && known.card.id != raised.finding.device;
+  });
+  return is_replaced ? Ending::replaced : Ending::removed;
+}
+
 // Begins and ends the incidents that the collector raises itself, from what several machines
 // report.
 void follow_raised(const Transaction& transaction, const NodeRecord& node,
-                   const TimelineState& state, std::vector<StoredFinding> findings) {
+                   const TimelineState& state, const CardIds& elsewhere,
+                   std::vector<StoredFinding> findings) {
   Database& database = transaction.database;
   for (Incident& open : raised_incidents(database, node.id)) {
     const auto still = std::erase_if(findings, [&](const StoredFinding& finding) {
@@ -26,16 +42,14 @@ void follow_raised(const Transaction& transaction, const NodeRecord& node,
     });
     if (still > 0) continue;
     open.ended_at = std::max(transaction.now(), open.started_at);
-    open.outcome = node.is_listed ? Ending::recovered : Ending::retired;
+    open.outcome = outcome_of(open, state, elsewhere);
     save_incident(database, node.id, open);
     if (node.is_listed) transaction.tell(node.id, end_of(open));
   }
-  for (StoredFinding& finding : findings) {
-    Incident incident{{}, std::move(finding), transaction.now()};
-    if (const KnownCard* known = find_card(state, incident.finding.device.value_or(""))) {
-      const CardLabel card = known->card.label();
-      incident.affected = {card.name, card.serial, card.slot, card.address};
-    }
+  for (const StoredFinding& finding : findings) {
+    const Incident incident{.finding = finding,
+                            .started_at = transaction.now(),
+                            .affected = affected_by(finding, state)};
     save_incident(database, node.id, incident);
     transaction.tell(node.id, start_of(incident));
   }
@@ -100,7 +114,7 @@ std::vector<StoredFinding> slow_cards_of(Database& database, NodeId node) {
 
 // False if another machine claims the node's name or one of its cards.
 bool judge_and_save(const Transaction& transaction, NodeRecord& node, const TimelineState& state,
-                    const Observation* seen, std::vector<StoredFinding> slow) {
+                    const Observation* seen, const std::vector<StoredFinding>& slow) {
   Database& database = transaction.database;
   node.is_listed = state.hostname.has_value();
   node.machine_serial = state.chassis.serial;
@@ -115,12 +129,9 @@ bool judge_and_save(const Transaction& transaction, NodeRecord& node, const Time
       if (placement.ownership == Ownership::lapsed) elsewhere.insert(placement.card.id);
     }
     is_undisputed = raised.empty() && elsewhere.empty();
-    std::erase_if(slow, [&](const StoredFinding& finding) {
-      const KnownCard* known = find_card(state, finding.device.value_or(""));
-      return known == nullptr || known->status == CardStatus::gone ||
-             elsewhere.contains(known->card.id);
-    });
-    std::ranges::copy(slow, std::back_inserter(raised));
+    for (const StoredFinding& finding : slow) {
+      if (!has_left(finding, state, elsewhere)) raised.push_back(finding);
+    }
     NodeSummary shown;
     take_snapshot(shown, seen != nullptr ? *seen : last_observation(database, node.id), state);
     add_fleet_findings(shown, raised, elsewhere);
@@ -133,7 +144,7 @@ bool judge_and_save(const Transaction& transaction, NodeRecord& node, const Time
     details.slurm = std::exchange(details.slurm_without_missing, std::nullopt);
     details.slurm_error.reset();
   }
-  follow_raised(transaction, node, state, raised);
+  follow_raised(transaction, node, state, elsewhere, raised);
   follow_acknowledgements(transaction, node);
   save_node(database, node);
   return is_undisputed;
@@ -150,11 +161,10 @@ std::optional<StoredFinding> name_clash(const NodeRecord& node) {
                        "Give each machine a host name of its own, or set node_name."};
 }
 
-void publish_slow_cards(const Transaction& transaction, NodeId id,
+void judge_again(const Transaction& transaction, NodeId id,
                         const std::vector<StoredFinding>& slow) {
   NodeRecord node = load_node(transaction.database, id);
-  if (node.is_listed)
-    judge_and_save(transaction, node, Timeline(transaction, id).state(), nullptr, slow);
+  judge_and_save(transaction, node, Timeline(transaction, id).state(), nullptr, slow);
 }
 
 bool publish(const Transaction& transaction, NodeRecord& node, Timeline& timeline,
@@ -170,11 +180,7 @@ bool publish(const Transaction& transaction, NodeRecord& node, Timeline& timelin
   const bool is_undisputed =
       judge_and_save(transaction, node, state, seen, slow_cards_of(database, node.id));
   others.erase(node.id);
-  for (const NodeId id : others) {
-    NodeRecord other = load_node(database, id);
-    judge_and_save(transaction, other, Timeline(transaction, id).state(), nullptr,
-                   slow_cards_of(database, id));
-  }
+  for (const NodeId id : others) judge_again(transaction, id, slow_cards_of(database, id));
   return is_undisputed;
 }
 

@@ -13,8 +13,8 @@ namespace gpuinv::collector {
 bool publish(const Transaction& transaction, NodeRecord& node, Timeline& timeline,
              const Observation* seen = nullptr);
 
-// From now on, these are the node's findings slower_than_peers.
-void publish_slow_cards(const Transaction& transaction, NodeId id,
+// The same for a node whose timeline has not changed, with these findings slower_than_peers.
+void judge_again(const Transaction& transaction, NodeId id,
                         const std::vector<StoredFinding>& slow);
 
 // The finding name_clash, if other machines report under this node's name.

@@ -67,12 +67,8 @@ void begin_incident(FoldStep& step, const StoredFinding& finding, const Observat
   };
   while (std::ranges::any_of(step.state.incidents, has_its_subject)) incident.key.subject += '+';
   const KnownCard* known = find_card(step.state, finding.device);
-  if (known != nullptr) {
-    const CardLabel card = known->card.label();
-    incident.affected = {card.name, card.serial, card.slot, card.address};
-  } else if (!finding.device) {
-    incident.affected = gpus_out_of_use(step.state, finding.code == kOutOfService);
-  }
+  incident.affected = finding.device ? affected_by(finding, step.state)
+                                     : gpus_out_of_use(step.state, finding.code == kOutOfService);
   const bool answers = known != nullptr && known->card.visibility == Visibility::answers;
   step.state.incidents.push_back({incident, answers, seen.broken_probes});
   step.incidents.push_back(incident);
@@ -165,6 +161,12 @@ void follow_findings(FoldStep& step, const Observation& seen) {
   follow_faults(step, seen);
   follow_incidents(step, seen);
   follow_further_faults(step, seen);
+}
+
+AffectedDevice affected_by(const StoredFinding& finding, const TimelineState& state) {
+  const KnownCard* known = find_card(state, finding.device);
+  const CardLabel card = known != nullptr ? known->card.label() : CardLabel();
+  return {card.name, card.serial, card.slot, card.address};
 }
 
 Event start_of(const Incident& incident) {

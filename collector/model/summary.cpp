@@ -50,8 +50,12 @@ void add_code(Snapshot& node, const StoredFinding& finding) {
 void add_own_findings(Snapshot& node, const std::vector<StoredFinding>& findings) {
   for (const StoredFinding& finding : findings) {
     add_code(node, finding);
-    worsen(node, finding.severity == Severity::critical ? NodeState::critical : NodeState::warning,
-           finding.message);
+    // As in a node's own verdict, a warning does not hide that its state is unknown.
+    if (finding.severity == Severity::critical) {
+      worsen(node, NodeState::critical, finding.message);
+    } else if (node.state != NodeState::unknown) {
+      worsen(node, NodeState::warning, finding.message);
+    }
   }
 }
 

@@ -90,6 +90,9 @@ const KnownCard* find_card(const TimelineState& state, const OptionalText& id);
 // cannot answer, or has gone, calls it by its address.
 OptionalText known_id_of(const TimelineState& state, const OptionalText& reported_id);
 
+// The card that an incident with this finding is about, as it is known now.
+AffectedDevice affected_by(const StoredFinding& finding, const TimelineState& state);
+
 Event start_of(const Incident& incident);
 Event end_of(const Incident& incident);
 

@@ -10,6 +10,10 @@ namespace {
 
 TestedGpu as_tested(const CardTest& one) { return {static_cast<int>(one.node_id), &one.test}; }
 
+std::pair<std::string_view, NodeId> tested_card(const CardTest& one) {
+  return {one.device, is_made_from_address(one.device) ? one.node_id : 0};
+}
+
 std::vector<CardTest> all_latest_tests(Reader& reader) {
   std::vector<CardTest> tests;
   for (;;) {
@@ -41,7 +45,7 @@ SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
                                const std::vector<std::string>& ignore) {
   std::vector<CardTest> tests = all_latest_tests(reader);
   std::ranges::sort(tests, std::greater(), [](const CardTest& one) {
-    return std::tie(one.node_id, one.device, one.tested_at, one.id);
+    return std::tuple(tested_card(one), one.tested_at, one.id);
   });
   std::vector<TestedGpu> gpus;
   std::ranges::transform(tests, std::back_inserter(gpus), as_tested);
@@ -54,7 +58,7 @@ SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
   const CardTest* later = nullptr;
   for (const CardTest& one : tests) {
     const bool is_outdated =
-        later != nullptr && later->node_id == one.node_id && later->device == one.device;
+        later != nullptr && tested_card(*later) == tested_card(one);
     later = &one;
     const std::vector<Lag> lags = slower_than_peers(as_tested(one), *result.peers);
     if (is_outdated || lags.empty() || is_accepted(one, fleet, ignore)) continue;
@@ -64,6 +68,18 @@ SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
                      kSlowerThanPeers.advice)});
   }
   return result;
+}
+
+bool SpeedComparison::is_missing_from(const Fleet& fleet) const {
+  for (const auto& [id, findings] : slow_cards) {
+    const SharedNode node = fleet.find(id);
+    if (!node) continue;
+    for (const StoredFinding& finding : findings) {
+      const auto* card = find_by(node->devices(), &DeviceSummary::id, finding.device);
+      if (card != nullptr && card->state == State::ok) return true;
+    }
+  }
+  return false;
 }
 
 std::vector<Speed> speeds_of(const std::vector<CardTest>& tests, const Peers& peers) {

@@ -10,8 +10,12 @@ namespace gpuinv::collector {
 
 struct SpeedComparison {
   std::shared_ptr<const Peers> peers;
-  // By each card's latest test. A node whose slow cards have recovered has an empty list.
+  // By each card's latest test, and under the node that ran it. A node whose slow cards have
+  // recovered has an empty list.
   std::map<NodeId, std::vector<StoredFinding>> slow_cards;
+
+  // Whether the fleet shows one of them as ok, because the card or its node has come back.
+  bool is_missing_from(const Fleet& fleet) const;
 };
 
 // Leaves out the cards that the entries of `ignore` accept. Other queries have their turn while

@@ -103,3 +103,57 @@ def test_a_new_test_takes_a_whole_report(timed, node):
     timed.send(json.dumps({"/report_id": "a"}), headers=base)
     moved = {"/report_id": "b", "/devices/0/last_test/speeds/fp32": 1e12}
     timed.send(json.dumps(moved), headers=base, status=409)
+
+
+@pytest.fixture
+def slow(timed, clock):
+    """A node whose two cards have been found slow."""
+    slow, *others = nodes_of(clock, 4)
+    for node in others:
+        run_test(timed, node)
+    run_test(timed, slow, 0.69)
+    eventually(lambda: slow_nodes(timed))
+    return slow
+
+
+def slow_incidents(collector, **query):
+    return collector.items("incidents", code="slower_than_peers", **query)
+
+
+@on_sqlite
+def test_a_slow_card_that_leaves_has_not_recovered(timed, clock, slow, tell):
+    first, second = slow.slots
+    slow.slots = [Card(100), None]
+    clock.advance(600)
+    tell(slow.boot())
+    outcomes = {one["device"]: one["outcome"] for one in slow_incidents(timed)}
+    assert outcomes == {first.id: "replaced", second.id: "removed"}
+
+
+@on_sqlite
+def test_a_card_that_is_back_is_judged_by_its_latest_test_in_any_node(timed, clock, slow, tell):
+    mended, still_slow = slow.slots
+    slow.slots = []
+    tell(slow)
+    clock.advance(600)
+    run_test(timed, Node("bench", [Card(0)], clock).boot())
+    clock.advance(600)
+    slow.slots = [mended, still_slow]
+    tell(slow.boot())
+    raised = eventually(lambda: slow_incidents(timed, open="true"))
+    assert [one["device"] for one in raised] == [still_slow.id]
+
+
+@on_sqlite
+def test_a_node_that_is_back_from_retirement_is_still_slow(timed, slow, tell):
+    timed.request("DELETE", "/api/v1/nodes/gpu0")
+    tell(slow)
+    eventually(lambda: slow_nodes(timed))
+
+
+@on_sqlite
+def test_a_known_slow_card_does_not_hide_that_its_node_is_unknown(timed, slow, tell):
+    timed.acknowledge("gpu0")
+    slow.is_paused = True
+    tell(slow)
+    assert timed.hostnames(state="unknown", attention="true") == ["gpu0"]
