@@ -33,11 +33,10 @@ void Upkeep::run() {
       if (shared) service_.fleet.catch_up(*shared);
       if (Clock::now() < next_round) continue;
       next_round = Clock::now() + 1s;
-      if (shared) probe_commits();
+      expire_inventories();
       note_silent_nodes();
       judge_speeds();
       expire_acknowledgements();
-      expire_inventories();
       logged.clear();
     } catch (const std::exception& error) {
       listening_since_ = Clock::now();
@@ -46,13 +45,6 @@ void Upkeep::run() {
       logged = error.what();
     }
   }
-}
-
-// A PostgreSQL whose commits hang still answers reads, so this writes something.
-void Upkeep::probe_commits() {
-  if (Clock::now() < last_probe_ + 2s) return;
-  service_.writer.commit([](Database& database) { save_number(database, "probe", now_stamp()); });
-  last_probe_ = Clock::now();
 }
 
 // No node counts as silent for a time in which the collector could not listen. A round that comes
@@ -100,11 +92,13 @@ void Upkeep::expire_acknowledgements() {
   });
 }
 
-// Its write also shows when a database that was in trouble works again.
+// Its write also shows when a database that was in trouble works again, and when the commits of a
+// PostgreSQL hang, which then still answers reads.
 void Upkeep::expire_inventories() {
   const auto keep = service_.settings()->config.server.keep_inventories;
   const auto passed = std::chrono::duration_cast<Duration>(Clock::now() - last_expiry_);
-  const Duration rest = std::min<Duration>(keep.value_or(10min), 10min);
+  const Duration longest_rest = service_.location.is_shared() ? 2s : 10min;
+  const Duration rest = std::min(keep.value_or(longest_rest), longest_rest);
   if (passed < rest && !has_more_to_expire_ && !service_.writer.trouble()) return;
   service_.writer.commit([&](Database& database) {
     const Timestamp now = advance_expiry_clock(database, passed);

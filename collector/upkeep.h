@@ -18,7 +18,6 @@ class Upkeep {
   using Clock = std::chrono::steady_clock;
 
   void run();
-  void probe_commits();
   void note_silent_nodes();
   void judge_speeds();
   void expire_acknowledgements();
@@ -27,7 +26,6 @@ class Upkeep {
   Service& service_;
   Clock::time_point listening_since_ = Clock::now();
   Clock::time_point last_round_ = Clock::now();
-  Clock::time_point last_probe_ = Clock::now();
   Clock::time_point last_expiry_ = Clock::now();
   Clock::time_point next_comparison_;
   SpeedComparison last_comparison_;

@@ -1,7 +1,5 @@
 // Matches the rows of a new fold with those of the last, so that they keep their ids.
 
-#include <list>
-
 #include "collector/ingest/timeline.h"
 #include "collector/store/incidents.h"
 #include "collector/store/nodes.h"
@@ -30,7 +28,7 @@ auto change_of(const Event& event) {
 
 // Takes the first such row out of the list.
 template <class Row>
-std::optional<Row> take_first(std::list<Row>& rows, const auto& is_it) {
+std::optional<Row> take_first(std::vector<Row>& rows, const auto& is_it) {
   const auto found = std::ranges::find_if(rows, is_it);
   if (found == rows.end()) return std::nullopt;
   Row row = std::move(*found);
@@ -42,7 +40,7 @@ using SameEvent = std::function<bool(const Event& former, const Event& fresh)>;
 
 // Each rule is tried on all events before the next. An event keeps its id, its time of arrival and,
 // unless it now tells of another change, its words.
-void replace_by(const Transaction& transaction, std::list<Event> former, std::vector<Event> fresh,
+void replace_by(const Transaction& transaction, std::vector<Event> former, std::vector<Event> fresh,
                 std::initializer_list<SameEvent> rules) {
   for (const SameEvent& is_same : rules) {
     std::erase_if(fresh, [&](const Event& now) {
@@ -79,8 +77,7 @@ void replace_events(const Transaction& transaction, NodeId node, const std::vect
     return was.entry == now.entry && may_be_one_card(was.device, now.device) &&
            incident_edge_of(now) && incident_edge_of(was) == incident_edge_of(now);
   };
-  replace_by(transaction, {former.begin(), former.end()}, std::move(fresh),
-             {is_its_own, is_equal, is_reworded});
+  replace_by(transaction, former, std::move(fresh), {is_its_own, is_equal, is_reworded});
 }
 
 void replace_moves(const Transaction& transaction, const std::vector<Event>& former,
@@ -95,14 +92,14 @@ void replace_moves(const Transaction& transaction, const std::vector<Event>& for
   const auto is_its_own = [&](const Event& was, const Event& now) {
     return was.entry == now.entry && is_alike(was, now);
   };
-  replace_by(transaction, {former.begin(), former.end()}, std::move(fresh), {is_its_own, is_alike});
+  replace_by(transaction, former, std::move(fresh), {is_its_own, is_alike});
 }
 
 void replace_incidents(Database& database, NodeId node, const std::vector<Incident>& former,
                        const std::vector<Incident>& fresh, const std::set<RowKey>& begun_earlier) {
   std::map<RowKey, Incident> by_key;
   for (const Incident& incident : fresh) (by_key[incident.key] = incident).id = 0;
-  std::list<Incident> left;
+  std::vector<Incident> left;
   for (const Incident& was : former) {
     if (const auto same = by_key.find(was.key); same != by_key.end()) {
       same->second.id = was.id;

@@ -123,7 +123,7 @@ class Intake {
     const std::int64_t position = earlier.position.value_or(0) + 1;
     std::vector<Entry> entries = entries_from(database_, node_.id, position);
     std::erase_if(entries, [](const Entry& entry) { return entry.kind != EntryKind::report; });
-    if (is_light(entries)) timeline_.refold(position, Timeline::Reach::to_the_end, entries);
+    if (is_light(entries)) timeline_.refold(position, entries);
   }
 
   // This boot's previous report was wrongly taken for a late one, and leaves the timeline.
@@ -132,7 +132,7 @@ class Intake {
     const auto entry =
         other_boot != nullptr ? load_entry(database_, other_boot->entry) : std::nullopt;
     if (!entry || !entry->position) return;
-    timeline_.refold(*entry->position, Timeline::Reach::to_the_end, {*entry});
+    timeline_.refold(*entry->position, {*entry});
   }
 
   bool is_alike(const Entry& entry) const {
@@ -204,7 +204,7 @@ class Intake {
       if (slot->splits && before != nullptr) split(*before, position + 1);
       added = add_past_entry(position);
     }
-    timeline_.refold(first_changed, Timeline::Reach::until_unchanged);
+    timeline_.refold(first_changed);
     return added;
   }
 

@@ -162,7 +162,7 @@ std::optional<StoredFinding> name_clash(const NodeRecord& node) {
 }
 
 void judge_again(const Transaction& transaction, NodeId id,
-                        const std::vector<StoredFinding>& slow) {
+                 const std::vector<StoredFinding>& slow) {
   NodeRecord node = load_node(transaction.database, id);
   judge_and_save(transaction, node, Timeline(transaction, id).state(), nullptr, slow);
 }

@@ -14,8 +14,7 @@ bool publish(const Transaction& transaction, NodeRecord& node, Timeline& timelin
              const Observation* seen = nullptr);
 
 // The same for a node whose timeline has not changed, with these findings slower_than_peers.
-void judge_again(const Transaction& transaction, NodeId id,
-                        const std::vector<StoredFinding>& slow);
+void judge_again(const Transaction& transaction, NodeId id, const std::vector<StoredFinding>& slow);
 
 // The finding name_clash, if other machines report under this node's name.
 std::optional<StoredFinding> name_clash(const NodeRecord& node);

@@ -122,7 +122,7 @@ void Timeline::append(Entry& entry, const Observation* seen) {
   state_ = std::move(step.state);
 }
 
-void Timeline::refold(std::int64_t position, Reach reach, const std::vector<Entry>& dropped) {
+void Timeline::refold(std::int64_t position, const std::vector<Entry>& dropped) {
   for (Entry entry : dropped) {
     entry.position.reset();
     fill(entry.replaced, transaction_.now());
@@ -130,7 +130,7 @@ void Timeline::refold(std::int64_t position, Reach reach, const std::vector<Entr
   }
   const auto previous = last_entry(database_, node_, position);
   auto start = previous ? load_state(database_, previous->id) : TimelineState();
-  if (!start) return refold(0, Reach::to_the_end, dropped);
+  if (!start) return refold(0, dropped);
   if (previous) look_up_rows(database_, *previous, *start);
   const Entry last = last_entry(database_, node_).value_or(Entry());
 
@@ -147,7 +147,7 @@ void Timeline::refold(std::int64_t position, Reach reach, const std::vector<Entr
     const bool is_report = entry.kind == EntryKind::report;
     const auto seen = is_report ? load_observation(database_, entry.id) : std::nullopt;
     has_folded_last = entry.id == last.id;
-    const bool may_stop = reach == Reach::until_unchanged && seen && !has_folded_last;
+    const bool may_stop = position > 0 && dropped.empty() && seen && !has_folded_last;
     auto before = may_stop ? load_state(database_, entry.id) : std::nullopt;
     FoldStep step = fold(entry, seen ? &*seen : nullptr, std::move(rows.state), last_moment);
     if (is_report) last_moment = entry.last;

@@ -11,22 +11,16 @@ namespace gpuinv::collector {
 
 class Timeline {
  public:
-  // How far folding again must go.
-  enum class Reach {
-    to_the_end,
-    until_unchanged,  // Until an entry gives the same state as it did before.
-  };
-
   Timeline(const Transaction& transaction, NodeId node)
       : transaction_(transaction), database_(transaction.database), node_(node) {}
 
   // Stores the entry at the end of the timeline, and folds it. A report's entry needs `seen`.
   void append(Entry& entry, const Observation* seen = nullptr);
 
-  // Folds the entries from this position on again. What is still true keeps its id. The `dropped`
-  // ones leave the history first, though their reports stay.
-  void refold(std::int64_t position, Reach reach = Reach::to_the_end,
-              const std::vector<Entry>& dropped = {});
+  // Folds the entries from this position on again, until one gives the same state as it did before.
+  // From position 0, or with `dropped` entries, it folds them all. Those leave the history first,
+  // though their reports stay. What is still true keeps its id.
+  void refold(std::int64_t position, const std::vector<Entry>& dropped = {});
 
   // The node's state after its last entry.
   const TimelineState& state();

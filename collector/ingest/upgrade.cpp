@@ -45,6 +45,12 @@ constexpr const char* kFromVersion2 = R"(
   ALTER TABLE covers ADD COLUMN further_faults BIGINT NOT NULL DEFAULT 0;
 )";
 
+// Placements that came from 0.1.0 have no entry, so the fold does not add them to the search.
+constexpr const char* kSearchInherited =
+    "INSERT INTO cards SELECT DISTINCT node_id, device, travels, lower(CASE travels WHEN 1 THEN "
+    "device ELSE '' END || '\n' || coalesce(serial, '')) FROM placements "
+    "WHERE entry_id IS NULL AND (travels = 1 OR serial IS NOT NULL)";
+
 // An incident that named no card, or only its address, may be several after the upgrade, or a part
 // of another. So what covered it is put aside, and then covers those.
 constexpr const char* kPutCoversAside = R"(
@@ -126,21 +132,11 @@ CardIds derive_node_again(const Transaction& transaction, NodeId node) {
   return timeline.touched;
 }
 
-// Placements that came from 0.1.0 have no entry, so the fold does not add them to the search.
-void make_inherited_cards_searchable(Database& database) {
-  Rows rows = database.query(
-      "SELECT node_id, device, travels, serial FROM placements WHERE entry_id IS NULL");
-  CardLabel card;
-  for (NodeId node = 0; rows.next(node, card.id, card.travels, card.serial);) {
-    make_searchable(database, node, card);
-  }
-}
-
 void derive_version_2_again(Database& database, const Config& config) {
   database.script(kFromVersion2);
   database.script(kPutCoversAside);
   create_tables(database);
-  make_inherited_cards_searchable(database);
+  database.script(kSearchInherited);
   const Transaction transaction{database, arrival_now(), config.server.stale_after};
   const std::vector<NodeId> nodes = all_nodes(database);
   spdlog::info("bringing the database up to date, for {}", count_of(nodes.size(), "node"));

@@ -357,9 +357,10 @@ OptionalText known_id_of(const TimelineState& state, const OptionalText& reporte
   const bool is_address = is_made_from_address(*reported_id);
   for (const auto* cards : {&state.cards, &state.adapters}) {
     for (const KnownCard& known : *cards) {
-      const bool is_it = known.status == CardStatus::listed
-                             ? known.reported_id == reported_id
-                             : is_address && is_called(identity_of(known.card, false), *reported_id);
+      const bool is_it =
+          known.status == CardStatus::listed
+              ? known.reported_id == reported_id
+              : is_address && is_called(identity_of(known.card, false), *reported_id);
       if (is_it) return known.card.id;
     }
   }

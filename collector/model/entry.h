@@ -51,6 +51,7 @@ struct Heartbeat {
   Moment moment;
   Timestamp longest_gap = 0;  // Between two heartbeats of its base.
   std::string values;         // Gzipped: see inventory/moving.h.
+  std::int64_t id = 0;  // It rises with each arrival, and is set when it is read from the store.
 };
 
 }  // namespace gpuinv::collector

@@ -11,11 +11,6 @@ namespace {
 constexpr int kTimesOfFlapping = 3;
 constexpr Timestamp kCalmTime = 3600;
 
-// A silence may have the same id as an incident.
-std::pair<bool, std::int64_t> number_of(const Alarm& alarm) {
-  return {alarm.finding.code == kNodeSilent, alarm.id};
-}
-
 // The parts of an alarm whose change may be news.
 auto standing_of(const Alarm& alarm) {
   return std::tie(alarm.id, alarm.node, alarm.finding.device, alarm.finding.severity,
@@ -91,11 +86,10 @@ class WatchUpdater {
 
 }  // namespace
 
-std::vector<std::int64_t> awaited_ids(const ReceiverState& state, bool are_silences) {
+std::vector<std::int64_t> awaited_ids(const ReceiverState& state) {
   std::vector<std::int64_t> ids;
   for (const auto& [key, watch] : state.watches) {
-    if (!watch.alarm.ended_at && number_of(watch.alarm).first == are_silences)
-      ids.push_back(watch.alarm.id);
+    if (!watch.alarm.ended_at) ids.push_back(watch.alarm.id);
   }
   return ids;
 }
@@ -103,19 +97,19 @@ std::vector<std::int64_t> awaited_ids(const ReceiverState& state, bool are_silen
 bool take_in(ReceiverState& state, std::vector<Incident> incidents, Timestamp now) {
   const bool is_first = state.gathered_at == 0;
   const Timestamp horizon = is_first ? now + 1 : state.gathered_at - kOldNews;
-  // These are found by their number, since a card's id can change while its incident lasts.
-  std::map<std::pair<bool, std::int64_t>, Watch*> awaited;
+  // These are found by their id, since a card's id can change while its incident lasts.
+  std::map<std::int64_t, Watch*> awaited;
   for (auto& [key, watch] : state.watches) {
-    if (!watch.alarm.ended_at) awaited[number_of(watch.alarm)] = &watch;
+    if (!watch.alarm.ended_at) awaited[watch.alarm.id] = &watch;
   }
   std::ranges::sort(incidents, {},
                     [](const Incident& one) { return std::pair(one.started_at, one.id); });
   WatchUpdater updater(state, now);
-  std::set<std::pair<bool, std::int64_t>> seen;
+  std::set<std::int64_t> seen;
   for (const Incident& incident : incidents) {
     Alarm alarm = alarm_of(incident);
-    if (!seen.insert(number_of(alarm)).second) continue;
-    if (const auto known = awaited.extract(number_of(alarm))) {
+    if (!seen.insert(alarm.id).second) continue;
+    if (const auto known = awaited.extract(alarm.id)) {
       updater.follow(*known.mapped(), std::move(alarm));
     } else if (alarm.ended_at.value_or(horizon) >= horizon) {
       Watch& watch =
@@ -124,8 +118,8 @@ bool take_in(ReceiverState& state, std::vector<Incident> incidents, Timestamp no
     }
   }
   // Those that were awaited and are no longer in the database have been erased.
-  for (const auto& [number, watch] : awaited) {
-    if (watch->alarm.id != number.second) continue;
+  for (const auto& [id, watch] : awaited) {
+    if (watch->alarm.id != id) continue;
     Alarm erased = watch->alarm;
     erased.ended_at = now;
     updater.follow(*watch, std::move(erased));

@@ -59,8 +59,8 @@ struct ReceiverState {
   bool has_taken_one = false;
 };
 
-// The ids of the silences, or else of the incidents, that were open when they were last read.
-std::vector<std::int64_t> awaited_ids(const ReceiverState& state, bool are_silences);
+// The ids of the incidents and silences that were open when they were last read.
+std::vector<std::int64_t> awaited_ids(const ReceiverState& state);
 
 // Adds a notice for each piece of news. `incidents` must hold the awaited ones, all that are open,
 // and all that are new to the receiver. True if the state has changed.

@@ -11,6 +11,7 @@
 #include "health/verdict.h"
 #include "inventory/cards.h"
 #include "inventory/fabric.h"
+#include "inventory/opencl_properties.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 
@@ -40,17 +41,11 @@ std::span<const Item> at_most(const std::vector<Item>& items, std::size_t most) 
   return {items.data(), std::min(items.size(), most)};
 }
 
-template <class Value>
-const Value* property_of(const OpenClView& view, std::string_view name) {
-  const auto found = view.properties.find(name);
-  return found == view.properties.end() ? nullptr : std::get_if<Value>(&found->second);
-}
-
 std::string extensions_of(const Device& device) {
   std::string names = " ";
   for (const OpenClView& view : device.opencl) {
-    const auto* list = property_of<std::vector<std::string>>(view, "extensions");
-    if (list != nullptr) names += join(*list, " ") + ' ';
+    const auto list = property<std::vector<std::string>>(view.properties, "extensions");
+    if (list) names += join(*list, " ") + ' ';
   }
   return clip(names, 8 * kKiB);
 }
@@ -194,11 +189,6 @@ void add_absent_cards(const Inventory& inventory, Observation& seen) {
   seen.findings.insert(seen.findings.erase(unnamed), named.begin(), named.end());
 }
 
-// The probe has a detail where no agent keeps a memory, or that is damaged.
-bool has_a_memory(const Inventory& inventory) {
-  return probe_is_ok(inventory, kHistoryProbe) && !find_probe(inventory, kHistoryProbe)->detail;
-}
-
 Health health_of(const Inventory& inventory) {
   const Verdict verdict = verdict_on(inventory);
   return {parse_enum<NodeState>(name_of(verdict.status)).value_or(NodeState::unknown),
@@ -258,7 +248,6 @@ Observation observe(const Inventory& inventory) {
                    .clique = clip_known(clique_of(inventory)),
                    .health = health_of(inventory),
                    .blind = why_blind(inventory).has_value(),
-                   .remembers = has_a_memory(inventory),
                    .faults = serious_faults_in(inventory)};
   if (node.dmi.serial && !is_filler(*node.dmi.serial)) seen.chassis.serial = clip(*node.dmi.serial);
   if (const auto& told = inventory.service) {
@@ -319,7 +308,7 @@ Timestamp time_of(const ReportedFault& fault, const Moment& report) {
 OptionalText driver_of(const Device& device, const Software& software) {
   if (auto version = driver_version_of(software, device)) return version;
   for (const OpenClView& view : device.opencl) {
-    if (const auto* version = property_of<std::string>(view, "driver_version")) return *version;
+    if (auto version = property<std::string>(view.properties, "driver_version")) return version;
   }
   return std::nullopt;
 }

@@ -117,7 +117,7 @@ struct Observation {
   Health health;
   std::optional<ServiceStatus> service;
   bool blind = false;
-  bool remembers = false;  // The node has a memory of its cards, which may be empty.
+  bool remembers = false;  // The node had a memory. Only 0.2.0 stored this, for upgrade.cpp.
   std::vector<std::string> broken_probes;
   std::vector<std::string> skipped_probes;
   std::vector<ObservedCard> cards;

@@ -45,7 +45,7 @@ std::vector<Incident> incidents_to_look_at(Database& database, Severity least,
       if (!open.contains(one.id) && is_wanted(one)) all.push_back(std::move(one));
     }
   };
-  auto awaited = awaited_ids(state, false);
+  auto awaited = awaited_ids(state);
   std::erase_if(awaited, [&](std::int64_t id) { return open.contains(id); });
   // These are taken whatever their severity, since the setting may have been raised.
   std::ranges::move(incidents_with_ids(database, awaited), std::back_inserter(all));
@@ -65,10 +65,8 @@ std::vector<Incident> read_incident_feed(Database& database, Severity least, Rec
   const std::int64_t last_incident = last_incident_id(database);
   auto all = incidents_to_look_at(database, least, state);
   std::erase_if(all, [&](const Incident& incident) { return incident.id > last_incident; });
-  for (Incident& silence : silences_after(database, state.last_event, awaited_ids(state, true))) {
-    silence.id = -silence.id;  // A receiver's state knows it by the id of its event.
-    if (silence.id <= last_event) all.push_back(std::move(silence));
-  }
+  std::ranges::move(silences_between(database, state.last_event, last_event),
+                    std::back_inserter(all));
   for (const Incident& drain :
        incidents_with_ids(database, repaired_drains(database, state.last_event, last_event))) {
     const bool is_news = state.gathered_at != 0 && drain.ended_at >= state.gathered_at - kOldNews;

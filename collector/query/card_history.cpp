@@ -27,23 +27,10 @@ struct CardDetails {
 
 // A GPU or an adapter, as it was known after that entry.
 std::optional<CardDetails> card_details_at(Database& database, EntryId entry,
-                                           const std::string& card) {
-  const auto state = load_state(database, entry);
-  const KnownCard* known = state ? find_card(*state, card) : nullptr;
-  if (!state || known == nullptr) return std::nullopt;
-  return CardDetails{known->card, state->chassis};
-}
-
-// The same, as it was known at the end of that stay.
-std::optional<CardDetails> card_details_in(Database& database, const Stay& stay) {
-  const Placement& placement = stay.placement;
-  auto entry = entry_at(database, placement.node_id, stay.until.value_or(kNow));
-  // The entry that ended the stay, and others of that second, may no longer have the card.
-  for (; entry; entry = last_entry(database, placement.node_id, entry->position.value_or(0))) {
-    if (auto details = card_details_at(database, entry->id, placement.card.id)) return details;
-    if (entry->first.at < placement.since.at) break;
-  }
-  return std::nullopt;
+                                           const OptionalText& card) {
+  const TimelineState state = load_state(database, entry).value_or(TimelineState());
+  const KnownCard* known = find_card(state, card);
+  return known != nullptr ? std::optional(CardDetails{known->card, state.chassis}) : std::nullopt;
 }
 
 // The last reports that began during the stay, the newest first.
@@ -58,6 +45,14 @@ std::vector<Entry> reports_during(Database& database, const Stay& stay) {
   return reports;
 }
 
+// The card as it was known at the end of that stay. The last reports may no longer have it.
+std::optional<CardDetails> card_details_in(Database& database, const Stay& stay) {
+  for (const Entry& entry : reports_during(database, stay)) {
+    if (auto details = card_details_at(database, entry.id, stay.placement.card.id)) return details;
+  }
+  return std::nullopt;
+}
+
 // Takes what is not known yet, since a dead card tells little of itself.
 void add_details(ObservedCard& card, const ObservedCard& was) {
   fill(card.part_number, was.part_number);
@@ -68,11 +63,14 @@ void add_details(ObservedCard& card, const ObservedCard& was) {
 }
 
 // A fault's time by the clock is worked out anew for each report.
-bool is_same_fault(const Fault& one, const Fault& other) {
-  const bool is_at_once = one.uptime_ms
-                              ? one.uptime_ms == other.uptime_ms && one.boot_id == other.boot_id
-                              : one.time == other.time;
-  return is_at_once && one.kind == other.kind && one.code == other.code;
+void add_once(std::vector<Fault>& faults, const Fault& fault) {
+  const auto is_same = [&](const Fault& known) {
+    const bool is_at_once =
+        known.uptime_ms ? known.uptime_ms == fault.uptime_ms && known.boot_id == fault.boot_id
+                        : known.time == fault.time;
+    return is_at_once && known.kind == fault.kind && known.code == fault.code;
+  };
+  if (std::ranges::none_of(faults, is_same)) faults.push_back(fault);
 }
 
 // Only a passed test is added, since a failed one is among the node's faults already.
@@ -83,8 +81,7 @@ void add_passed_test(ReturnedCard& returned, const Json& json) {
                     .kind = FaultKind::test,
                     .message = fmt::format("gpuinv test {}{}", name_of(test->result),
                                            test->detail ? ": " + *test->detail : "")};
-  const auto is_same = [&](const Fault& known) { return is_same_fault(fault, known); };
-  if (std::ranges::none_of(returned.faults, is_same)) returned.faults.push_back(fault);
+  add_once(returned.faults, fault);
 }
 
 void add_reported_faults(ReturnedCard& returned, const Json& report) {
@@ -100,10 +97,7 @@ void add_reported_faults(ReturnedCard& returned, const Json& report) {
     const bool is_its_own =
         fault.device == card.id ||
         (fault.serial && fault.serial == card.serial && fault.pci_address == card.address);
-    const auto is_same = [&](const Fault& known) { return is_same_fault(known, fault); };
-    if (is_its_own && std::ranges::none_of(returned.faults, is_same)) {
-      returned.faults.push_back(std::move(fault));
-    }
+    if (is_its_own) add_once(returned.faults, fault);
   }
 }
 
@@ -276,8 +270,8 @@ std::optional<ReturnReport> return_report_of(Database& database, const CardQuery
   ReturnReport report{named != cards.end() ? *named : cards.front(), now_stamp(), cards};
   for (Incident incident : history.incidents) {
     incident.acknowledgement.reset();
-    const auto then = card_details_at(database, incident.key.entry.value_or(0),
-                                      incident.finding.device.value_or(""));
+    const auto then =
+        card_details_at(database, incident.key.entry.value_or(0), incident.finding.device);
     report.incidents.push_back(in_machine(incident, then));
   }
   for (const Stay& stay : history.stays) {

@@ -61,13 +61,13 @@ std::vector<NodeId> Fleet::catch_up(Database& database) {
   revision_ = revision;
 
   // A heartbeat whose base is not here yet is read again with its node.
-  std::int64_t last_heartbeat = last_heartbeat_;
-  for (const Heartbeat& heartbeat : heartbeats_since(database, last_heartbeat)) {
+  for (const auto& heartbeat :
+       select_heartbeats(database, {"id > ? ORDER BY id", last_heartbeat_})) {
     NodeIndex index = *index_of(heartbeat.node);
     const auto last = std::exchange(index.heartbeat, heartbeat);
     if (last && last->mark == heartbeat.mark && last->report_id != heartbeat.report_id) take(index);
+    last_heartbeat_ = heartbeat.id;
   }
-  last_heartbeat_ = last_heartbeat;
   return damaged;
 }
 

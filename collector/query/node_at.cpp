@@ -171,7 +171,7 @@ void forget_faults_after(Json& inventory, Timestamp time) {
 }  // namespace
 
 template <class Part>
-std::shared_ptr<const Part> SnapshotCache::part(Database& database, std::int64_t id) {
+std::shared_ptr<const Part> SnapshotCache::load(Database& database, std::int64_t id) {
   std::unique_lock lock(mutex_);
   if (auto known = parts_[id].lock()) return std::static_pointer_cast<const Part>(known);
   lock.unlock();
@@ -184,12 +184,6 @@ std::shared_ptr<const Part> SnapshotCache::part(Database& database, std::int64_t
   return part;
 }
 
-bool SnapshotCache::load(Database& database, const SnapshotSpan& span, NodeSummary& node) {
-  node.snapshot = part<Snapshot>(database, span.snapshot);
-  node.models = part<std::vector<DeviceModel>>(database, span.models);
-  return node.snapshot && node.models;
-}
-
 void SnapshotCache::clear() {
   const std::lock_guard lock(mutex_);
   parts_.clear();
@@ -198,9 +192,10 @@ void SnapshotCache::clear() {
 SharedNode node_at(Database& database, SnapshotCache& snapshots, const NodeIndex& index,
                    Timestamp time, Duration stale_after) {
   const SnapshotSpan* span = last_begun(index.spans, &SnapshotSpan::since, time);
-  NodeSummary node;
-  if (span == nullptr || span->snapshot == 0 || !snapshots.load(database, *span, node))
-    return nullptr;
+  if (span == nullptr || span->snapshot == 0) return nullptr;
+  NodeSummary node{.snapshot = snapshots.load<Snapshot>(database, span->snapshot),
+                   .models = snapshots.load<std::vector<DeviceModel>>(database, span->models)};
+  if (!node.snapshot || !node.models) return nullptr;
   return completed(database, std::move(node), index, *span, time, stale_after);
 }
 

@@ -15,14 +15,12 @@ using SharedNode = std::shared_ptr<const NodeSummary>;
 // Thread-safe.
 class SnapshotCache {
  public:
-  // False if they have been erased. Throws DamagedSnapshot.
-  bool load(Database& database, const SnapshotSpan& span, NodeSummary& node);
+  // Null if it has been erased. Throws DamagedSnapshot.
+  template <class Part>
+  std::shared_ptr<const Part> load(Database& database, std::int64_t id);
   void clear();
 
  private:
-  template <class Part>
-  std::shared_ptr<const Part> part(Database& database, std::int64_t id);
-
   std::mutex mutex_;
   std::unordered_map<std::int64_t, std::weak_ptr<const void>> parts_;
 };

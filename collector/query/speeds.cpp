@@ -57,8 +57,7 @@ SpeedComparison compare_speeds(Reader& reader, const Fleet& fleet,
   }
   const CardTest* later = nullptr;
   for (const CardTest& one : tests) {
-    const bool is_outdated =
-        later != nullptr && tested_card(*later) == tested_card(one);
+    const bool is_outdated = later != nullptr && tested_card(*later) == tested_card(one);
     later = &one;
     const std::vector<Lag> lags = slower_than_peers(as_tested(one), *result.peers);
     if (is_outdated || lags.empty() || is_accepted(one, fleet, ignore)) continue;

@@ -193,12 +193,9 @@ void end_silence(Database& database, NodeId node, Timestamp time, Ending outcome
       time, outcome, node);
 }
 
-std::vector<Incident> silences_after(Database& database, std::int64_t event,
-                                     std::vector<std::int64_t> earlier_events) {
-  for (std::int64_t& id : earlier_events) id = -id;
-  std::vector<Incident> silences = incidents_with_ids(database, earlier_events);
-  std::ranges::move(select_incidents(database, {"id < ?", -event}), std::back_inserter(silences));
-  return silences;
+std::vector<Incident> silences_between(Database& database, std::int64_t after_event,
+                                       std::int64_t last_event) {
+  return select_incidents(database, {"id < ? AND id >= ?", -after_event, -last_event});
 }
 
 void add_acknowledgement(Database& database, Acknowledgement& acknowledgement,

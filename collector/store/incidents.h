@@ -50,9 +50,9 @@ Listing<Incident> list_incidents(Database& database, const IncidentFilter& filte
 
 void begin_silence(Database& database, const Event& event);
 void end_silence(Database& database, NodeId node, Timestamp time, Ending outcome);
-// The silences that began after `event`, or with one of `earlier_events`.
-std::vector<Incident> silences_after(Database& database, std::int64_t event,
-                                     std::vector<std::int64_t> earlier_events);
+// The silences that began between these events.
+std::vector<Incident> silences_between(Database& database, std::int64_t after_event,
+                                       std::int64_t last_event);
 
 // Stores it and sets its id. It covers each incident only while that is no worse than now.
 void add_acknowledgement(Database& database, Acknowledgement& acknowledgement,

@@ -231,15 +231,9 @@ bool replace_heartbeat(Database& database, const Heartbeat& heartbeat) {
 }
 
 std::vector<Heartbeat> select_heartbeats(Database& database, const Conditions& where) {
-  return database.select(fmt::format("{} FROM heartbeats", kHeartbeatColumns), where)
-      .all<Heartbeat>(kHeartbeatMembers);
-}
-
-std::vector<Heartbeat> heartbeats_since(Database& database, std::int64_t& id) {
-  return database
-      .select(fmt::format("id, {} FROM heartbeats", kHeartbeatColumns), {"id > ? ORDER BY id", id})
+  return database.select(fmt::format("id, {} FROM heartbeats", kHeartbeatColumns), where)
       .all<Heartbeat>(
-          [&](auto& row) { return std::tuple_cat(std::tie(id), kHeartbeatMembers(row)); });
+          [](auto& row) { return std::tuple_cat(std::tie(row.id), kHeartbeatMembers(row)); });
 }
 
 Moment last_moment_of(Database& database, NodeId node) {

@@ -69,9 +69,8 @@ void add_heartbeat(Database& database, const Heartbeat& heartbeat);
 // False if its base is no longer the node's, or a later heartbeat is there.
 bool replace_heartbeat(Database& database, const Heartbeat& heartbeat);
 
-// These two leave out the values. The second moves `id` on to the last that it finds.
+// This leaves out the values.
 std::vector<Heartbeat> select_heartbeats(Database& database, const Conditions& where);
-std::vector<Heartbeat> heartbeats_since(Database& database, std::int64_t& id);
 
 // When the node made its latest report, be that a heartbeat or a whole one.
 Moment last_moment_of(Database& database, NodeId node);

@@ -52,13 +52,6 @@ std::vector<Placement> select_placements(Database& database, const Conditions& w
 
 }  // namespace
 
-void make_searchable(Database& database, NodeId node, const CardLabel& card) {
-  if (!card.travels && !card.serial) return;
-  database.run("INSERT INTO cards VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", node, card.id,
-               card.travels,
-               to_lower((card.travels ? card.id : "") + '\n' + card.serial.value_or("")));
-}
-
 void save_placements(Database& database, NodeId node, std::span<const Placement> placements) {
   const std::string sql = fmt::format(
       "INSERT INTO placements ({}) VALUES {} ON CONFLICT (entry_id, subject) DO UPDATE SET "
@@ -68,7 +61,11 @@ void save_placements(Database& database, NodeId node, std::span<const Placement>
   for (const Placement& placement : placements) {
     database.run(sql, placement_members(placement), columns_of(placement.last),
                  columns_of(placement.until), node, Ownership::sole);
-    make_searchable(database, node, placement.card);
+    const CardLabel& card = placement.card;
+    if (!card.travels && !card.serial) continue;
+    database.run("INSERT INTO cards VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", node, card.id,
+                 card.travels,
+                 to_lower((card.travels ? card.id : "") + '\n' + card.serial.value_or("")));
   }
 }
 

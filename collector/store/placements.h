@@ -15,7 +15,6 @@ using CardIds = std::set<std::string>;
 
 // Each replaces the one with its key, or is added.
 void save_placements(Database& database, NodeId node, std::span<const Placement> placements);
-void make_searchable(Database& database, NodeId node, const CardLabel& card);
 std::optional<Placement> load_placement(Database& database, const RowKey& key);
 // Removes those with this "entry_id" or "node_id". Adds their cards to `cards`, if those travel.
 void remove_placements(Database& database, std::string_view column, std::int64_t id,

@@ -25,8 +25,13 @@ void former_keys(ObservedCard& card, auto& field) { field("sight", card.visibili
 void former_keys(Observation& seen, auto& field) { field("machine", seen.chassis); }
 void former_keys(Placement& placement, auto& field) { field("source", placement.key); }
 void former_keys(RecentReports& recent, auto& field) { field("rivals", recent.other_boots); }
-void former_keys(Alarm& alarm, auto& field) { field("casualty", alarm.affected); }
 void former_keys(Incident& incident, auto& field) { field("source", incident.key); }
+
+void former_keys(Alarm& alarm, auto& field) {
+  field("casualty", alarm.affected);
+  // That release knew a silence by the id of its event.
+  if (alarm.finding.code == kNodeSilent) alarm.id = -std::abs(alarm.id);
+}
 
 void former_keys(KnownCard& known, auto& field) {
   field("whereabouts", known.status);

@@ -10,7 +10,9 @@ import pytest
 
 from support.collector import COLLECTOR, Collector, cloned, eventually, on_sqlite, reissued
 from support.load import lost_of, under_load
+from support.mock_collector import MockCollector
 from support.programs import lacking, require_tool, run
+from support.receiver import notifying
 from support.released import RELEASES
 
 HERE = Path(__file__).parent
@@ -189,3 +191,24 @@ def test_settings_come_from_the_file_and_flags_win(tmp_path, scan, engine):
     finally:
         collector.stop()
     assert not (tmp_path / "unused.db").exists()
+
+
+def test_a_silence_that_a_receiver_knows_by_its_event_ends_once(start, clock, node, tmp_path):
+    def told():
+        notices = [one for message in receiver.reports() for one in message["notifications"]]
+        return [(one["event"], one["outcome"]) for one in notices]
+
+    with MockCollector() as receiver:
+        flags = notifying(tmp_path, {"url": receiver.url})
+        collector = start(*flags, "--stale-after", "1s", prefix=clock.prefix)
+        collector.post(node.report())
+        clock.advance(60)
+        eventually(lambda: 'outcome="sent"} 1' in collector.request("GET", "/metrics").text)
+        ((packed,),) = sql(collector.stop().db, "SELECT packed FROM receivers")
+        as_of_0_2_0, count = re.subn(rb'"id":-', b'"id":', gzip.decompress(packed))
+        assert count > 0
+        with contextlib.closing(sqlite3.connect(collector.db, isolation_level=None)) as database:
+            database.execute("UPDATE receivers SET packed = ?", [gzip.compress(as_of_0_2_0)])
+        collector.start().post(node.report())
+        eventually(lambda: clock.advance(1) and len(told()) > 1)
+        assert told()[:2] == [("started", None), ("ended", "recovered")]
