@@ -2,6 +2,7 @@
 
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -23,7 +24,8 @@
 namespace gpuinv::collector {
 namespace {
 
-void check_exposure(const ServerSettings& settings) {
+void check_exposure(const ServerSettings& settings, const ListenAddress& listen_address) {
+  if (is_loopback(listen_address)) return;
   std::vector<std::string> missing;
   if (!settings.write_token_file && !settings.client_ca_file)
     missing.emplace_back("--write-token-file (or --client-ca-file)");
@@ -40,19 +42,6 @@ void check_exposure(const ServerSettings& settings) {
   }
 }
 
-// Before any thread starts, so that all inherit it.
-sigset_t block_signals() {
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then reads as a full disk.
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGHUP);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
 // Stopping waits for every thread, and so for a database that hangs. Nothing is lost by not
 // waiting, since with PostgreSQL each report is committed before it is answered.
 void limit_time_to_stop() {
@@ -63,44 +52,40 @@ void limit_time_to_stop() {
   }).detach();
 }
 
-// All that is read from files, and checked before any of it is used.
-struct Setup {
-  Setup(Config config, const ListenAddress& listen_address)
-      : settings(std::make_shared<const Settings>(Settings{std::move(config)})),
-        tls(load_tls_files(server())) {
-    if (!is_loopback(listen_address)) check_exposure(server());
-  }
+std::shared_ptr<const Settings> read_settings(Config config, const ListenAddress& listen_address) {
+  auto settings = std::make_shared<const Settings>(Settings{std::move(config)});
+  check_exposure(settings->config.server, listen_address);
+  return settings;
+}
 
-  const ServerSettings& server() const { return settings->config.server; }
-
-  std::shared_ptr<const Settings> settings;
-  TlsFiles tls;
-};
+std::string url_of(const ServerSettings& server, std::string_view address) {
+  return fmt::format("{}://{}", server.cert_file ? "https" : "http", address);
+}
 
 // For links in messages.
-std::string page_address(const Setup& setup, const ListenAddress& listen_address) {
-  if (const OptionalText& given = setup.server().public_url) return *given;
+std::string page_address(const ServerSettings& server, const ListenAddress& listen_address) {
+  if (server.public_url) return *server.public_url;
   std::string address = to_string(listen_address);
   std::array<char, 256> name{};
   if (!is_loopback(listen_address) && gethostname(name.data(), name.size() - 1) == 0) {
     address.replace(0, address.rfind(':'), name.data());
   }
-  return fmt::format("{}://{}", setup.tls.key.empty() ? "http" : "https", address);
+  return url_of(server, address);
 }
 
 // True if the HTTP server must start again to follow it.
-bool reload(Service& service, Setup& setup, const std::function<Config()>& load,
+bool reload(Service& service, const std::function<Config()>& load,
             const ListenAddress& listen_address) try {
-  Setup next(load(), listen_address);
-  if (next.server().listen != setup.server().listen || next.server().db != setup.server().db) {
+  const auto old = service.settings();
+  const auto next = read_settings(load(), listen_address);
+  const ServerSettings& before = old->config.server;
+  const ServerSettings& after = next->config.server;
+  if (after.listen != before.listen || after.db != before.db) {
     throw Error("another `listen` or `db` needs a restart");
   }
-  const bool concerns_http =
-      next.tls != setup.tls || next.server().request_timeout != setup.server().request_timeout;
-  setup = std::move(next);
-  service.reconfigure(setup.settings);
+  service.reconfigure(next);
   spdlog::info("reloaded the settings, tokens and certificates");
-  return concerns_http;
+  return next->tls != old->tls || after.request_timeout != before.request_timeout;
 } catch (const Error& error) {
   spdlog::info("keeping the old settings: {}", error.what());
   return false;
@@ -108,58 +93,60 @@ bool reload(Service& service, Setup& setup, const std::function<Config()>& load,
 
 // Runs the collector until SIGTERM or SIGINT. SIGHUP has it call `load` again.
 void serve(const std::function<Config()>& load) {
-  Config config = load();
+  const Config config = load();
   ListenAddress listen_address = resolve_listen_address(config.server.listen);
-  Setup setup(std::move(config), listen_address);
+  auto first_settings = read_settings(config, listen_address);
   const Descriptor listener = listen_on(listen_address);
 
-  const sigset_t signals = block_signals();
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then reads as a full disk.
+  // Before any thread starts, so that all have them blocked.
+  const Descriptor signals = take_over_signals({SIGTERM, SIGINT, SIGHUP});
   start_http();
-  Service service(setup.settings);
+  Service service(std::move(first_settings));
   const Upkeep upkeep(service);
   std::optional<Notifier> notifier;
-  const auto notifier_start = [&] {
-    return [&notifier, &service, settings = setup.settings,
-            page = page_address(setup, listen_address)] {
-      notifier.emplace(Notifier::Context{service.reader, service.writer, service.deliveries},
-                       settings->receivers, page);
-    };
+  const auto start_notifier = [&] {
+    const auto settings = service.settings();
+    notifier.emplace(Notifier::Context{service.reader, service.writer, service.deliveries},
+                     settings->receivers, page_address(settings->config.server, listen_address));
   };
   // The notifier is replaced on another thread, since the old one may be waiting for a receiver.
   Workers starter(1);
-  starter.post(notifier_start());
-  spdlog::info("listening on {}://{} with {} in {}", setup.tls.key.empty() ? "http" : "https",
-               to_string(listen_address), count_of(service.view().nodes.size(), "node"),
-               service.location.label());
+  starter.post(start_notifier);
+  spdlog::info("listening on {} with {} in {}", url_of(config.server, to_string(listen_address)),
+               count_of(service.view().nodes.size(), "node"), service.location.label());
+  bool is_stopping = false;
+  const auto heed_signal = [&] {
+    signalfd_siginfo signal{};
+    if (read(signals.get(), &signal, sizeof signal) <= 0) return false;
+    is_stopping = signal.ssi_signo != SIGHUP;
+    if (is_stopping && service.location.is_shared()) limit_time_to_stop();
+    if (is_stopping) return true;
+    const bool must_restart = reload(service, load, listen_address);
+    starter.post(start_notifier);
+    return must_restart;
+  };
   // New connections wait in the listener's queue while the server starts again.
-  for (bool is_stopping = false; !is_stopping;) {
-    serve_http({listener.get(), setup.tls, setup.server().request_timeout,
-                service.location.scratch_folder(),
-                [&](Request request) { return route(service, std::move(request)); },
-                [&] {
-                  const timespec no_wait{};
-                  const int signal = sigtimedwait(&signals, nullptr, &no_wait);
-                  is_stopping = signal > 0 && signal != SIGHUP;
-                  if (is_stopping && service.location.is_shared()) limit_time_to_stop();
-                  if (signal != SIGHUP) return is_stopping;
-                  const bool must_restart = reload(service, setup, load, listen_address);
-                  starter.post(notifier_start());
-                  return must_restart;
-                }});
+  while (!is_stopping) {
+    const auto settings = service.settings();
+    serve_http({listener.get(), settings->tls, settings->config.server.request_timeout,
+                service.location.scratch_folder(), std::bind_front(route, std::ref(service)),
+                heed_signal});
   }
 }
 
 // Throws Error for what `serve` would refuse, but opens neither a port nor the database.
-void check_config(const Config& config, bool with_files) {
-  const ServerSettings& server = config.server;
+void check_config(const ServerSettings& server, bool with_files) {
   ConfigFaults faults;
   faults.attempt([&] { resolve_listen_address(server.listen); });
   if (with_files) {
-    faults.attempt([&] { static_cast<void>(Settings{config}); });
+    faults.attempt([&] { static_cast<void>(Access(server)); });
+    faults.attempt([&] { read_receivers(server); });
     faults.attempt([&] { load_tls_files(server); });
   }
   faults.throw_if_any();
-  if (!is_loopback(resolve_listen_address(server.listen))) check_exposure(server);
+  check_exposure(server, resolve_listen_address(server.listen));
 }
 
 void rebuild(const Config& config) {
@@ -167,7 +154,8 @@ void rebuild(const Config& config) {
     require_file_name(db);
     if (access(db.c_str(), W_OK) != 0) throw FileError("open the database", db, errno);
   }
-  Service service(std::make_shared<const Settings>(Settings{config, Access(ServerSettings()), {}}));
+  Service service(
+      std::make_shared<const Settings>(Settings{config, Access(ServerSettings()), {}, {}}));
   const auto nodes = service.read(all_nodes);
   service.rebuild(nodes);
   spdlog::info("rebuilt the history of " + count_of(nodes.size(), "node"));
@@ -268,7 +256,7 @@ int run(int count, char** arguments) {
     return config;
   };
   if (*check) {
-    check_config(load(), !*skip_files);
+    check_config(load().server, !*skip_files);
     std::cout << "The configuration is valid.\n";
   } else if (backup->parsed()) {
     back_up_database(load().server.db, target);

@@ -21,21 +21,19 @@ Action on_worker(Workers& workers, const Call& call, Handler handler) {
 
 template <Handler kQuery>
 Action for_anyone(Call& call) {
-  const bool looks_back = call.request.query.contains("at");
-  return on_worker(looks_back ? call.service.past_queries : call.service.queries, call, kQuery);
-}
-
-template <Handler kQuery>
-Response with_known_parameters(Call& call) {
-  Response response = kQuery(call);
-  call.parameters.finish();
-  return response;
+  return on_worker(call.service.queries, call, kQuery);
 }
 
 template <Handler kQuery>
 Action for_readers(Call& call) {
   call.service.settings()->access.admit_reader(call.request);
-  return for_anyone<with_known_parameters<kQuery>>(call);
+  const bool looks_back = call.request.query.contains("at");
+  Workers& workers = looks_back ? call.service.past_queries : call.service.queries;
+  return on_worker(workers, call, [](Call& own) {
+    Response response = kQuery(own);
+    own.parameters.finish();
+    return response;
+  });
 }
 
 template <Handler kChange>

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "collector/api/access.h"
+#include "collector/http/tls.h"
 #include "collector/ingest/ingest.h"
 #include "collector/ingest/writer.h"
 #include "collector/notify/notifier.h"
@@ -22,11 +23,12 @@ struct ReportCounts {
   std::atomic<std::int64_t> failed = 0;
 };
 
-// What a reload replaces.
+// What a reload replaces. All of it is read from files, and checked before any of it is used.
 struct Settings {
   Config config;
   Access access{config.server};
   std::vector<Receiver> receivers = read_receivers(config.server);
+  TlsFiles tls = load_tls_files(config.server);
 };
 
 // All that the routes work with. The order of the members matters: they are destroyed in reverse,

@@ -88,9 +88,7 @@ inline std::string cell_text(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_null() || (value.is_array() && value.empty())) return "-";
   if (!value.is_array()) return value.dump();
-  std::vector<std::string> pieces;
-  for (const Json& item : value) pieces.push_back(cell_text(item));
-  return join(pieces, ", ");
+  return join(as_texts(value, cell_text), ", ");
 }
 
 }  // namespace gpuinv::collector
