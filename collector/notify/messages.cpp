@@ -101,7 +101,12 @@ std::string slack_headline(const Notice& notice) {
   return fmt::format("New, {}", severity);
 }
 
-// Of notices with the same headline and code, it describes a few and names the others' nodes.
+OptionalText advice_with(const Notice& notice) {
+  return notice.news == News::ended ? std::nullopt : notice.alarm.finding.advice;
+}
+
+// Of notices with the same headline, code and advice, it describes a few and names the others'
+// nodes.
 std::string slack_paragraph(const std::vector<const Notice*>& notices, const std::string& page) {
   constexpr std::size_t kMostInFull = 4;
   const Notice& first = *notices.front();
@@ -125,8 +130,8 @@ std::string slack_paragraph(const std::vector<const Notice*>& notices, const std
   }
   if (first.news == News::flapping)
     text += "\nIt keeps coming back. Its end is told after a calm hour.";
-  const OptionalText& advice = first.alarm.finding.advice;
-  return first.news != News::ended && advice ? text + '\n' + slack_text(*advice) : text;
+  const OptionalText advice = advice_with(first);
+  return advice ? text + '\n' + slack_text(*advice) : text;
 }
 
 std::string slack_line_of_repair(const Alarm& drain, const std::string& page) {
@@ -138,7 +143,8 @@ std::string slack_line_of_repair(const Alarm& drain, const std::string& page) {
 
 Json slack_message(std::span<const Notice> unsent, const std::string& page) {
   // A start comes before its end, and an end before the next start. Otherwise the worst is first.
-  std::map<std::tuple<int, int, std::string, std::string>, std::vector<const Notice*>> groups;
+  using Kind = std::tuple<int, int, std::string, std::string, OptionalText>;
+  std::map<Kind, std::vector<const Notice*>> groups;
   std::vector<std::string> repairs;
   for (const Notice& notice : unsent) {
     if (notice.news == News::repaired) {
@@ -147,8 +153,9 @@ Json slack_message(std::span<const Notice> unsent, const std::string& page) {
     }
     const int place = 2 * std::min(notice.times, 3) + (notice.news == News::ended ? 1 : 0);
     const StoredFinding& finding = notice.alarm.finding;
-    groups[{place, -static_cast<int>(finding.severity), slack_headline(notice), finding.code}]
-        .push_back(&notice);
+    const Kind kind{place, -static_cast<int>(finding.severity), slack_headline(notice),
+                    finding.code, advice_with(notice)};
+    groups[kind].push_back(&notice);
   }
   std::vector<std::string> paragraphs;
   paragraphs.reserve(groups.size());
@@ -181,12 +188,12 @@ Json alert_of(const Alarm& alarm, const std::string& page, Timestamp end) {
 // An alert fires until its end. `lifted` ends it now, and `ended` lets it fire just long enough for
 // Alertmanager to pass it on, which by default takes up to five minutes.
 Json alertmanager_message(std::span<const Notice> alerts, const MessageContext& context) {
-  constexpr Timestamp kLifetime = 3600;
   constexpr Timestamp kLifetimeOfEnded = 360;
+  const Timestamp lifetime = std::max<Timestamp>(3600, 4 * context.seconds_until_repeat);
   Json list = Json::array();
   for (const Notice& alert : alerts) {
     Timestamp end = context.now;
-    if (alert.news != News::lifted) end += alert.news == News::ended ? kLifetimeOfEnded : kLifetime;
+    if (alert.news != News::lifted) end += alert.news == News::ended ? kLifetimeOfEnded : lifetime;
     list.push_back(alert_of(alert.alarm, context.page, end));
   }
   return list;

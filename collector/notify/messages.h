@@ -20,6 +20,7 @@ struct MessageContext {
   std::string id;
   std::string page;  // The page's address, for links.
   Timestamp now = 0;
+  Timestamp seconds_until_repeat = 0;  // An alert must not expire before it is sent again.
 };
 
 // All that the receiver is to be sent now, in order. Alertmanager forgets, so it gets every open

@@ -77,8 +77,6 @@ std::vector<Incident> read_incident_feed(Database& database, Severity least, Rec
   return all;
 }
 
-std::int64_t clock_ms() { return arrival_now().clock_ms; }
-
 }  // namespace
 
 // Tells one receiver. A notice is in the database before it is sent, and until it has been taken.
@@ -96,6 +94,7 @@ class Messenger {
 
   const ReceiverSettings& settings() const { return receiver_.settings; }
   std::int64_t wait_ms() const { return settings().group_wait.count(); }
+  std::int64_t repeat_ms() const { return kWaitsUntilRepeat * wait_ms(); }
   bool is_alertmanager() const { return settings().format == MessageFormat::alertmanager; }
 
   void run() {
@@ -115,13 +114,12 @@ class Messenger {
   void make_round() {
     constexpr std::int64_t kLongestHoldMs = 7'200'000;  // A longer one means a clock was set back.
     const Turn turn = load();
-    const std::int64_t now = clock_ms();
+    const std::int64_t now = now_in_ms();
     if (turn.held_until > now && turn.held_until < now + kLongestHoldMs) return;
     const bool is_retry = !state_.unsent.empty() || failures_ > 0;
     // Only Alertmanager's messages have no id, and so may grow between two attempts.
     const bool has_changed = (state_.unsent.empty() || is_alertmanager()) && gather();
-    const bool is_repeat_due =
-        is_alertmanager() && now >= turn.held_until + kWaitsUntilRepeat * wait_ms();
+    const bool is_repeat_due = is_alertmanager() && now >= turn.held_until + repeat_ms();
     std::vector<Notice> notices;
     if (is_retry || is_repeat_due || !state_.unsent.empty())
       notices = notices_for(settings().format, state_, is_retry);
@@ -162,8 +160,7 @@ class Messenger {
   bool gather() {
     // It also looks now and then without an event: erasing a node and a calm hour make none.
     const Timestamp now = now_stamp();
-    const bool is_recent =
-        std::abs(now - state_.gathered_at) <= kWaitsUntilRepeat * wait_ms() / 1000;
+    const bool is_recent = std::abs(now - state_.gathered_at) <= repeat_ms() / 1000;
     if (is_recent && context_.reader.read(last_event_id) == state_.last_event) return false;
     auto incidents = context_.reader.read([&](Database& database) {
       return read_incident_feed(database, settings().min_severity, state_);
@@ -180,17 +177,18 @@ class Messenger {
       return save(held_until);
     };
     for (std::optional<std::int64_t> saved_at; !rest.empty();) {
-      if (!saved_at || std::abs(clock_ms() - *saved_at) > kSaveEveryMs) {
-        saved_at = clock_ms();
+      if (!saved_at || std::abs(now_in_ms() - *saved_at) > kSaveEveryMs) {
+        saved_at = now_in_ms();
         if (!save_rest(*saved_at + settings().endpoint.timeout.count() + 3 * kSaveEveryMs)) return;
       }
       const auto most = std::min<std::size_t>(rest.size(), state_.most_notices.value_or(INT_MAX));
       const Message message = first_message(
-          rest.first(most), {settings().format, state_.message_id, page_, now_stamp()});
+          rest.first(most),
+          {settings().format, state_.message_id, page_, now_stamp(), repeat_ms() / 1000});
       const bool is_taken = !is_alertmanager() && taken_ids_.contains(state_.message_id);
       const Result result = is_taken ? Result::done : post(message);
       if (result == Result::failed) {
-        save_rest(clock_ms() + backoff_.count());
+        save_rest(now_in_ms() + backoff_.count());
         return;
       }
       if (result == Result::too_large) {
@@ -208,7 +206,7 @@ class Messenger {
     }
     state_.unsent.clear();
     state_.most_notices.reset();
-    const std::int64_t now = clock_ms();
+    const std::int64_t now = now_in_ms();
     save(now + (is_alertmanager() ? 0 : pause_after_news(now)));
   }
 

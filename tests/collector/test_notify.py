@@ -1,10 +1,14 @@
 """Who is told what, and how often."""
 
+import json
 import re
+import time
 
 import pytest
 
+from support.clock import stamp
 from support.collector import eventually, on_postgresql, on_sqlite
+from support.inventories import column
 from support.kernel import log, xid
 from support.mock_collector import Answer, MockCollector
 from support.model_node import Card
@@ -257,6 +261,32 @@ def test_a_rack_makes_a_few_short_messages(telling, receiver):
     texts = lambda: [message["text"] for message in receiver.reports()]  # noqa: E731
     eventually(lambda: len(set(re.findall(r"gpu\d+", " ".join(texts())))) == 60)
     assert len(texts()) < 10 and max(map(len, texts())) < 2000
+
+
+@on_sqlite
+def test_in_a_chat_each_fault_stands_with_its_own_advice(start, receiver, tmp_path, machine):
+    collector, node = start(), machine("h100x8")
+    log(node, xid(119, address="0000:18:00"), xid(64), xid(119, address="0000:2a:00"))
+    collector.post(node.inventory("--quick"))
+    collector.flags += notifying(tmp_path, {"url": receiver.url, "format": "slack"})
+    incidents = collector.stop().start().items("incidents", code="gpu_fault")
+    assert len(set(column(incidents, "advice"))) == 3
+    (message,) = eventually(receiver.reports)
+    paragraphs = message["text"].replace("\u2060", "").split("\n\n")
+    for one in incidents:
+        (own,) = [text for text in paragraphs if one["serial"] in text and "gpu_fault" in text]
+        assert own.endswith(one["advice"])
+
+
+@on_sqlite
+def test_an_alert_outlasts_the_wait_for_its_repeat(start, receiver, tmp_path):
+    collector = start()
+    set_dead(collector, new_node(1), True)
+    slow = {"url": receiver.url, "format": "alertmanager", "group_wait": "10m"}
+    collector.flags += notifying(tmp_path, slow)
+    collector.stop().start()
+    (alert,) = json.loads(eventually(lambda: receiver.requests)[0].body)
+    assert alert["endsAt"] > stamp(time.time() + 2 * 12 * 600)
 
 
 def test_silence_and_return_are_told_whatever_the_severity(telling, receiver):
