@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "base/help.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -269,8 +267,7 @@ void declare_forms(CLI::App& app, Form& form) {
 
 // The token is never taken from a flag, which other users of the machine could read.
 void add_token_of_environment(Endpoint& endpoint) {
-  const char* given = std::getenv("GPUINV_TOKEN");
-  const std::string token(trim(given != nullptr ? given : ""));
+  const std::string token(trim(environment_variable("GPUINV_TOKEN")));
   if (token.empty() || endpoint.token_file) return;
   if (!is_one_word(token)) throw UsageError("GPUINV_TOKEN must be one token, without spaces");
   endpoint.headers.push_back("Authorization: Bearer " + token);

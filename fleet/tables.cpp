@@ -21,9 +21,12 @@ std::string section_of(std::string_view title, const Json& items) {
 // Of a node or a device, with what that word alone would hide.
 std::string state_of(const Json& item) {
   std::string text = cell_text(item.at("state"));
+  const std::string reported = item.value("reported_state", "");
+  const Json new_state = item.value("new_state", Json());
   if (item.value("stale", false)) {
-    const std::string reported = item.value("reported_state", "");
     if (reported != "ok") text += reported.empty() ? " (stale)" : ", was " + reported;
+  } else if (new_state.is_string() && new_state != reported) {
+    text = fmt::format("{}, {} acknowledged", cell_text(new_state), reported);
   }
   const Json service = item.value("service", Json());
   const Json state = service.is_object() ? service.at("state") : service;
@@ -75,6 +78,8 @@ std::string cell_of(const Json& item, const collector::Column& column) {
   const std::string_view heading = column.shell.heading;
   const Json& value = item.at(column.name);
   if (heading == "STATE") return state_of(item);
+  if (heading == "PROBLEM" && item.value("new_problem", Json()).is_string())
+    return cell_text(item["new_problem"]);
   if (heading == "GPUS") return node_gpus(item);
   if (heading == "CARD" && !item.at("slot").is_null()) return "slot " + cell_text(item["slot"]);
   if (heading == "CARD" && !item.at("address").is_null()) return cell_text(item["address"]);
@@ -96,7 +101,7 @@ std::string search_text(const Json& answer) {
   const std::string text =
       section_of<collector::FoundNode>("Nodes", answer.at("nodes")) +
       section_of<collector::FoundCard>("Cards", answer.at("devices")) +
-      section_of<collector::ListedFault>("Faults of that job", answer.value("faults", Json()));
+      section_of<collector::ListedFault>("Faults of that job", answer.at("faults"));
   if (text.empty()) return "Nothing has that name, serial or UUID.\n";
   return text.substr(1) + (answer.at("has_more") == true ? "\nThere are more.\n" : "");
 }
@@ -113,8 +118,8 @@ std::string period_text(const Json& report) {
                         count_of(report.at(key).at("nodes"), "node"),
                         count_of(report.at(key).at("devices"), "card"));
   }
-  if (report.contains("drains")) text += drains_text(report["drains"]);
-  return text + section_of<collector::ModelLoss>("By model", report.at("by_model")) +
+  return text + drains_text(report.at("drains")) +
+         section_of<collector::ModelLoss>("By model", report.at("by_model")) +
          section_of<OffenderRow>("By card", report.at("by_card")) +
          section_of<OffenderRow>("Of whole nodes", report.at("by_node")) +
          losses_over_time(report.at("over_time")) +
@@ -129,9 +134,7 @@ std::string hostlist_of(const Json& items) {
         cell_text(item.contains("hostname") ? item["hostname"] : item.at("node"));
     const std::string name = host.substr(0, host.find('.'));
     // It goes into commands, where a node's name must not become a list, a flag or more.
-    if (name.empty() || name.front() == '-' ||
-        to_lower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") !=
-            std::string::npos) {
+    if (!is_made_of(name, "-_") || name.front() == '-') {
       throw Error("'{}' cannot be in a host list; leave it out with --node '!NAME'", host);
     }
     names.insert(name);

@@ -44,8 +44,7 @@ Filter::Texts read_codes(Call& call, const std::string& name) {
   return call.parameters.choice(name).converted([&](const std::string& word) {
     std::string code = to_lower(word);
     if (finding_codes().contains(code) || call.service.read(is_code_in_use, code)) return code;
-    std::vector<std::string> known;
-    for (const auto& entry : finding_codes()) known.push_back(entry.first);
+    const auto known = as_texts(finding_codes(), [](const auto& entry) { return entry.first; });
     throw bad_value(name, word, "the code of a finding" + did_you_mean(clip(code), known));
   });
 }
@@ -164,27 +163,29 @@ std::vector<NodeId> nodes_of_item(Database& database, const std::string& item) {
 }
 
 // A serial stands for each card that has it.
+std::vector<std::string> with_ids_of_cards(Database& database,
+                                           const std::vector<std::string>& names) {
+  std::vector<std::string> ids = names;
+  for (const std::string& name : names) {
+    for (const CardKey& card : cards_named(database, name)) {
+      if (card.node) throw bad_value("device", name, "of a card with a UUID; give " + card.id);
+      ids.push_back(card.id);
+    }
+  }
+  return ids;
+}
+
 Choice<std::string> read_cards(Call& call) {
   const Choice<std::string> names = call.parameters.choice("device");
-  Choice<std::string> ids = names;
-  call.service.read([&](Database& database) {
+  return call.service.read([&](Database& database) -> Choice<std::string> {
     for (const std::string& name : names.wanted) {
-      const std::vector<CardKey> cards = cards_named(database, name);
-      for (const CardKey& card : cards) {
-        if (card.node) throw bad_value("device", name, "of a card with a UUID; give " + card.id);
-        ids.wanted.push_back(card.id);
-      }
-      if (cards.empty() && list_events(database, {.device = {{name}}}, kFirstRow).rows.empty()) {
+      if (cards_named(database, name).empty() &&
+          list_events(database, {.device = {{name}}}, kFirstRow).rows.empty()) {
         throw bad_value("device", name, "the whole id or serial of a card that the fleet has had");
       }
     }
-    for (const std::string& name : names.unwanted) {
-      for (const CardKey& card : cards_named(database, name)) {
-        if (!card.node) ids.unwanted.push_back(card.id);
-      }
-    }
+    return {with_ids_of_cards(database, names.wanted), with_ids_of_cards(database, names.unwanted)};
   });
-  return ids;
 }
 
 // What the filters of events, incidents and faults have in common.

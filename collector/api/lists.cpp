@@ -20,38 +20,29 @@ struct ListPosition {
   }
 };
 
-std::string hex_of(std::string_view text) {
+// A cursor is in hexadecimal, so that a script can put it into an address as it is.
+Json cursor_of(const ListPosition& position) {
+  const std::string text = compact_json({position.urgency, position.host, position.within});
   return to_hex(std::vector<unsigned char>(text.begin(), text.end()));
 }
 
-std::string text_of_hex(std::string_view hex) {
+ListPosition position_at(std::string_view cursor) try {
   std::string text;
-  for (std::size_t at = 0; at < hex.size(); at += 2) {
-    const auto byte = parse_number<unsigned char>(hex.substr(at, 2), 16);
-    if (!byte) throw bad_cursor();
-    text += static_cast<char>(*byte);
+  for (std::size_t at = 0; at < cursor.size(); at += 2) {
+    text += static_cast<char>(parse_number<unsigned char>(cursor.substr(at, 2), 16).value_or(0));
   }
-  return text;
+  const Json parts = parse_json(text);
+  return {parts.at(0).get<int>(), parts.at(1).get<std::string>(), parts.at(2).get<std::string>()};
+} catch (const std::exception&) {
+  throw bad_cursor();
 }
 
-ListPosition read_cursor(Parameters& parameters) {
-  const OptionalText cursor = parameters.text("cursor");
-  if (!cursor) return {.urgency = -1};
-  const std::vector<std::string> pieces = split(*cursor, ".");
-  const auto urgency = pieces.size() == 3 ? parse_number<int>(pieces[0]) : std::nullopt;
-  if (!urgency) throw bad_cursor();
-  return {*urgency, text_of_hex(pieces[1]), text_of_hex(pieces[2].substr(1))};
-}
-
-// The x keeps the last piece from being empty.
-Json cursor_of(const ListPosition& position) {
-  return fmt::format("{}.{}.x{}", position.urgency, hex_of(position.host), hex_of(position.within));
-}
-
-// `rows_of` takes a span of the items, and gives their rows.
+// The items must be in the order of their positions. `rows_of` takes a span of them, and gives
+// their rows.
 Response fleet_page(Call& call, const FleetView& fleet, const auto& items, const auto& position_of,
                     const auto& rows_of) {
-  const ListPosition after = read_cursor(call.parameters);
+  const OptionalText cursor = call.parameters.text("cursor");
+  const ListPosition after = cursor ? position_at(*cursor) : ListPosition{.urgency = -1};
   const auto first = std::ranges::partition_point(
       items, [&](const auto& item) { return !(after < position_of(item)); });
   const auto end = first + std::min<std::int64_t>(call.parameters.limit(), items.end() - first);
@@ -72,8 +63,9 @@ ListPosition position_of_device(const DeviceInNode& item) {
 }
 
 ListPosition position_of_outlier(const Outlier& outlier) {
+  const int property = static_cast<int>(outlier.property);
   return {0, outlier.node->hostname,
-          fmt::format("{} {}", name_of(outlier.property), outlier.subject.value_or(""))};
+          fmt::format("{:02}{}", property, outlier.subject.value_or(""))};
 }
 
 }  // namespace

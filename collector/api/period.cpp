@@ -68,20 +68,16 @@ Drains drains_in(Database& database, Period period) {
 // A replacement is one card that came, and one that left.
 Json turnover_json(Database& database, const Period& period, std::int64_t most, FleetChange of_node,
                    ChangeKind of_card) {
-  const auto list = [&](std::vector<std::string> kinds) {
-    return list_events(database,
-                       {.kind = {std::move(kinds)},
-                        .since = period.from,
-                        .until = period.to - 1,
-                        .is_by_arrival = false},
-                       {.limit = most});
+  const auto list = [&](std::int64_t limit, auto... kinds) {
+    const EventFilter filter{.kind = {.wanted = {std::string(name_of(kinds))...}},
+                             .since = period.from,
+                             .until = period.to - 1,
+                             .is_by_arrival = false};
+    return list_events(database, filter, first_window(limit));
   };
-  auto nodes = list({std::string(name_of(of_node))});
-  auto cards =
-      list({std::string(name_of(of_card)), std::string(name_of(ChangeKind::device_replaced))});
-  std::ranges::move(nodes.rows, std::back_inserter(cards.rows));
-  std::ranges::stable_sort(cards.rows, std::greater(), &Event::occurred_at);
-  return {{"nodes", nodes.total}, {"devices", cards.total}, {"events", as_json(cards.rows)}};
+  return {{"nodes", list(0, of_node).total},
+          {"devices", list(0, of_card, ChangeKind::device_replaced).total},
+          {"events", as_json(list(most, of_node, of_card, ChangeKind::device_replaced).rows)}};
 }
 
 Period read_period(Call& call) {

@@ -105,6 +105,14 @@ def test_an_admin_acknowledges_and_retires(fleet, timed, tmp_path):
     assert timed.hostnames() == []
 
 
+def test_a_node_that_needs_attention_again_shows_what_is_new(fleet, node, tell):
+    fleet("ack", "gpu001", "--note", "known")
+    node.has_old_driver = True
+    tell(node)
+    row = fleet("nodes", "--attention").splitlines()[1]
+    assert " warning, critical acknowledged " in row and row.endswith(" old_driver")
+
+
 def test_what_goes_wrong_is_named(fleet, timed, clock):
     assert "'device_lsot' is not" in fleet("nodes", "--finding", "device_lsot", status=2)
     assert "'gpu00' is not the name" in fleet("incidents", "--node", "gpu00", status=2)

@@ -289,6 +289,51 @@ def test_an_old_bios_and_kernel_are_outliers_until_they_are_upgraded(collector, 
     assert collector.items("outliers") == []
 
 
+def test_pages_of_outliers_hold_each_once(collector, scan):
+    usual = scan("h100")
+    old = {"kernel": "4.18.0", "dmi": usual["node"]["dmi"] | {"bios_version": "0.9"}}
+    for name in "abc":
+        collector.post(cloned(usual, name))
+    for name in "de":
+        collector.post(cloned(scan("h100", *OLD), name, **old))
+    whole = collector.items("outliers")
+    assert column(whole, "property") == ["driver", "vbios", "bios", "kernel"] * 2
+    for limit in (1, 2, 3):
+        page, rows = {"next": ""}, []
+        while page["next"] is not None and len(rows) <= len(whole):
+            page = collector.get("outliers", limit=limit, cursor=page["next"])
+            rows += page["items"]
+        assert rows == whole
+
+
+def test_the_report_lists_the_last_that_came_whenever_they_became_known(timed, clock, tell):
+    nodes = [Node(f"gpu{number}", [Card(number)], clock) for number in range(1, 5)]
+    reports = [(clock.advance(60), node.report())[1] for node in nodes]
+    for report in reversed(reports):
+        timed.post(report)
+    nodes[0].slots.append(Card(9))
+    tell(nodes[0])
+    came = timed.get("report", limit=2)["came"]
+    assert (came["nodes"], came["devices"]) == (4, 1)
+    assert column(came["events"], "node") == ["gpu1", "gpu4"]
+
+
+def test_csv_leaves_a_name_that_begins_with_an_e_as_it_is(timed, clock):
+    for number, name in enumerate(["1e5", "e001"]):
+        timed.post(Node(name, [Card(number)], clock).report())
+    rows = csv.DictReader(io.StringIO(timed.fetch("nodes.csv").text))
+    assert column(rows, "hostname") == ["'1e5", "e001"]
+
+
+def test_a_serial_that_cannot_select_events_cannot_leave_them_out_either(timed, node):
+    report = node.report()
+    del report["devices"][0]["uuid"]
+    report["devices"][0]["id"] = "pci-0000:01:00.0"
+    timed.post(report)
+    for wanted in (Card(1).serial, f"!{Card(1).serial}"):
+        assert "give pci-0000:01:00.0" in timed.fetch("events", device=wanted, status=400).error
+
+
 def test_machines_whose_firmware_names_no_product_are_not_compared(collector, scan):
     for name, changes in [("a", ()), ("b", ()), ("c", OLD)]:
         dmi = {"product": "To Be Filled By O.E.M."}
