@@ -38,7 +38,7 @@ export function findingsCard(node, troubles) {
   const items = troubles.map(({ finding, incident, part }) => {
     const names = finding.device ? [(part && placeOf(part)) ?? finding.device] : [];
     if (part?.serial) names.push(`serial ${part.serial}`);
-    const isCollectors = finding === incident && finding.code === "device_missing";
+    const isCollectors = finding === incident && ["device_missing", "adapter_missing"].includes(finding.code);
     return h(
       "li",
       { "data-key": `${finding.code} ${finding.device ?? finding.adapter}` },

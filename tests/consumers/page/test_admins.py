@@ -1,7 +1,7 @@
 """Who the page acts as, and what its dialogs change."""
 
 from support.browser import ENTER, hanging
-from support.collector import eventually
+from support.collector import eventually, reissued
 from support.kernel import log, xid
 from support.model_node import Card, Node
 from support.receiver import new_node, set_dead
@@ -52,6 +52,22 @@ def test_the_collectors_own_findings_show_and_a_missed_card_can_be_let_go(page, 
     page.click("Meant to be gone")
     page.click("Let it go", "dialog")
     eventually(lambda: page.texts("h1") == ["gpu001warning"])
+
+
+def test_a_missed_adapter_can_be_let_go(page, fresh, machine):
+    whole = machine("rails").inventory("--quick")
+    gone, *rest = whole["adapters"]
+    finding = {"code": "adapter_missing", "severity": "critical", "adapter": gone["id"]}
+    forgotten = whole | {"adapters": rest}
+    missed = forgotten | {"findings": [finding | {"message": "it has gone"}]}
+    fresh.start()
+    for step, inventory in enumerate([whole, missed, forgotten]):
+        fresh.post(reissued(inventory, uptime_ms=86_400_000 + step))
+    assert fresh.hostnames(finding="adapter_missing") == ["gpu001"]
+    page.open(fresh, "nodes/gpu001").shows(".findings", "adapter_missing")
+    page.click("Meant to be gone")
+    page.click("Let it go", "dialog")
+    eventually(lambda: page.texts("h1") == ["gpu001ok"])
 
 
 def test_a_wrong_token_is_refused_in_its_own_tab(page, guarded):
