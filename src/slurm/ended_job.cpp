@@ -41,26 +41,15 @@ OptionalText rest_of_line(const std::vector<std::string>& record, std::string_vi
   return rest;
 }
 
-// Slurm counts the shares of a GPU in a list of their own.
-std::string gres_name_of(const std::vector<std::string>& record) {
-  const std::string asked = rest_of_line(record, "TresPer").value_or("");
-  for (const std::string name : {"shard", "mps"}) {
-    if (asked.find("gres:" + name) != asked.npos || asked.find("gres/" + name) != asked.npos) {
-      return name;
-    }
-  }
-  return "gpu";
-}
-
-// A device file for each GPU that slurmd hands out under this name, in slurmd's own order.
-std::vector<std::string> slurmd_files(const std::string& gres_name) {
+// A device file for each GPU that slurmd hands out, in slurmd's own order.
+std::vector<std::string> slurmd_files() {
   std::vector<std::string> files;
   const std::vector<std::string> command{"slurmd", "-G", "-N",
                                          environment_variable("SLURMD_NODENAME")};
   for (const std::string& line : lines_or_none(std::chrono::seconds(10), command)) {
     const auto words = split(line, " ");
     const OptionalText list = rest_of_line(words, "File=");
-    if (!list || line.find("Gres Name=" + gres_name + ' ') == line.npos ||
+    if (!list || line.find("Gres Name=gpu ") == line.npos ||
         rest_of_line(words, "Count=").value_or("0") == "0") {
       continue;
     }
@@ -73,11 +62,12 @@ std::vector<std::string> slurmd_files(const std::string& gres_name) {
   return files;
 }
 
-// Slurm's numbers are positions in slurmd's list, and not the numbers of the device files.
-std::vector<std::string> gpus_of_job(const std::vector<std::string>& record) {
+// Slurm's numbers are positions in slurmd's list, and not the numbers of the device files. That
+// holds for a job with shards too, even where some GPUs have none.
+std::vector<std::string> gpus_of_job() {
   const std::string visible = environment_variable("CUDA_VISIBLE_DEVICES");
   if (visible.starts_with("GPU-") || visible.starts_with("MIG-")) return split(visible, ",");
-  const std::vector<std::string> files = slurmd_files(gres_name_of(record));
+  const std::vector<std::string> files = slurmd_files();
   // slurmd lists the files of a MIG instance one by one, so the positions are lost.
   if (join(files, " ").find("nvidia-caps") != std::string::npos) return {};
   std::vector<std::string> gpus = split(environment_variable("SLURM_JOB_GPUS"), ",");
@@ -108,7 +98,7 @@ std::optional<EndedJob> ended_job() {
   const std::string times = rest_of_line(record, "StartTime=").value_or("");
   job.start = parse_seconds(times.substr(0, times.find(' ')));
   job.error_file = rest_of_line(record, "StdErr=");
-  job.gpus = gpus_of_job(record);
+  job.gpus = gpus_of_job();
   return job;
 }
 

@@ -23,7 +23,7 @@ def node(machine):
     return machine("h100x8", *as_large_as_this_host(), *gone, *kept)
 
 
-def with_script(node, kind, script):
+def with_script(node, kind, script, *flags, **options):
     words = ["env", *(f"{key}={value}" for key, value in node.env.items()), f"PATH={GPUINV.parent}"]
     words += [ROOT / f"packaging/snippets/slurm-{kind.lower()}", "--sysroot", node.sysroot]
     words += ["--config", node.folder / "config.yaml"]
@@ -32,7 +32,7 @@ def with_script(node, kind, script):
     program.chmod(0o755)
     (node.folder / "config.yaml").write_text("run_dir: run")
     script = f"cd {node.folder}\n{STEPS}\n{script}"
-    return on_slurm(node, script, env={"WITH_SLURM_EXTRA": f"{kind}={program}"})
+    return on_slurm(node, script, *flags, env={"WITH_SLURM_EXTRA": f"{kind}={program}"}, **options)
 
 
 def logging(node, number, line):
@@ -110,3 +110,16 @@ def test_a_wrong_flag_or_a_missing_gpuinv_fails_no_job(kind):
     script = ROOT / f"packaging/snippets/slurm-{kind}"
     assert "--no-such" in run(script, "--no-such", env={"PATH": str(GPUINV.parent)}).stderr
     run(script, env={"PATH": "/nonexistent"})
+
+
+def test_the_epilog_knows_the_gpu_of_a_job_with_shards(node):
+    """The first of three GPUs has no shards. The job gets one of the second."""
+    node.change("[gpu3]", "present = yes")
+    fault = logging(node, 0, xid(48, "DBE", "0000:3a:00"))
+    script = f"""
+        sbatch -Q -o job --gres=shard:1 --wrap "printenv SLURM_JOB_GPUS; {fault}"
+        until [[ -e job ]]; do ((SECONDS < 200)); sleep 0.2; done
+        settle; cat job
+    """
+    lines = with_script(node, "Epilog", script, "--shards", "2", shard_files="/dev/nvidia[0-1]")
+    assert lines[:2] == ["1", "gpuinv: a GPU of gpu001 had a fault while job 1 ran on it:"]

@@ -32,11 +32,14 @@ def as_large_as_this_host():
     return "[host]", f"memory_kib = {kib}"
 
 
-def on_slurm(node, script, *flags, root=None, mode="local", status=0, env=None):
+def on_slurm(node, script, *flags, root=None, mode="local", status=0, env=None, shard_files=None):
     """What the script prints, once the node is idle and Slurm has logged no complaint."""
     files = node.folder / "gres.conf", node.folder / "node.conf"
     node.run("slurm", "gres", "-o", files[0], *flags)
     node.run("slurm", "dynamic" if mode == "dynamic" else "node", "-o", files[1], *flags)
+    if shard_files:
+        text = files[0].read_text()
+        files[0].write_text(text.replace("Name=shard", f"Name=shard File={shard_files}"))
     cpu = node.inventory()["node"]["cpu"]
     settings = {
         "WITH_SLURM_MODE": mode,
