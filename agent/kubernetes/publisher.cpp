@@ -63,21 +63,21 @@ Json condition_for(const Json& node, const News& news, const char* type, const s
           {"lastHeartbeatTime", news.time}};
 }
 
-Json remedy_condition(const Json& node, const News& news, bool is_taint_withheld) {
+// What is only inferred could have every node rebooted, so it needs the taint that the brake grants.
+Json remedy_condition(const Json& node, const News& news, bool is_tainted) {
   const auto with = [&](const std::string& status, const std::string& reason) {
     return condition_for(node, news, kRemedyCondition, status, reason);
   };
   if (news.status == NodeStatus::unknown) return with("Unknown", news.reason);
-  if (is_taint_withheld) return with("False", "DrainWithheld");
+  if (news.is_inferred && !is_tainted) return with("False", "DrainWithheld");
   return with(news.remedy == Remedy::none ? "False" : "True", camel_case(name_of(news.remedy)));
 }
 
-// Our labels and our conditions, to be applied to the Node's status. No remedy is asked for a node
-// that the brake keeps in service.
-Json own_part_of(const Json& node, const News& news, bool is_taint_withheld) {
+// Our labels and our conditions, to be applied to the Node's status.
+Json own_part_of(const Json& node, const News& news, bool is_tainted) {
   const Json conditions = Json::array(
       {condition_for(node, news, kCondition, condition_status(news.status), news.reason),
-       remedy_condition(node, news, is_taint_withheld)});
+       remedy_condition(node, news, is_tainted)});
   return {{"apiVersion", "v1"},
           {"kind", "Node"},
           {"metadata", {{"name", news.node}, {"labels", labels_for(node, news.labels)}}},
@@ -169,13 +169,10 @@ std::optional<Reply> Publisher::publish(const News& news) {
   const std::string path = path_of_node(news.node);
   Json node;
   if (attempt("read the Node", [&] { node = api_.get(path + "/status"); })) {
-    bool is_withheld = may_taint_ && news.is_inferred;
-    attempt("change the taint", [&] {
-      const bool is_tainted = keep_taint(api_, node, news, may_taint_);
-      is_withheld = is_withheld && !is_tainted;
-    });
+    bool is_tainted = false;
+    attempt("change the taint", [&] { is_tainted = keep_taint(api_, node, news, may_taint_); });
     attempt("set the labels and the condition",
-            [&] { api_.apply(path + "/status", own_part_of(node, news, is_withheld)); });
+            [&] { api_.apply(path + "/status", own_part_of(node, news, is_tainted)); });
     attempt("record an Event", [&] {
       if (const auto change = change_of_health(node, news)) record_event(api_, node, *change);
       tell_faults(node, news);

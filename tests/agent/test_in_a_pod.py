@@ -144,7 +144,7 @@ def test_what_a_pod_lacks_is_named(in_pod):
 
 
 class OneNode(Handler):
-    """An API server with one Node, of which it keeps only the taints."""
+    """An API server with one Node, of which it keeps only the taints and the status."""
 
     def do_GET(self):
         metadata = {"name": "gpu017", "uid": "1", "resourceVersion": "1"}
@@ -157,24 +157,44 @@ class OneNode(Handler):
     def do_PATCH(self):
         patch = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.spec |= patch.get("spec", {})
+        self.server.status |= patch.get("status", {})
         self.do_GET()
 
 
-def test_a_node_is_in_service_again_once_tainting_is_turned_off(in_pod, tmp_path):
-    agent, flags, _ = in_pod
+@pytest.fixture
+def api(in_pod, tmp_path):
+    agent = in_pod[0]
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(*issue(tmp_path, "localhost", "ca"))
-    with MockCollector(tls) as api:
-        api.RequestHandlerClass, api.spec = OneNode, {}
+    with MockCollector(tls) as server:
+        server.RequestHandlerClass, server.spec, server.status = OneNode, {}, {}
         agent.env["KUBERNETES_SERVICE_HOST"] = "localhost"
-        agent.env["KUBERNETES_SERVICE_PORT"] = str(api.server_port)
+        agent.env["KUBERNETES_SERVICE_PORT"] = str(server.server_port)
+        yield server
 
-        def taints_and_service(*more):
-            agent.once(*flags, *more)
-            service = json.loads(agent.gpuinv("--json").stdout)["service"]
-            return len(api.spec.get("taints", [])), service and service["state"]
 
-        agent.node.change("[gpu0]", "nvml.fault = 15")
-        assert taints_and_service() == (0, None)
-        assert taints_and_service("--taint") == (1, "drained")
-        assert taints_and_service() == (0, "in_service")
+def test_a_node_is_in_service_again_once_tainting_is_turned_off(in_pod, api):
+    agent, flags, _ = in_pod
+
+    def taints_and_service(*more):
+        agent.once(*flags, *more)
+        service = json.loads(agent.gpuinv("--json").stdout)["service"]
+        return len(api.spec.get("taints", [])), service and service["state"]
+
+    agent.node.change("[gpu0]", "nvml.fault = 15")
+    assert taints_and_service() == (0, None)
+    assert taints_and_service("--taint") == (1, "drained")
+    assert taints_and_service() == (0, "in_service")
+
+
+def test_without_the_brake_only_a_stated_fault_asks_for_a_remedy(in_pod, api):
+    agent, flags, _ = in_pod
+
+    def conditions():
+        agent.once(*flags)
+        return [(one["status"], one["reason"]) for one in api.status["conditions"]]
+
+    agent.configure(expect_gpus=16)
+    assert conditions() == [("False", "TooFewGpus"), ("False", "DrainWithheld")]
+    agent.node.change("[gpu0]", "nvml.fault = 15")
+    assert conditions() == [("False", "DeviceLost"), ("True", "Reboot")]
