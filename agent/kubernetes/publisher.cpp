@@ -63,7 +63,8 @@ Json condition_for(const Json& node, const News& news, const char* type, const s
           {"lastHeartbeatTime", news.time}};
 }
 
-// What is only inferred could have every node rebooted, so it needs the taint that the brake grants.
+// What is only inferred could have every node rebooted, so it needs the taint that the brake
+// grants.
 Json remedy_condition(const Json& node, const News& news, bool is_tainted) {
   const auto with = [&](const std::string& status, const std::string& reason) {
     return condition_for(node, news, kRemedyCondition, status, reason);

@@ -7,12 +7,12 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "collector/store/records.h"
-#include "health/common_rules.h"
 #include "health/health.h"
 #include "health/peers.h"
 #include "inventory/document.h"
 #include "inventory/moving.h"
 #include "net/gzip.h"
+#include "sources/registry.h"
 
 namespace gpuinv::collector {
 namespace {
@@ -81,10 +81,7 @@ void hold_to_profiles(Inventory& inventory, const Config& config) {
   for (const Finding& finding : inventory.ignored_findings) {
     policy.ignore.push_back(finding.code.text + (finding.device ? "@" + *finding.device : ""));
   }
-  std::erase_if(policy.ignore, [](const std::string& entry) {
-    return !is_raised_by_profiles(IgnoreEntry(entry).code);
-  });
-  reassess(inventory, {&kExpectationsRule}, policy);
+  add_findings_under(inventory, all_rules(), policy);
 }
 
 // The observation counts beside the sender's fingerprint, so that a wrong one hides no change.

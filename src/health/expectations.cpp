@@ -169,10 +169,6 @@ std::optional<PciAddress> former_address(const Inventory& inventory, const Findi
   return parse_pci_address(finding.device->substr(finding.device->find('-') + 1));
 }
 
-bool is_raised_by_profiles(std::string_view code) {
-  return code == kProfileMismatch.code || code == kTooFewGpus.code || code == kDeviceMissing.code;
-}
-
 bool says_no_profile_applies(const Finding& finding) { return kNoProfile.is(finding); }
 
 bool tells_of_missing_gpu(const Finding& finding) {

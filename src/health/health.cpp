@@ -160,4 +160,23 @@ void reassess(Inventory& inventory, const HealthRules& rules, const Policy& poli
   }
 }
 
+void add_findings_under(Inventory& inventory, const HealthRules& rules, const Policy& policy) {
+  const Kinds kinds = kinds_of(rules);
+  Inventory anew = inventory;
+  anew.findings.clear();
+  apply_policy(anew, kinds, policy);
+  for (const Finding& finding : anew.findings) {
+    const auto is_same = [&](const Finding& own) {
+      return own.code == finding.code && own.device == finding.device &&
+             own.message == finding.message;
+    };
+    if (std::ranges::any_of(inventory.findings, is_same)) continue;
+    inventory.findings.push_back(finding);
+    for (Device& device : inventory.devices) {
+      if (device.id == finding.device) settle_state(inventory, device);
+    }
+  }
+  sort_findings(inventory.findings, kinds);
+}
+
 }  // namespace gpuinv

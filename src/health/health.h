@@ -13,6 +13,9 @@ void assess(Inventory& inventory, const HealthRules& rules, const Policy& policy
 // Lays a policy over an inventory that was assessed before, by any release.
 void reassess(Inventory& inventory, const HealthRules& rules, const Policy& policy);
 
+// Adds what a second policy finds. The findings that the inventory has stay as they are.
+void add_findings_under(Inventory& inventory, const HealthRules& rules, const Policy& policy);
+
 // Moves what the policy's `ignore` accepts to the ignored findings.
 void set_aside_ignored(Inventory& inventory, const Policy& policy);
 

@@ -47,8 +47,6 @@ bool tells_of_missing_gpu(const Finding& finding);
 // Where the card was that the finding names, if that card has gone.
 std::optional<PciAddress> former_address(const Inventory& inventory, const Finding& finding);
 
-bool is_raised_by_profiles(std::string_view code);
-
 bool says_no_profile_applies(const Finding& finding);
 
 // The number of GPUs that are for jobs, which an expected number is compared with.

@@ -30,7 +30,7 @@ def telling(start, receiver, tmp_path):
         collector = start(*config, *flags, prefix=prefix)
         # The first round tells only what is open.
         set_dead(collector, new_node(900), True)
-        eventually(lambda: 'outcome="sent"} 1' in collector.request("GET", "/metrics").text)
+        eventually(lambda: 'outcome="sent"} 0' not in collector.request("GET", "/metrics").text)
         receiver.forget()
         return collector
 

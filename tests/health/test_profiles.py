@@ -1,6 +1,7 @@
 """What a group of nodes must be."""
 
 import json
+import re
 
 import pytest
 
@@ -256,3 +257,18 @@ def test_the_driver_of_an_excluded_card_is_no_mismatch(machine, tmp_path):
     config.write_text("profiles: [{driver: '>=550'}]\nexclude: ['c1:00.0']")
     for source in ["--quick"], ["--from", node.save()]:
         node.run("check", *source, "--config", config)
+
+
+def test_the_collectors_profile_adds_to_the_nodes_verdict(machine, tmp_path):
+    own, config = tmp_path / "own.yaml", tmp_path / "config.yaml"
+    own.write_text("expect_gpus: 2\nprofiles: [{name: own, ecc: false}]")
+    config.write_text("profiles: [{name: own, ecc: false}, {name: fleet, gpus: 1, driver: 470}]")
+    report = json.loads(machine("h100").run("--json", "--config", own).stdout)
+    collector = Collector(tmp_path, "--config", config).start()
+    try:
+        collector.post(report)
+        assert collector.hostnames(state="critical", finding="too_few_gpus") == ["gpu001"]
+        mismatches = collector.items("incidents", code="profile_mismatch")
+    finally:
+        collector.stop()
+    assert sorted(re.findall(r"profile (\w+)", str(mismatches))) == ["fleet", "own"]
