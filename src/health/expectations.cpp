@@ -7,7 +7,7 @@
 #include "health/policy.h"
 #include "health/profiles.h"
 #include "inventory/cards.h"
-#include "inventory/vendors.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 namespace {
@@ -40,13 +40,6 @@ constexpr FindingKind kConfigMistake{
 constexpr FindingKind kExpectUnreadable{
     "expect_unreadable", Severity::warning, Effect::none,
     "Make the file readable for the agent's user, or take `expect` out of the configuration."};
-
-// A dump has only the GPUs that the driver of its tool has taken.
-bool is_left_out_of_dump(const Inventory& inventory, const Device& wanted) {
-  const auto& manager = vendor_of(wanted).manager;
-  return find_probe(inventory, kDumpProbe) != nullptr &&
-         (!manager || find_probe(inventory, manager->probe) == nullptr || has_other_driver(wanted));
-}
 
 // Compares slot and model only, so that a swapped card or a new driver passes.
 void check_expected_device(const Inventory& inventory, const Inventory& expected,

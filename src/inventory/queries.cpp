@@ -182,7 +182,7 @@ std::optional<int> links_to_judge(const Inventory& inventory, const Device& devi
     return std::nullopt;
   }
   // A driver gives no count for a card that has no link at all, but a dump may only lack it.
-  if (find_probe(inventory, kDumpProbe) != nullptr) return links_up(device);
+  if (is_dump(inventory)) return links_up(device);
   return links_up(device).value_or(0);
 }
 
@@ -242,6 +242,24 @@ OptionalText compute_capability(const Device& device) {
 
 std::string place_of(const Device& device) {
   return device.pci ? to_string(device.pci->address) : device.id;
+}
+
+bool is_dump(const Inventory& inventory) { return find_probe(inventory, kDumpProbe) != nullptr; }
+
+bool is_left_out_of_dump(const Inventory& inventory, const Device& wanted) {
+  const auto& manager = vendor_of(wanted).manager;
+  return is_dump(inventory) &&
+         (!manager || find_probe(inventory, manager->probe) == nullptr || has_other_driver(wanted));
+}
+
+bool are_links_unseen(const Inventory& inventory, const Device& device) {
+  return is_dump(inventory) && device.links.empty() && links_up(device) != 0;
+}
+
+OptionalText why_instances_are_unnamed(const Inventory& inventory) {
+  const auto is_whole = [](const Device& device) { return device.partitions.empty(); };
+  if (!is_dump(inventory) || std::ranges::all_of(inventory.devices, is_whole)) return std::nullopt;
+  return "a dump tells neither the profile nor the UUID of a MIG instance";
 }
 
 OptionalText why_list_is_partial(const Inventory& inventory) {

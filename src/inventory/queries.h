@@ -107,6 +107,18 @@ OptionalText compute_capability(const Device& device);
 // How messages name a device: by its PCI address, else by its id.
 std::string place_of(const Device& device);
 
+// Whether it was made from a tool's saved output rather than by a scan.
+bool is_dump(const Inventory& inventory);
+
+// For another inventory's device. A dump has only the GPUs that the driver of its tool has taken.
+bool is_left_out_of_dump(const Inventory& inventory, const Device& wanted);
+
+// Whether a dump does not show where this GPU's links lead, or whether it has any.
+bool are_links_unseen(const Inventory& inventory, const Device& device);
+
+// Why the node's MIG instances cannot be described to a scheduler.
+OptionalText why_instances_are_unnamed(const Inventory& inventory);
+
 // Why the node may have GPUs that are not listed: the bus could not be read, or a dump has only
 // some.
 OptionalText why_list_is_partial(const Inventory& inventory);

@@ -35,7 +35,7 @@ std::string headline_of(const Inventory& inventory, TypeFilter type) {
 // Enough of a UUID to tell devices apart, and for `show`.
 std::string short_id(const std::string& id) {
   constexpr std::size_t kLength = std::string_view("GPU-12345678").size();
-  return id.starts_with("pci-") ? "-" : id.substr(0, kLength);
+  return id.starts_with("pci-") || id.starts_with("mig-") ? "-" : id.substr(0, kLength);
 }
 
 std::string memory_cell(std::optional<Bytes> memory, bool shared) {

@@ -20,7 +20,13 @@ struct MatrixEntry {
   std::string place;
   const std::optional<Pci>* pci;
   const Device* device = nullptr;
+  bool has_told_its_links = true;
 };
+
+bool has_told_its_links(const Inventory& inventory, const Device& device) {
+  return (device.presence == Presence::answering || device.presence == Presence::bus_only) &&
+         !are_links_unseen(inventory, device);
+}
 
 std::vector<MatrixEntry> matrix_entries_of(const Inventory& inventory) {
   constexpr std::size_t kMostEndpoints = 256;
@@ -28,7 +34,7 @@ std::vector<MatrixEntry> matrix_entries_of(const Inventory& inventory) {
   for (const Device& device : inventory.devices) {
     if (device.type == DeviceType::cpu) continue;
     entries.push_back({std::to_string(&device - inventory.devices.data()), place_of(device),
-                       &device.pci, &device});
+                       &device.pci, &device, has_told_its_links(inventory, device)});
   }
   for (const Adapter& adapter : inventory.adapters)
     entries.push_back({adapter.name, adapter.pci ? place_of(adapter) : "?", &adapter.pci});
@@ -46,16 +52,13 @@ OptionalText link_between(const MatrixEntry& from, const MatrixEntry& to) {
   return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
 }
 
-bool has_told_its_links(const Device& device) {
-  return device.presence == Presence::answering || device.presence == Presence::bus_only;
-}
 
 std::string matrix_cell(const Fabric& fabric, const MatrixEntry& from, const MatrixEntry& to) {
   if (&from == &to) return "X";
   if (const OptionalText link = link_between(from, to)) return *link;
   const auto distance = fabric.distance(*from.pci, *to.pci);
   const bool may_be_linked = from.device != nullptr && to.device != nullptr &&
-                             !(has_told_its_links(*from.device) && has_told_its_links(*to.device));
+                             !(from.has_told_its_links && to.has_told_its_links);
   if (!distance) return may_be_linked ? "?" : "-";
   return std::string(name_of(*distance)) + (may_be_linked ? "?" : "");
 }
@@ -87,7 +90,7 @@ By PCIe, through PIX: one switch. PXB: several. PHB: a host bridge. NODE: two. S
 
 std::string render_topology(const Inventory& inventory) {
   const std::vector<MatrixEntry> entries = matrix_entries_of(inventory);
-  if (entries.empty()) return "No GPU found.\n";
+  if (entries.empty()) return why_blind(inventory) ? "GPUs unknown.\n" : "No GPU found.\n";
   const Fabric fabric(inventory);
   const bool has_adapters = !inventory.adapters.empty();
   std::vector<Row> rows{{"#", "PCI ADDRESS"}};

@@ -12,6 +12,7 @@ namespace {
 
 OptionalText why_gpus_unknown(const Inventory& inventory) {
   if (auto cause = why_blind(inventory)) return cause;
+  if (auto cause = why_instances_are_unnamed(inventory)) return cause;
   for (const Device& device : inventory.devices) {
     if (device.state == State::unknown && !why_passed_over(inventory, device)) {
       return place_of(device) + ": " + why_not_offered(inventory, device).value_or("");

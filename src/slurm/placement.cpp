@@ -105,10 +105,12 @@ void check_links(Subject& node, const GresConf& gres, const Entries& list, const
   // Only the nvml plugin counts links, and sites copy the zeros of the others.
   const bool may_be_unlinked = !entry.gpu->device->nvidia || gres.autodetect == "nvidia";
   if (given == split(right, ",") || (may_be_unlinked && given == unlinked)) return;
+  const bool is_unseen = are_links_unseen(node.inventory, *entry.gpu->device);
+  if (is_unseen && given.size() == gpus.size()) return;
 
   ProblemKind kind = kWrongLinks;
-  const std::string fix =
-      shares_its_line(entry, list) ? "give each GPU a line of its own" : "write Links=" + right;
+  std::string fix = is_unseen ? "give it a column for each GPU" : "write Links=" + right;
+  if (shares_its_line(entry, list)) fix = "give each GPU a line of its own";
   // The controller looks at Links only beside a Type or Cores.
   const bool is_read = either_key(entry, "Cores", "CPUs") != nullptr ||
                        (node.record != nullptr && !entry.type.empty() &&

@@ -57,6 +57,7 @@ class CondorChoice {
   CondorChoice(const Inventory& inventory, const CondorSettings& settings)
       : inventory_(inventory), settings_(settings) {
     gpus_.why_blind = why_list_is_partial(inventory);
+    fill(gpus_.why_blind, why_instances_are_unnamed(inventory));
   }
 
   // CUDA's GPUs by ordinal, then MIG instances by UUID, then what CUDA does not number.
@@ -146,8 +147,9 @@ class CondorChoice {
     if (vendor.manager && !why_passed_over(inventory_, device)) {
       require_answer(device, vendor.manager->probe);
       const Probe* runtime = vendor.runtime ? find_probe(inventory_, *vendor.runtime) : nullptr;
+      // It is skipped under --quick.
       const bool was_left_out =
-          runtime != nullptr && runtime->status == ProbeStatus::skipped;  // By --quick.
+          is_dump(inventory_) || (runtime != nullptr && runtime->status == ProbeStatus::skipped);
       if (vendor.runtime && !was_left_out) require_answer(device, *vendor.runtime);
     }
     return admit_alone(device);

@@ -78,11 +78,13 @@ std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
   return flags;
 }
 
-std::vector<std::string> static_lines(const Cpu& cpu, const SlurmGpuList& gpus, bool typed) {
+std::vector<std::string> static_lines(const Inventory& inventory, const SlurmGpuList& gpus, bool typed) {
   std::vector<OptionalText> cores;
-  for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(cpu, *gpu.device));
+  for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(inventory.node.cpu, *gpu.device));
   const bool with_cores = !contains(cores, std::nullopt);  // Slurm wants it on all lines or none.
-  const bool with_links = std::ranges::none_of(gpus, &SlurmGpu::partition);
+  const bool with_links = std::ranges::none_of(gpus, [&](const SlurmGpu& gpu) {
+    return gpu.partition != nullptr || are_links_unseen(inventory, *gpu.device);
+  });
   const std::string flags = join(flags_of(gpus), ",");
 
   std::vector<std::string> lines;
@@ -180,8 +182,9 @@ void warn_of_models(const SlurmGpuList& gpus, bool positions_matter, SlurmNode& 
   }
 }
 
-void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& settings,
+void describe_gpus(const Inventory& inventory, SlurmGpuList gpus, const SlurmSettings& settings,
                    SlurmNode& node) {
+  const Cpu& cpu = inventory.node.cpu;
   const bool has_mig =
       std::ranges::any_of(gpus, [](auto& gpu) { return has_mig_enabled(*gpu.device); });
   const bool has_one_vendor = flags_of(gpus).size() == 1;
@@ -222,7 +225,7 @@ void describe_gpus(const Cpu& cpu, SlurmGpuList gpus, const SlurmSettings& setti
           "AutoDetect; set slurm.static_mig");
     }
   } else {
-    node.gres_lines = static_lines(cpu, gpus, typed);
+    node.gres_lines = static_lines(inventory, gpus, typed);
   }
   if (settings.shards > 0) {
     const std::size_t shards = gpus.size() * settings.shards;
@@ -285,7 +288,7 @@ SlurmNode describe_slurm_node(const Inventory& inventory, const SlurmSettings& s
                  .comments = std::move(gpus.left_out),
                  .warnings = std::move(gpus.warnings)};
   describe_host(inventory, settings, node);
-  if (!gpus.offered.empty()) describe_gpus(inventory.node.cpu, gpus.offered, settings, node);
+  if (!gpus.offered.empty()) describe_gpus(inventory, gpus.offered, settings, node);
   if (node.autodetect) require_none_left_out(inventory, gpus.offered);
   add_site_settings(inventory.node.labels, settings, node);
   return node;
