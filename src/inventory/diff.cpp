@@ -12,8 +12,18 @@
 namespace gpuinv {
 namespace {
 
+// While its driver is silent, a device's memory and layout come from other sources or from none.
+bool answers(const Device& device) {
+  return device.presence.value_or(Presence::answering) == Presence::answering;
+}
+
 // Whether every source that showed the device in one inventory has answered in this one.
 bool would_show(const Inventory& inventory, const Device& device) {
+  if (is_dump(inventory)) {
+    // Only the bus of a bug report shows a card that does not answer.
+    return !why_list_is_partial(inventory) && !is_left_out_of_dump(inventory, device) &&
+           (answers(device) || probe_is_ok(inventory, kPciProbe));
+  }
   if (device.pci && device.pci->class_code) return probe_is_ok(inventory, kPciProbe);
   const auto answered = [&](const ProbeName& name) {
     const Probe* probe = find_probe(inventory, name);
@@ -32,11 +42,6 @@ std::string nameplate(const std::string& model, const auto& part) {
 std::string nameplate_of(const Device& is) { return nameplate(is.name.value_or("a device"), is); }
 std::string nameplate_of(const Adapter& is) {
   return nameplate(is.model.value_or("an adapter"), is);
-}
-
-// While its driver is silent, a device's memory and layout come from other sources or from none.
-bool answers(const Device& device) {
-  return device.presence.value_or(Presence::answering) == Presence::answering;
 }
 
 OptionalText layout_of(const Device& device) {
@@ -108,6 +113,17 @@ class ChangeList {
   std::vector<Change> list;
 };
 
+// A dump counts MIG instances, but does not tell their profiles.
+bool may_be_split_alike(const Device& was, const Device& is) {
+  const auto lacks_profiles = [](const Device& device) {
+    return has_mig_enabled(device) && std::ranges::none_of(device.partitions, [](auto& part) {
+             return part.profile.has_value();
+           });
+  };
+  return !is.partitions.empty() && was.partitions.size() == is.partitions.size() &&
+         (lacks_profiles(was) || lacks_profiles(is));
+}
+
 void compare(const Device& was, const Device& is, bool same_card, ChangeList& changes) {
   if (!same_card) {
     changes.replaced(ChangeKind::device_replaced, was, is);
@@ -116,6 +132,7 @@ void compare(const Device& was, const Device& is, bool same_card, ChangeList& ch
                 fmt::format("{} moved here from {}", nameplate_of(is), place_of(was)));
   }
   for (const Watched& watched : kWatched) {
+    if (watched.kind == ChangeKind::partitions_changed && may_be_split_alike(was, is)) continue;
     if (same_card || watched.kind == ChangeKind::state_changed)
       changes.watch(watched.kind, is, watched.label, watched.read(was), watched.read(is));
   }
