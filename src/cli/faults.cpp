@@ -111,6 +111,7 @@ struct FaultsOfNode {
   std::string hostname;
   std::vector<Fault> faults;
   std::vector<std::string> gaps;
+  bool is_critical = false;
   std::string story;
   std::string passes;
   Json data;
@@ -124,8 +125,9 @@ FaultsOfNode answer_query(const FaultQuery& query, const Inventory& inventory, b
                     .gaps = gaps_in(inventory, query),
                     .passes = render_passes(passed)};
   // A card can go, or its driver hang, without a word in the log.
-  if (const Verdict verdict = verdict_on(inventory); verdict.status == NodeStatus::critical)
-    node.story = wrap("The node is " + verdict.summary, 0) + '\n';
+  const Verdict verdict = verdict_on(inventory);
+  node.is_critical = verdict.status == NodeStatus::critical;
+  if (node.is_critical) node.story = wrap("The node is " + verdict.summary, 0) + '\n';
   node.story += render_faults(node.faults, is_live ? std::optional(now) : std::nullopt);
   node.data = {{"faults", encode_faults(node.faults)},
                {"passes", encode_passes(passed)},
@@ -133,19 +135,24 @@ FaultsOfNode answer_query(const FaultQuery& query, const Inventory& inventory, b
   return node;
 }
 
+std::string count_faults(const std::string& whose, std::size_t faults, bool knows_all,
+                         const FaultQuery& query) {
+  const std::string count = faults > 0  ? count_of(faults, "fault")
+                            : knows_all ? "no fault"
+                                        : "no fault is known";
+  return fmt::format("{}: {}{}\n", whose, count,
+                     query.since ? " in the last " + format_duration(*query.since) : "");
+}
+
 std::string fault_headline(const std::string& whose, std::size_t faults,
                            const std::vector<std::string>& gaps, const FaultQuery& query) {
-  const std::string count = faults > 0     ? count_of(faults, "fault")
-                            : gaps.empty() ? "no fault"
-                                           : "no fault is known";
-  std::string text =
-      fmt::format("{}: {}{}\n", whose, count,
-                  query.since ? " in the last " + format_duration(*query.since) : "");
+  std::string text = count_faults(whose, faults, gaps.empty(), query);
   for (const std::string& gap : gaps) text += wrap("This may not be all. " + gap, 0) + '\n';
   return text;
 }
 
-// Tells of the nodes that have a fault, and names those together that know too little.
+// Tells of the nodes that have a fault or are critical, and names those together that know too
+// little.
 int tell_faults_of_saved(Session& session, const FaultQuery& query, const SavedNodes& files,
                          const SavedNodes::Reader& reader) {
   auto all = files.map(reader, [&](const Document& document) -> std::optional<FaultsOfNode> {
@@ -170,8 +177,9 @@ int tell_faults_of_saved(Session& session, const FaultQuery& query, const SavedN
     faults += node.faults.size();
     if (query.brief) {
       text += render_faults_briefly(node.faults, node.hostname + ' ');
-    } else if (!node.faults.empty()) {
-      text += '\n' + fault_headline(node.hostname, node.faults.size(), {}, query) + node.story;
+    } else if (!node.faults.empty() || (node.is_critical && !query.job)) {
+      text += '\n' + count_faults(node.hostname, node.faults.size(), node.gaps.empty(), query) +
+              node.story;
     }
   }
   if (nodes.empty() && status == 0) throw Error("no node has {}", join(query.devices, " and "));
@@ -200,7 +208,7 @@ int tell_faults(Session& session, const FaultQuery& query) {
   const bool is_saved = query.log || !session.options().from.empty();
   const Inventory inventory =
       (is_saved ? files.only(reader) : session.fresh_document(need::kHealth)).inventory;
-  const auto [hostname, faults, gaps, story, passes, data] =
+  const auto [hostname, faults, gaps, is_critical, story, passes, data] =
       answer_query(query, inventory, session.is_live());
   if (session.print_as_data(data)) return 0;
   if (query.brief) std::ranges::for_each(gaps, complain);

@@ -16,6 +16,11 @@ struct ListFlags {
   bool no_header = false;
 };
 
+struct ListedNode {
+  std::vector<FieldRow> rows;
+  OptionalText warning;
+};
+
 std::vector<FieldPath> chosen_fields(const ListFlags& flags) {
   std::vector<FieldPath> fields;
   for (std::string& name :
@@ -38,19 +43,24 @@ int list_fields(Session& session, const ListFlags& flags) {
   for (const FieldPath& field : fields) needs = needs | field.needs();
 
   const auto rows_of = [&](const Document& document) {
-    return field_rows(document, fields, options.type.has_value());
+    return ListedNode{field_rows(document, fields, options.type.has_value()),
+                      warning_of_more_gpus(document.inventory)};
   };
   std::vector<FieldRow> rows;
+  const auto add = [&](ListedNode node) {
+    std::ranges::move(node.rows, std::back_inserter(rows));
+    if (node.warning) complain(*node.warning);
+  };
   int status = 0;
   if (session.reads_many()) {
     for (auto& node : session.map_saved(rows_of)) {
-      if (node.result) std::ranges::move(*node.result, std::back_inserter(rows));
+      if (node.result) add(std::move(*node.result));
       if (node.result) continue;
       complain(node.error);
       status = 1;
     }
   } else {
-    rows = rows_of(session.named_document(needs));
+    add(rows_of(session.named_document(needs)));
   }
   if (session.wants_data()) {
     session.print_as_data(field_objects(fields, rows));
@@ -63,6 +73,7 @@ int list_fields(Session& session, const ListFlags& flags) {
 int list_devices(Session& session) {
   const Document document = session.document(session.wants_data() ? need::kAll : need::kVerdict);
   if (!session.print_as_data(*document.json)) {
+    if (const OptionalText warning = warning_of_more_gpus(document.inventory)) complain(*warning);
     session.print(render_table(document.inventory, session.options().type.value_or(TypeFilter::all),
                                session.wants_colour()));
   }

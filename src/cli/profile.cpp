@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "health/verdict.h"
+#include "inventory/queries.h"
 
 namespace gpuinv {
 
@@ -20,6 +21,8 @@ Action declare_profile(CLI::App& command) {
     const Inventory inventory = session.document(need::kAll).inventory;
     const Verdict verdict = verdict_on(inventory);
     if (verdict.status == NodeStatus::unknown) throw Error("{}", verdict.summary);
+    if (const OptionalText cause = why_list_is_partial(inventory))
+      throw Error("the node could not be read: {}", *cause);
     if (verdict.status != NodeStatus::ok) {
       complain("warning: this node may be no good example: " + verdict.summary);
     }

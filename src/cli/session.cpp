@@ -217,6 +217,13 @@ bool Session::wants_colour() const {
          environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
 }
 
+OptionalText warning_of_more_gpus(const Inventory& inventory) {
+  const OptionalText cause = why_list_is_partial(inventory);
+  if (!cause) return std::nullopt;
+  return fmt::format("warning: {} may have GPUs that are not listed: {}", inventory.node.hostname,
+                     *cause);
+}
+
 void complain(std::string_view message) {
   write_all(STDERR_FILENO, fmt::format("gpuinv: {}\n", one_line(message)));
 }

@@ -123,6 +123,9 @@ class Session {
 // A saved inventory as it stands, or a dump as it is judged without the site's expectations.
 Document read_unjudged(const Path& file);
 
+// For the commands that list a node's GPUs: a warning if there may be more.
+OptionalText warning_of_more_gpus(const Inventory& inventory);
+
 // "gpuinv: MESSAGE" on standard error.
 void complain(std::string_view message);
 

@@ -18,6 +18,7 @@ struct TopologyFlags {
 
 std::string ports_asked_for(const Inventory& inventory, const TopologyFlags& flags) {
   if (const OptionalText cause = why_broken(inventory, kRdmaProbe)) throw Error("{}", *cause);
+  if (find_probe(inventory, kRdmaProbe) == nullptr) throw Error("the file does not show adapters");
   const Device* gpu =
       flags.device ? &inventory.devices[select_device(inventory.devices, *flags.device)] : nullptr;
   const OptionalText ports = (flags.nccl ? nccl_ib_hca : ucx_net_devices)(inventory, gpu);
@@ -41,6 +42,7 @@ int run_topology(Session& session, const TopologyFlags& flags) {
     return 0;
   }
   if (const OptionalText cause = why_broken(inventory, kRdmaProbe)) complain(*cause);
+  if (const OptionalText warning = warning_of_more_gpus(inventory)) complain(*warning);
   if (!session.print_as_data(topology_as_data(inventory)))
     session.print(render_topology(inventory));
   return 0;

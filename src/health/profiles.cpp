@@ -198,6 +198,8 @@ Profile profile_of(const Inventory& inventory) {
   Profile profile{.gpus = count_compute_gpus(inventory),
                   .pcie_generation = least_of(gpus, pcie_generation_of),
                   .pcie_width = least_of(gpus, pcie_width_of)};
+  // Only the bus tells whether the slots reach the cards' generation.
+  if (find_probe(inventory, kPciProbe) == nullptr) profile.pcie_generation.reset();
   ask_for_adapters(inventory, profile);
   for (const Device* gpu : gpus) {
     if (gpu->name && !contains(profile.models, *gpu->name)) profile.models.push_back(*gpu->name);

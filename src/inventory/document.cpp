@@ -24,6 +24,8 @@ Json judgement_in(const Inventory& inventory) {
 
 // The ways in which the JSON is not an inventory that this release can read.
 std::vector<std::string> read_checked(const Json& json, Inventory& inventory, std::size_t most) {
+  if (json.contains("capture_version") && !json.contains("schema_version"))
+    return {"$: it is a capture: read it with --replay"};
   if (const auto version = json.find("schema_version");
       version != json.end() && version->is_string()) {
     const auto& text = version->get_ref<const std::string&>();

@@ -144,7 +144,8 @@ void add_gfd_mig(LabelSet& labels, const GfdGpus& gpus, MigStrategy strategy) {
 
 Rendered render_gfd(const Inventory& inventory, MigStrategy strategy) {
   if (const auto cause = why_list_is_partial(inventory)) throw Error("{}", one_line(*cause));
-  if (const auto cause = why_instances_are_unnamed(inventory); cause && strategy != MigStrategy::none)
+  if (const auto cause = why_instances_are_unnamed(inventory);
+      cause && strategy != MigStrategy::none)
     throw Error("{}", *cause);
   Rendered file;
   GfdGpus gpus;

@@ -85,8 +85,10 @@ std::string render_status(const Inventory& inventory) {
     for (const GpuUse& use : gpu.uses.value_or(std::vector<GpuUse>()))
       processes.push_back(process_row(use, position));
   }
-  std::string text =
-      wrap(inventory.node.hostname + ": " + count_of(gpus.size() - 1, "GPU"), 0) + '\n';
+  const OptionalText why = why_blind(inventory);
+  const std::string count =
+      why && gpus.size() == 1 ? "GPUs unknown" : count_of(gpus.size() - 1, "GPU");
+  std::string text = wrap(inventory.node.hostname + ": " + count, 0) + '\n';
   if (gpus.size() > 1) text += '\n' + align_columns(gpus, kStatusWidth, 3) + '\n';
   if (processes.size() > 1) {
     text += align_columns(processes, kStatusWidth, 5);
@@ -95,7 +97,7 @@ std::string render_status(const Inventory& inventory) {
   }
   if (!unknown.empty())
     text += wrap("Who is on " + join(unknown, ", ") + " is not known.", 0) + '\n';
-  if (const OptionalText why = why_blind(inventory)) text += wrap(*why, 0) + '\n';
+  if (why) text += wrap(*why, 0) + '\n';
   return text + render_findings(inventory, false);
 }
 

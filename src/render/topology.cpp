@@ -52,7 +52,6 @@ OptionalText link_between(const MatrixEntry& from, const MatrixEntry& to) {
   return (link->kind == LinkKind::xgmi ? "XGMI" : "LINK") + count;
 }
 
-
 std::string matrix_cell(const Fabric& fabric, const MatrixEntry& from, const MatrixEntry& to) {
   if (&from == &to) return "X";
   if (const OptionalText link = link_between(from, to)) return *link;

@@ -78,7 +78,8 @@ std::vector<std::string> flags_of(const SlurmGpuList& gpus) {
   return flags;
 }
 
-std::vector<std::string> static_lines(const Inventory& inventory, const SlurmGpuList& gpus, bool typed) {
+std::vector<std::string> static_lines(const Inventory& inventory, const SlurmGpuList& gpus,
+                                      bool typed) {
   std::vector<OptionalText> cores;
   for (const SlurmGpu& gpu : gpus) cores.push_back(slurm_cores(inventory.node.cpu, *gpu.device));
   const bool with_cores = !contains(cores, std::nullopt);  // Slurm wants it on all lines or none.
