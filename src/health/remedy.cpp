@@ -23,14 +23,14 @@ constexpr std::pair<std::string_view, Remedy> kRemedies[] = {
     {"bad_page_limit", Remedy::replace},
 };
 
-// Each fault of the kernel log names its own remedy.
+// Each fault of the kernel log names its own remedy. One that recurs is another finding.
 Remedy remedy_for_logged_faults(const Finding& finding, const Inventory& inventory) {
   Remedy most = Remedy::reset;
   for (const Fault& fault : inventory.faults) {
     const Device* device = device_struck_by(fault, inventory);
-    const bool is_its_own = device != nullptr ? finding.device == device->id : !finding.device;
+    const bool is_its_own = finding.device == (device != nullptr ? device->id : fault.device);
     if (is_its_own && fault.active && fault.severity == Severity::critical &&
-        fault.action != Remedy::unrecognised) {
+        fault.recurring != true && fault.action != Remedy::unrecognised) {
       most = std::max(most, fault.action);
     }
   }
