@@ -94,7 +94,7 @@ class Repairer {
       write(decision.drain);
     }
     try {
-      tools_.records.count_up_to(progress.attempt, card_named_by(at_.drain, at_.inventory),
+      tools_.records.count_up_to(progress.attempt, progress.attempt > at_.drain.repair.attempt, card_named_by(at_.drain, at_.inventory),
                                  at_.now);
     } catch (const FileError& error) {
       return carry_out(

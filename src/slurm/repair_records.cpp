@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "base/find.h"
 #include "base/ids.h"
 #include "base/process.h"
 #include "inventory/codec.h"
@@ -97,8 +98,10 @@ RepairedCard card_named_by(const Drain& drain, const Inventory& inventory) {
     const auto address = parse_pci_address(word);
     if (!address) continue;
     const Device* device = device_at(inventory, *address);
-    const bool is_named = device != nullptr && names_a_card(device->id);
-    return {address, is_named ? OptionalText(device->id) : std::nullopt};
+    const auto* gone = find_by(inventory.vanished_devices, &CardIdentity::pci_address, *address);
+    if (device != nullptr && names_a_card(device->id)) return {address, device->id};
+    if (gone != nullptr && names_a_card(gone->id)) return {address, gone->id};
+    return {address};
   }
   return {};
 }
@@ -108,15 +111,16 @@ int RepairRecords::attempts_on(const RepairedCard& card, Time now) const {
   return static_cast<int>(std::ranges::count_if(recent_attempts(folder_, now), is_on_it));
 }
 
-void RepairRecords::count_up_to(int attempts, const RepairedCard& card, Time now) const {
+void RepairRecords::count_up_to(int attempts, bool is_new, const RepairedCard& card, Time now) const {
   std::vector<Attempt> all = recent_attempts(folder_, now);
   for (Attempt& attempt : all) {
-    if (!is_one_card(attempt.card, card)) continue;
+    // A card that is put in during a repair must not be made to catch up with the old one.
+    if (!is_one_card(attempt.card, card) && attempt.card.address != card.address) continue;
     // The attempt gets the card's id once that is known, so that a replacement starts with none.
     if (!attempt.card.id) attempt.card.id = card.id;
     --attempts;
   }
-  for (; attempts > 0; --attempts) all.push_back({format_time(now), card});
+  all.insert(all.end(), std::max(attempts, is_new ? 1 : 0), {format_time(now), card});
   PrivateFolder(folder_).write(kAttemptsFile, print_json(encode(all)));
 }
 

@@ -27,9 +27,9 @@ class RepairRecords {
   // Within the last 30 days.
   int attempts_on(const RepairedCard& card, Time now) const;
 
-  // Adds attempts until there are this many, which also makes up for a disk that was lost since the
-  // repair began. Throws FileError.
-  void count_up_to(int attempts, const RepairedCard& card, Time now) const;
+  // Adds a new attempt, and more until the card or its place has this many. That makes up for a
+  // disk that was lost since the repair began. Throws FileError.
+  void count_up_to(int attempts, bool is_new, const RepairedCard& card, Time now) const;
 
   // These three save one kind of evidence each, and throw Error.
   void save_inventory(const Document& document) const;

@@ -161,6 +161,17 @@ def test_a_card_is_repaired_only_so_often_even_without_a_disk(cluster, patient):
     assert patient.steps(1) == ["evidence"], "the new card has inherited the old one's repairs"
 
 
+def test_a_card_that_is_put_in_during_a_repair_starts_with_none(cluster, patient):
+    patient.set("attempts: 1, command: 'true'")
+    patient.fall_ill()
+    assert patient.steps(2) == ["evidence", "reboot"]
+    patient.boot("[gpu0]", "uuid = GPU-5a1c0de0-7b3e-4c11-9d42-0f6e8a2b7c66")
+    assert patient.steps(1) == ["settle"]
+    cluster.sh("scontrol update NodeName=gpu001 State=RESUME")
+    patient.fall_ill()
+    assert patient.steps(1) == ["evidence"]
+
+
 def test_a_node_that_cannot_count_is_not_rebooted(cluster, patient):
     patient.fall_ill()
     (patient.folder / "state/repair").symlink_to(patient.folder)
