@@ -43,7 +43,7 @@ void probe_history(Progress<HistoryReport>& progress, const ProbeContext& contex
 }
 
 // Whether the fault no longer concerns this node: its card has been replaced, or went before this
-// boot, or could not start and now has.
+// boot, or has gone and is not missed, or could not start and now has.
 bool is_overtaken(const LoggedFault& logged, const NodeMemory& memory, const Inventory& inventory) {
   const Fault& fault = logged.fault;
   const RememberedCard* card = card_of(fault, memory);
@@ -51,7 +51,10 @@ bool is_overtaken(const LoggedFault& logged, const NodeMemory& memory, const Inv
   if (device == nullptr) {
     if (fault.device && find_device(inventory, *fault.device) != nullptr)
       return false;  // It has no address.
-    return fault.boot_id != memory.log.boot_id || (fault.device && card == nullptr);
+    const bool was_removed =
+        find_by(memory.removed, &CardIdentity::pci_address, fault.pci_address) != nullptr;
+    return fault.boot_id != memory.log.boot_id ||
+           (card == nullptr && (fault.device || was_removed));
   }
   using enum Presence;
   return logged.failed_to_start &&
