@@ -256,10 +256,11 @@ int clear_faults(Session& session, const OptionalText& word) {
   } catch (const FileError& error) {
     throw Error("{}{}", error.what(), error.error_number() == EACCES ? "; run this as root" : "");
   }
+  const Mark mark{.device = subject.device, .pci_address = subject.pci_address};
   std::vector<Fault> ended = inventory.faults;
   std::erase_if(ended, [&](const Fault& fault) {
     return !fault.active || fault.severity == Severity::info ||
-           !subject.covers(fault.device, fault.pci_address);
+           !is_about(mark, fault.device, fault.pci_address);
   });
   std::string text = render_faults_briefly(ended);
   for (const CardIdentity& card : inventory.vanished_devices) {

@@ -5,6 +5,16 @@
 #include "inventory/queries.h"
 
 namespace gpuinv {
+namespace {
+
+// A fault that outlasts a reboot follows its card, which may have another address by now.
+std::string word_to_clear(const Fault& fault) {
+  const bool follows_its_card = fault.kind == FaultKind::test || fault.recurring == true;
+  if (follows_its_card && fault.device && names_a_card(*fault.device)) return *fault.device;
+  return fault.pci_address ? to_string(*fault.pci_address) : "--all";
+}
+
+}  // namespace
 
 std::string describe(const Fault& fault) {
   if (!fault.code) return fault.message;
@@ -29,8 +39,7 @@ Duration burn_in_of(const Fault& fault) {
 
 std::string advice_on(const Fault& fault) {
   const bool urgent = fault.severity == Severity::critical;
-  const std::string clear =
-      fmt::format("`gpuinv clear {}`", fault.pci_address ? to_string(*fault.pci_address) : "--all");
+  const std::string clear = fmt::format("`gpuinv clear {}`", word_to_clear(fault));
   if (fault.kind == FaultKind::test && fault.severity != Severity::info) {
     const Duration burn_in = burn_in_of(fault);
     const std::string test = fmt::format(

@@ -138,6 +138,16 @@ def test_a_card_in_mig_mode_is_missed_unless_it_was_excluded(agent, exclude, cod
     assert check(agent) == codes
 
 
+def test_an_excluded_card_may_fall_off_the_bus(agent):
+    agent.configure(exclude=["3a:00.0"])
+    agent.once()
+    agent.node.change(*GONE)
+    for code in 79, 119:
+        log(agent.node, xid(code))
+        assert check(agent) == []
+        agent.once()
+
+
 def test_every_output_names_a_card_that_has_gone(agent, tmp_path):
     card = agent.inventory()["devices"][2]["id"]
     expected = shutil.copy(agent.folder / "run/inventory.json", tmp_path / "expected.json")
@@ -271,6 +281,18 @@ def test_the_third_hardware_fault_outlasts_a_reboot_until_the_card_is_replaced(a
     agent.once()
     reboot(agent.node)
     assert check(agent) == [] and len(faults(agent, "--serious")) == 3
+
+
+def test_the_advice_clears_a_card_that_was_tried_in_another_slot(agent):
+    _, sound, sick = (device["id"] for device in agent.inventory()["devices"])
+    for _ in range(3):
+        suffer(agent, xid(79))
+    agent.node.change("[gpu1]", f"uuid = {sick}", "[gpu2]", f"uuid = {sound}")
+    assert "Nothing to clear" in agent.gpuinv("clear", "3a:00.0").stdout
+    told = json.loads(agent.gpuinv("check", "--quick", "--json", status=2).stdout)
+    _, *command = told["findings"][0]["advice"].split("`")[1].split()
+    assert "Xid 79" in agent.gpuinv(*command).stdout
+    assert check(agent) == []
 
 
 def test_a_cards_faults_come_along_when_the_machine_around_it_changes(agent):
