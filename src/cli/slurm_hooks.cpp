@@ -100,10 +100,15 @@ class Drainer {
   std::string change(const slurm::NodeState& node) {
     const slurm::HealthAction action = health_action(inventory_, node, flags_.drain_only);
     const std::string verb = flags_.dry_run ? "would set " : "set ";
-    if (action.drain && give_reason(node, *action.drain, action.needs_room)) {
+    const auto drained = [&](const slurm::Drain& drain) {
       has_changed_ = true;
-      return verb + join(keys_for(*action.drain), " ");
-    }
+      withheld_.reset();
+      return verb + join(keys_for(drain), " ");
+    };
+    if (action.drain && give_reason(node, *action.drain, action.needs_room))
+      return drained(*action.drain);
+    if (action.fallback && give_reason(node, *action.fallback, false))
+      return drained(*action.fallback);
     const std::string braked = withheld_ ? "drain_withheld: " + *withheld_ + "; " : "";
     if (action.resumes) {
       if (!flags_.dry_run) cluster_.resume();

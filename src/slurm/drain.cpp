@@ -48,6 +48,12 @@ bool may_be_resumed(const NodeState& node) {
   return !node.awaits_reboot() && (node.is("DRAIN") || has_lost_its_drain(node));
 }
 
+std::optional<Drain> drain_for_what_is_stated(Inventory inventory) {
+  std::erase_if(inventory.findings, [](auto& finding) { return finding.basis == Basis::inferred; });
+  const std::optional<DrainCause> cause = drain_cause(inventory);
+  return cause ? std::optional(Drain{*cause}) : std::nullopt;
+}
+
 }  // namespace
 
 bool Drain::is_for(std::string_view code) const { return contains(split(cause.text, " :"), code); }
@@ -96,7 +102,9 @@ HealthAction health_action(const Inventory& inventory, const NodeState& node, bo
   const std::optional<Drain> ours = our_drain_of(node);
   if (!ours) {
     if (!found || node.is_out_of_service()) return {};
-    return {.drain = Drain{*found}, .needs_room = found->is_inferred};
+    return {.drain = Drain{*found},
+            .needs_room = found->is_inferred,
+            .fallback = drain_for_what_is_stated(inventory)};
   }
   const DrainCause& standing = ours->cause;
   const bool is_plain = ours->state == ServiceState::drained;
@@ -107,7 +115,9 @@ HealthAction health_action(const Inventory& inventory, const NodeState& node, bo
   if (found && is_plain && !outweighs(standing, *found, inventory)) {
     // A driver upgrade drains every node, and those must not all stay out for what is inferred.
     if (standing.is_software && !standing.is_inferred && found->is_inferred) {
-      return {.drain = Drain{*found}, .needs_room = true, .resumes = may_resume};
+      return {.drain = Drain{*found},
+              .needs_room = true,
+              .resumes = may_resume && !drain_for_what_is_stated(inventory)};
     }
     const bool is_news = drains_only ? standing.is_software && !found->is_software
                                      : reason_for(Drain{*found}) != reason_for(*ours);

@@ -122,9 +122,9 @@ class Planner {
   }
 
   Decision begin() const {
+    if (at_.drain.cause.is_software) return wait("the health check ends a software fault's drain");
     const Remedy remedy = remedy_for(at_.inventory);
     if (remedy == Remedy::replace) return call_about_findings("no reboot mends this");
-    if (at_.drain.cause.is_software) return wait("the health check ends a software fault's drain");
     if (verdict_.status == NodeStatus::unknown) return wait(verdict_.summary);
     if (is_critical() && remedy == Remedy::none) return wait("no reboot mends " + verdict_.summary);
     // Any user can leave a process behind, so that is not held against the card.

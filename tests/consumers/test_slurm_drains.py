@@ -106,14 +106,17 @@ def test_the_brake_withholds_loudly_what_is_only_inferred(cluster, machine):
     assert findings_of(third.run("check", "--json", status=2)) == ["too_few_gpus"]
 
 
-def test_a_driver_upgrade_is_no_way_past_the_brake(cluster, machine):
+@pytest.mark.parametrize("config", ["", "expect_gpus: 2"], ids=["afterwards", "all along"])
+def test_a_driver_upgrade_is_no_way_past_the_brake(cluster, machine, config):
     # Slurm resumes no node that it has never heard of.
     cluster.sh("scontrol update NodeName=gpu[002-004] State=DOWN Reason=new")
     cluster.sh("scontrol update NodeName=gpu[002-004] State=RESUME")
     node = machine("h100", *MISMATCH)
-    members = [Member(cluster, node, f"gpu00{n}") for n in range(1, 5)]
-    for member in members:
-        member.run(*HEALTH)
+    members = [Member(cluster, node, f"gpu00{n}", config) for n in range(1, 5)]
+    members[0].run(*HEALTH)
+    for member in members[1:]:
+        member.run("slurm", "prolog", status=1)
+    members[3].run(*HEALTH)
     assert len(cluster.drained()) == 4
     node.change(*MATCH)
     for member in members:

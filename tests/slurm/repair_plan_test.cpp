@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "slurm/repair_records.h"
+
 namespace gpuinv::slurm {
 namespace {
 
@@ -102,6 +104,37 @@ TEST_F(RepairPlan, ACardThatIsDueForReturnNeedsAPersonAtOnce) {
     EXPECT_EQ(next(), "needs_person") << code;
     EXPECT_THAT(text, HasSubstr(code));
   }
+}
+
+TEST_F(RepairPlan, ACardThatHasLeftTheBusIsStillDueForReturn) {
+  find("gpu_fault");
+  at.inventory.findings[0].device = "GPU-1";
+  at.inventory.faults = {
+      {.device = "GPU-1", .severity = Severity::critical, .action = Remedy::replace}};
+  EXPECT_EQ(next(), "needs_person");
+}
+
+TEST_F(RepairPlan, ARecurringFaultThatIsAcceptedDoesNotCondemnTheCardAtItsNextFault) {
+  find("gpu_fault");
+  at.inventory.devices = {{.id = "GPU-1"}};
+  at.inventory.findings[0].device = "GPU-1";
+  Fault fault{.device = "GPU-1", .severity = Severity::critical, .action = Remedy::reset};
+  at.inventory.faults = {fault};
+  fault.action = Remedy::replace;
+  fault.recurring = true;
+  at.inventory.faults.push_back(fault);
+  EXPECT_EQ(next(), "evidence");
+}
+
+TEST_F(RepairPlan, ASoftwareDrainIsLeftToTheHealthCheckAndItsBrake) {
+  at.drain.cause.is_software = true;
+  find("recurring_fault");
+  EXPECT_EQ(next(), "wait");
+}
+
+TEST_F(RepairPlan, ACardThatHasLeftTheBusIsNotTakenForTheOneBeforeIt) {
+  at.inventory.vanished_devices = {{"GPU-1", parse_pci_address("0000:3a:00.0").value()}};
+  EXPECT_EQ(card_named_by(at.drain, at.inventory).id, "GPU-1");
 }
 
 TEST_F(RepairPlan, ANodeThatHasRebootedSinceItsFaultIsNotRebootedAgain) {

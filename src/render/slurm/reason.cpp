@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "health/brake.h"
 #include "health/remedy.h"
 #include "health/verdict.h"
 #include "inventory/queries.h"
@@ -75,9 +74,13 @@ std::optional<DrainCause> drain_cause(const Inventory& inventory) {
   }
   if (groups.size() > 1)
     text += fmt::format(" (+{})", count_of(groups.size() - 1, "other finding"));
-  return DrainCause{.text = std::move(text),
-                    .is_software = first.finding->blame == Blame::software,
-                    .is_inferred = is_only_inferred_to_be_sick(inventory)};
+  const bool is_software = first.finding->blame == Blame::software;
+  // A fault of the software passes, so it is no evidence for a drain that would outlast it.
+  const bool is_inferred = std::ranges::all_of(inventory.findings, [&](const Finding& finding) {
+    return finding.severity != Severity::critical || finding.basis == Basis::inferred ||
+           (finding.blame == Blame::software && !is_software);
+  });
+  return DrainCause{std::move(text), is_software, is_inferred};
 }
 
 OptionalText drain_reason(const Inventory& inventory) {
