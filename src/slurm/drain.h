@@ -44,10 +44,10 @@ bool has_lost_its_drain(const NodeState& node);
 
 // What the health check, the prolog and the epilog do about a verdict.
 struct HealthAction {
-  std::optional<Drain> drain;  // The reason to give the node.
-  bool needs_room = false;     // The drain happens only if the brake allows it.
+  std::optional<Drain> drain;     // The reason to give the node.
+  bool needs_room = false;        // The drain happens only if the brake allows it.
   std::optional<Drain> fallback;  // For a stated software fault, where the brake does not.
-  bool resumes = false;        // Where there is no drain, or the brake withholds it.
+  bool resumes = false;           // Where there is no drain, or the brake withholds it.
 };
 
 // A pure function. With `drains_only` the node is never resumed, and the scan, which may have been

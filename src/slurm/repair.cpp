@@ -94,8 +94,8 @@ class Repairer {
       write(decision.drain);
     }
     try {
-      tools_.records.count_up_to(progress.attempt, progress.attempt > at_.drain.repair.attempt, card_named_by(at_.drain, at_.inventory),
-                                 at_.now);
+      tools_.records.count_up_to(progress.attempt, progress.attempt > at_.drain.repair.attempt,
+                                 card_named_by(at_.drain, at_.inventory), at_.now);
     } catch (const FileError& error) {
       return carry_out(
           call_for_person(at_.drain, fmt::format("its repairs cannot be counted: {}", error.what()),

@@ -111,7 +111,8 @@ int RepairRecords::attempts_on(const RepairedCard& card, Time now) const {
   return static_cast<int>(std::ranges::count_if(recent_attempts(folder_, now), is_on_it));
 }
 
-void RepairRecords::count_up_to(int attempts, bool is_new, const RepairedCard& card, Time now) const {
+void RepairRecords::count_up_to(int attempts, bool is_new, const RepairedCard& card,
+                                Time now) const {
   std::vector<Attempt> all = recent_attempts(folder_, now);
   for (Attempt& attempt : all) {
     // A card that is put in during a repair must not be made to catch up with the old one.
