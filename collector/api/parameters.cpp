@@ -83,13 +83,14 @@ Choice<std::string> Parameters::choice(const std::string& name, Commas commas) {
   Choice<std::string> choice;
   const std::string list = text(name).value_or("");
   add_items(choice, list, false, commas);
-  if (commas == Commas::may_be_in_a_name && choice.wanted.size() > 1) choice.wanted.push_back(list);
+  const bool may_be_one_name = commas == Commas::may_be_in_a_name && choice.wanted.size() > 1;
   if (!list.empty() && choice.empty()) choice.wanted = {list};
   add_items(choice, text(name + '!').value_or(""), true, commas);
   if (commas != Commas::may_be_in_a_host_list &&
       choice.wanted.size() + choice.unwanted.size() > kLongestList) {
     throw BadParameter(name, fmt::format("has more than the limit of {} values", kLongestList));
   }
+  if (may_be_one_name) choice.wanted.push_back(list);
   return choice;
 }
 

@@ -152,6 +152,13 @@ def test_every_label_can_be_filtered(collector, scan):
     assert collector.hostnames(label="key256=x") == []
 
 
+@pytest.mark.parametrize("name", ["label", "name", "driver_version"])
+def test_a_filter_takes_256_values(collector, name):
+    values = [f"rack={number}" if name == "label" else f"5{number}" for number in range(257)]
+    assert collector.hostnames(**{name: ",".join(values[:256])}) == []
+    collector.request("GET", f"/api/v1/nodes?{name}={','.join(values)}", status=400)
+
+
 def test_a_body_of_the_largest_size_is_taken(collector, scan):
     text = json.dumps(scan("h100")).ljust(16 * MIB)
     assert collector.post(text) == "stored"
