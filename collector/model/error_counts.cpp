@@ -60,7 +60,10 @@ std::vector<CardErrors> errors_in(const Inventory& inventory) {
 
 bool points_to_errors(std::string_view pointer) {
   const std::size_t key = pointer.rfind('/') + 1;
-  return pointer.substr(0, key).ends_with("/counters/") || names_errors(pointer.substr(key));
+  const std::string_view owner = pointer.substr(0, key);
+  // These have the names of the counts, but go on changing long after an error.
+  if (owner.ends_with("/errors_per_minute/") || owner.ends_with("/rises/")) return false;
+  return owner.ends_with("/counters/") || names_errors(pointer.substr(key));
 }
 
 void keep_highest(ErrorCounts& highest, const ErrorCounts& read) {

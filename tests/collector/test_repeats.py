@@ -79,6 +79,18 @@ def test_an_agent_sends_what_has_moved_and_writes_nothing(collector, relay, agen
     assert collector.get("nodes", "gpu017", "inventories", old["id"]) == last_healthy
 
 
+@on_sqlite
+def test_a_count_that_has_risen_takes_one_whole_report(collector, relay, agent):
+    errors = "nvml.TotalEccErrors.0 = {}"
+    forms_of_scan(agent, relay, 1)
+    assert forms_of_scan(agent, relay, 1, "[gpu0]", errors.format(2)) == ["gzip"]  # A first rate.
+    assert forms_of_scan(agent, relay, 2, "[gpu0]", errors.format(3)) == ["repeat", "gzip"]
+    card = agent.inventory()["devices"][0]
+    counts = collector.get("devices", card["id"], "rma")["error_counts"]
+    assert counts["corrected_errors"]["value"] == 3
+    assert forms_of_scan(agent, relay, 1) == ["repeat"]
+
+
 def test_where_the_base_is_unknown_the_whole_report_follows_at_once(collector, relay, agent):
     collector.request("DELETE", "/api/v1/nodes/gpu017?purge=true")
     assert forms_of_scan(agent, relay, 2) == ["repeat", "gzip"]
@@ -110,6 +122,16 @@ def test_a_repeat_is_taken_once_and_outlasts_a_restart(collector, scan):
     assert collector.post(third) == "duplicate"
     assert collector.get("nodes", "gpu001") == third
     assert sender.post(collector, later(first, -5)) == "late"
+
+
+@on_sqlite
+def test_a_rate_of_errors_is_a_mere_reading(collector, node):
+    """It goes on falling for many scans after one error."""
+    report = node.report()
+    report["devices"][0]["readings"] = {"errors_per_minute": {"pcie_replays": 0.1}}
+    base = {"Gpuinv-Base": collector.send(report).headers["Gpuinv-Base"]}
+    moved = {"/report_id": "next", "/devices/0/readings/errors_per_minute/pcie_replays": 0.09}
+    assert collector.send(moved, headers=base).json["outcome"] == "unchanged"
 
 
 def test_a_silent_or_retired_node_comes_back_as_with_whole_reports(start, scan):
