@@ -206,7 +206,7 @@ void rebuild_node(const Transaction& transaction, NodeId id) {
   NodeRecord node = load_node(transaction.database, id);
   Timeline timeline(transaction, id);
   timeline.refold(0);
-  save_error_counts(transaction.database, id, {});
+  save_error_counts(transaction.database, id, {}, {});
   publish(transaction, node, timeline);
 }
 

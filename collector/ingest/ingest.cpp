@@ -46,9 +46,9 @@ class Intake {
     const bool is_current = outcome == Outcome::stored || outcome == Outcome::unchanged;
     if (is_current) take_details(node_, report_, timeline_.state(), transaction_.now());
     if (outcome != Outcome::name_clash) {
-      save_error_counts(database_, node_.id, report_.errors);
+      save_error_counts(database_, node_.id, report_.errors, moment_);
       save_faults(database_, node_.id, report_.faults, moment_);
-      save_tests(database_, node_.id, report_.tests, moment_);
+      save_tests(database_, node_.id, report_.tests, moment_, report_time_.collected_at);
     }
     const bool is_undisputed =
         publish(transaction_, node_, timeline_, is_current ? &report_.seen : nullptr);

@@ -111,15 +111,13 @@ CardIds derive_node_again(const Transaction& transaction, NodeId node) {
   Database& database = transaction.database;
   load_node(database, node);  // This adds its last heartbeat to its last entry.
   ClearedCards cleared;
-  std::vector<CardErrors> errors;
-  std::vector<std::pair<std::vector<ListedFault>, Moment>> faults;
+  std::vector<std::tuple<Moment, std::vector<CardErrors>, std::vector<ListedFault>>> reports;
   for (const Entry& entry : entries_from(database, node, 0)) {
     auto seen =
         entry.kind == EntryKind::report ? load_observation(database, entry.id) : std::nullopt;
     if (!seen) continue;
     if (const auto inventory = load_inventory(database, entry.id)) {
-      keep_highest(errors, errors_in(*inventory));
-      faults.emplace_back(all_faults_in(*inventory), entry.last);
+      reports.emplace_back(entry.last, errors_in(*inventory), all_faults_in(*inventory));
       complete_observation(*seen, *inventory);
     }
     cleared.note(entry, *seen);
@@ -127,8 +125,10 @@ CardIds derive_node_again(const Transaction& transaction, NodeId node) {
   }
   Timeline timeline(transaction, node);
   timeline.refold(0);
-  save_error_counts(database, node, errors);
-  for (const auto& [listed, report] : faults) save_faults(database, node, listed, report);
+  for (const auto& [moment, errors, faults] : reports) {
+    save_error_counts(database, node, errors, moment);
+    save_faults(database, node, faults, moment);
+  }
   return timeline.touched;
 }
 

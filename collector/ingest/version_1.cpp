@@ -101,7 +101,7 @@ class Replay {
     Timeline timeline(transaction, node.id);
     timeline.append(entry, &report.seen);
     attach_report(database_, id, report);
-    save_error_counts(database_, node.id, report.errors);
+    save_error_counts(database_, node.id, report.errors, entry.first);
     take_details(node, report, timeline.state(), since);
     publish(transaction, node, timeline, &report.seen);
   }

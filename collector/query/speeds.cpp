@@ -73,9 +73,10 @@ bool SpeedComparison::is_missing_from(const Fleet& fleet) const {
   for (const auto& [id, findings] : slow_cards) {
     const SharedNode node = fleet.find(id);
     if (!node) continue;
+    const bool is_warned = contains(node->snapshot->findings, kSlowerThanPeers.code);
     for (const StoredFinding& finding : findings) {
       const auto* card = find_by(node->devices(), &DeviceSummary::id, finding.device);
-      if (card != nullptr && card->state == State::ok) return true;
+      if (card != nullptr && (card->state == State::ok || !is_warned)) return true;
     }
   }
   return false;

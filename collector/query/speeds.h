@@ -14,7 +14,7 @@ struct SpeedComparison {
   // recovered has an empty list.
   std::map<NodeId, std::vector<StoredFinding>> slow_cards;
 
-  // Whether the fleet shows one of them as ok, because the card or its node has come back.
+  // Whether one of them lacks its warning, because the card or its node has come back.
   bool is_missing_from(const Fleet& fleet) const;
 };
 

@@ -22,7 +22,7 @@ std::vector<CardTest> select_tests(Database& database, const Conditions& where) 
 }  // namespace
 
 void save_tests(Database& database, NodeId node, const std::vector<CardTest>& tests,
-                const Moment& report) {
+                const Moment& report, const std::string& collected_at) {
   for (const CardTest& one : tests) {
     const std::string ended = one.test.time.value_or("");
     const auto card = std::tie(one.device, node);
@@ -30,7 +30,9 @@ void save_tests(Database& database, NodeId node, const std::vector<CardTest>& te
                      ended) != 0)
       continue;
     const std::string conditions = hash_text(pack(LastTest{.conditions = one.test.conditions}));
-    const Timestamp time = std::min(parse_stamp(ended).value_or(report.at), report.at);
+    const Timestamp clock = parse_stamp(collected_at).value_or(report.at);
+    const Timestamp age = clock - parse_stamp(ended).value_or(clock);
+    const Timestamp time = report.at - std::max<Timestamp>(age, 0);
     const std::string packed = pack(one.test);
     database.insert("tests", "device, node_id, ended, tested_at, conditions, is_latest, packed",
                     card, ended, time, conditions, true, Blob{packed});

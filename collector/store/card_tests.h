@@ -18,9 +18,10 @@ struct CardTest {
   Timestamp tested_at = 0;
 };
 
-// Adds those that are new.
+// Adds those that are new. Each is dated by how long it was before the report's `collected_at`, so
+// that the error of the node's clock cancels out.
 void save_tests(Database& database, NodeId node, const std::vector<CardTest>& tests,
-                const Moment& report);
+                const Moment& report, const std::string& collected_at);
 
 std::int64_t last_test_id(Database& database);
 

@@ -9,6 +9,7 @@
 #include "collector/store/matching.h"
 #include "collector/store/records.h"
 #include "inventory/document.h"
+#include "inventory/moving.h"
 #include "net/gzip.h"
 
 namespace gpuinv::collector {
@@ -164,9 +165,12 @@ bool prune_bodies(Database& database, Timestamp before) {
   return !entries.empty();
 }
 
-std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry) {
+std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry,
+                                               const OptionalText& moved) {
   try {
-    return decode_inventory(parse_json(gunzip(gzipped)));
+    Json json = parse_json(gunzip(gzipped));
+    if (moved) set_values(json, parse_json(gunzip(*moved)));
+    return decode_inventory(json);
   } catch (const Error& error) {
     spdlog::warn("inventory {} is damaged: {}", entry, error.what());
     return std::nullopt;
@@ -175,7 +179,8 @@ std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId
 
 std::optional<Inventory> load_inventory(Database& database, EntryId entry) {
   const OptionalText body = load_attachment(database, entry, Attachment::body);
-  return body ? read_stored_inventory(*body, entry) : std::nullopt;
+  const OptionalText moved = load_attachment(database, entry, Attachment::moved_values);
+  return body ? read_stored_inventory(*body, entry, moved) : std::nullopt;
 }
 
 std::optional<StoredReport> load_stored_report(Database& database, const Entry& entry) {

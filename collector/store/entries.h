@@ -55,8 +55,10 @@ Listing<Entry> list_bodies(Database& database, NodeId node, Window window);
 bool prune_bodies(Database& database, Timestamp before);
 
 // None where it is damaged.
-std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry);
-// The entry's report as it was posted. Nothing if it is damaged or has expired.
+std::optional<Inventory> read_stored_inventory(std::string_view gzipped, EntryId entry,
+                                               const OptionalText& moved = {});
+// The entry's report with its moved values, among which 0.2.0 kept the error counts that had risen.
+// Nothing if it is damaged or has expired.
 std::optional<Inventory> load_inventory(Database& database, EntryId entry);
 
 // An entry's last whole report, and what its last heartbeat has moved since. Both are gzipped.

@@ -41,11 +41,21 @@ std::optional<std::vector<CardErrors>> load_error_counts(Database& database, Nod
                                          std::to_string(node));
 }
 
+// A node may know a card that has fallen off the bus only by its address.
+std::vector<CardErrors> under_known_ids(Database& database, NodeId node,
+                                        std::vector<CardErrors> read, const Moment& report) {
+  if (std::ranges::none_of(read, is_made_from_address, &CardErrors::id)) return read;
+  const TimelineState state = state_at(database, node, report.at);
+  for (CardErrors& card : read) card.id = known_id_of(state, card.id).value_or(card.id);
+  return read;
+}
+
 std::vector<CardErrors> count_errors_again(Database& database, NodeId node) {
   std::vector<CardErrors> highest;
   for (const Entry& entry : entries_from(database, node, 0)) {
     const auto inventory = load_inventory(database, entry.id);
-    if (inventory) keep_highest(highest, errors_in(*inventory));
+    if (!inventory) continue;
+    keep_highest(highest, under_known_ids(database, node, errors_in(*inventory), entry.last));
   }
   return highest;
 }
@@ -194,11 +204,12 @@ std::int64_t last_revision(Database& database) {
   return database.run("SELECT max(revision) FROM nodes");
 }
 
-void save_error_counts(Database& database, NodeId node, const std::vector<CardErrors>& read) {
+void save_error_counts(Database& database, NodeId node, const std::vector<CardErrors>& read,
+                       const Moment& report) {
   auto highest = load_error_counts(database, node);
   if (highest && read.empty()) return;
   if (!highest) highest = count_errors_again(database, node);
-  keep_highest(*highest, read);
+  keep_highest(*highest, under_known_ids(database, node, read, report));
   database.run(
       "INSERT INTO error_counts VALUES (?1, ?2) ON CONFLICT (node_id) DO UPDATE SET packed = ?2",
       node, Blob{pack(*highest)});

@@ -57,9 +57,10 @@ std::vector<NodeRecord> select_node_records(Database& database, const Conditions
 std::vector<NodeId> nodes_saved_since(Database& database, std::int64_t& revision);
 std::int64_t last_revision(Database& database);
 
-// Keeps the counts that are higher than any before. If the node's row is damaged, it is made again
-// from the reports that are still stored.
-void save_error_counts(Database& database, NodeId node, const std::vector<CardErrors>& read);
+// Keeps the counts that are higher than any before, under the cards that the timeline knew at the
+// time. If the node's row is damaged, it is made again from the reports that are still stored.
+void save_error_counts(Database& database, NodeId node, const std::vector<CardErrors>& read,
+                       const Moment& report);
 // The highest counts that this node has read of the card. Throws DatabaseError if they are damaged.
 ErrorCounts highest_counts(Database& database, NodeId node, const CardLabel& card);
 

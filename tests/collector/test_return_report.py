@@ -119,6 +119,18 @@ def test_a_count_that_rises_while_nothing_else_changes_is_kept(collector, scan, 
     assert collector.get("devices", card["id"], "rma")["error_counts"][name]["value"] == 77
 
 
+def test_a_count_is_the_cards_although_the_node_knows_only_the_address(timed, node, tell, clock):
+    tell(node)
+    clock.advance(60)
+    report = node.report()
+    lost = report["devices"][0]
+    lost |= {"id": "pci-0000:01:00.0", "uuid": None, "serial": None}
+    lost |= {"state": "unavailable", "presence": "lost", "readings": {"pcie_fatal_errors": 3}}
+    timed.post(report)
+    counts = timed.get("devices", Card(1).serial, "rma")["error_counts"]
+    assert {name: count["value"] for name, count in counts.items()} == {"pcie_fatal_errors": 3}
+
+
 def test_it_has_the_chassis_and_the_driver_in_which_the_card_failed(timed, node, tell, clock):
     card = node.slots[0]
     node.fields = {"dmi": {"product": "XE9680", "serial": "CH47"}}

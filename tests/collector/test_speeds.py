@@ -157,3 +157,26 @@ def test_a_known_slow_card_does_not_hide_that_its_node_is_unknown(timed, slow, t
     slow.is_paused = True
     tell(slow)
     assert timed.hostnames(state="unknown", attention="true") == ["gpu0"]
+
+
+@on_sqlite
+def test_a_card_that_is_back_with_another_warning_is_still_slow(timed, slow, tell):
+    timed.request("DELETE", "/api/v1/nodes/gpu0")
+    slow.clock.advance(60)
+    report = slow.report()
+    for device in report["devices"]:
+        device["state"] = "degraded"
+    timed.post(report)
+    eventually(lambda: slow_nodes(timed))
+
+
+@on_sqlite
+def test_a_better_test_counts_although_the_nodes_clock_was_set_back(timed, clock, slow):
+    clock.advance(600)
+    slow.clock_error = -7200
+    for card in slow.slots:
+        card.last_test = speed_test(clock.now + slow.clock_error - 30)
+    timed.send(slow.report(), headers={"Gpuinv-Waited-Ms": "0"})
+    latest, _ = timed.get("devices", slow.slots[0].id)["speeds"]
+    assert (latest["tested_at"], latest["slow"]) == (stamp(clock.now - 30), False)
+    eventually(lambda: slow_nodes(timed) == [])

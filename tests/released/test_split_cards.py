@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import json
 import sqlite3
 
 import pytest
@@ -92,3 +93,19 @@ def test_cards_become_one_without_the_inventories_too(upgraded):
     collector = upgraded("DELETE FROM bodies; UPDATE entries SET has_body = 0")
     assert column(collector.get("devices", SWAPPED)["incidents"], "id") == [7, 5]
     assert MISSING in column(collector.items("incidents", open="true"), "serial")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "INSERT INTO moved_values VALUES (7, x'{}')",
+        """INSERT INTO pulses SELECT 1, node_id, 'mark', id, 'next', last_at, '', last_at, last_rank,
+            last_uptime, 0, x'{}' FROM entries WHERE id = 13""",
+    ],
+    ids=["earlier", "latest"],
+)
+def test_an_error_count_that_came_in_a_repeat_is_kept(upgraded, statement):
+    moved = json.dumps({"/report_id": "next", "/devices/0/readings/corrected_errors": 77})
+    collector = upgraded(statement.format(gzip.compress(moved.encode()).hex()))
+    counts = collector.get("devices", "1650861644375", "rma")["error_counts"]
+    assert counts["corrected_errors"]["value"] == 77
