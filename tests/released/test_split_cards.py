@@ -99,8 +99,8 @@ def test_cards_become_one_without_the_inventories_too(upgraded):
     "statement",
     [
         "INSERT INTO moved_values VALUES (7, x'{}')",
-        """INSERT INTO pulses SELECT 1, node_id, 'mark', id, 'next', last_at, '', last_at, last_rank,
-            last_uptime, 0, x'{}' FROM entries WHERE id = 13""",
+        """INSERT INTO pulses SELECT 1, node_id, 'mark', id, 'next', last_at, '', last_at,
+            last_rank, last_uptime, 0, x'{}' FROM entries WHERE id = 13""",
     ],
     ids=["earlier", "latest"],
 )
