@@ -33,11 +33,14 @@ VisibleList narrow(const VisibleList& all, const char* variable, bool takes_posi
   return kept;
 }
 
-VisibleList answering_units(const Inventory& inventory, const OptionalText& vendor) {
+bool is_in_kfd(const Device& device) { return device.amd && device.amd->kfd_node; }
+
+// ROCm numbers all that KFD lists, also a GPU that sleeps or has stopped answering.
+VisibleList numbered_units(const Inventory& inventory, const OptionalText& vendor) {
   VisibleList units;
   for (const Device& device : inventory.devices) {
     if (device.vendor != vendor || device.type != DeviceType::gpu ||
-        device.presence != Presence::answering)
+        (device.presence != Presence::answering && !is_in_kfd(device)))
       continue;
     for (const Unit& unit : units_of(device)) units.push_back(unit);
   }
@@ -46,15 +49,20 @@ VisibleList answering_units(const Inventory& inventory, const OptionalText& vend
 
 bool cuda_counts_by_address() { return environment_variable("CUDA_DEVICE_ORDER") == "PCI_BUS_ID"; }
 
-VisibleList visible_to_cuda(VisibleList units) {
+VisibleList visible_to_cuda(const Inventory& inventory, VisibleList units) {
   const bool by_address = cuda_counts_by_address();
   const auto ordinal = [](const Unit& unit) {
     return unit.device->cuda ? unit.device->cuda->ordinal : std::nullopt;
   };
-  if (!by_address) std::ranges::stable_sort(units, {}, ordinal);
+  const auto is_left_out = [&](const Unit& unit) {
+    return !unit.device->cuda && probe_is_ok(inventory, kCudaProbe);
+  };
+  std::ranges::stable_sort(units, {}, [&](const Unit& unit) {
+    return std::pair(is_left_out(unit), by_address ? std::nullopt : ordinal(unit));
+  });
   // Under MIG, or without CUDA's answer, nothing tells which of several devices a position means.
   const bool numbered = std::ranges::all_of(units, [&](const Unit& unit) {
-    return unit.partition == nullptr && (by_address || ordinal(unit) || units.size() == 1);
+    return unit.partition == nullptr && (by_address || ordinal(unit) || is_left_out(unit) || units.size() == 1);
   });
   return narrow(units, "CUDA_VISIBLE_DEVICES", numbered);
 }
@@ -62,7 +70,7 @@ VisibleList visible_to_cuda(VisibleList units) {
 // HIP and OpenCL number what ROCr has left them.
 VisibleList visible_to_rocm(VisibleList units) {
   std::ranges::stable_sort(units, {}, [](const Unit& unit) {
-    return unit.device->amd ? unit.device->amd->kfd_node : std::nullopt;
+    return std::pair(!is_in_kfd(*unit.device), driver_position(*unit.device));
   });
   const char* rocr = std::getenv("ROCR_VISIBLE_DEVICES");
   units = narrow(units, "ROCR_VISIBLE_DEVICES");
@@ -80,9 +88,9 @@ VisibleList visible_to_rocm(VisibleList units) {
 
 bool is_visible(const Inventory& inventory, const Unit& unit) {
   const Device& device = *unit.device;
-  const VisibleList units = answering_units(inventory, device.vendor);
+  const VisibleList units = numbered_units(inventory, device.vendor);
   if (device.type != DeviceType::gpu) return true;
-  if (device.vendor == "nvidia") return contains(visible_to_cuda(units), unit);
+  if (device.vendor == "nvidia") return contains(visible_to_cuda(inventory, units), unit);
   if (device.vendor == "amd") return contains(visible_to_rocm(units), unit);
   return std::ranges::all_of(vendor_of(device).visibility_variables, [&](std::string_view name) {
     const std::string variable(name);

@@ -78,3 +78,25 @@ def test_without_a_candidate(machine, name, flags, visible, cause):
     variables = {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible}
     result = machine(name).run("best", "--id", *flags, env=variables, status=1)
     assert result.stdout == "" and cause in result.stderr
+
+
+OLD_RADEON = ["ids = 1002:67df", "kfd = unlisted", "sysfs.product_number = -"]
+
+
+@pytest.mark.parametrize(
+    "changes, visible, position",
+    [
+        (["[gpus]", "power = suspended"], None, 0),
+        (["[gpu0]", "power = suspended"], "1", 1),
+        (["[gpu0]", "config = ff"], "1", 1),
+        (["[gpu3]", *OLD_RADEON], "1", 1),
+    ],
+)
+def test_rocm_numbers_what_kfd_lists(machine, changes, visible, position):
+    variables = {} if visible is None else {"ROCR_VISIBLE_DEVICES": visible}
+    assert best_position(machine("mi210x4", *changes), **variables) == position
+
+
+def test_a_gpu_that_cuda_leaves_out_takes_no_number(machine):
+    node = machine("mixed", "[gpu1]", "cuda = unlisted")
+    assert best_position(node, CUDA_VISIBLE_DEVICES="1") == 2
