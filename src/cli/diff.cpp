@@ -1,5 +1,6 @@
 #include "inventory/diff.h"
 
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "inventory/codec.h"
@@ -13,7 +14,11 @@ Action declare_diff(CLI::App& command) {
   command.add_option("NEW", files->second, "The later one")->required();
   return [files](Session& session) {
     const auto read = [&](const Path& file) {
-      return session.filtered(read_unjudged(file)).inventory;
+      constexpr std::size_t kMostCards = 1024;  // Pairing them grows with the square.
+      Inventory inventory = session.filtered(read_unjudged(file)).inventory;
+      if (std::max(inventory.devices.size(), inventory.adapters.size()) > kMostCards)
+        throw Error("{}: a node has at most {} devices or adapters", input_name(file), kMostCards);
+      return inventory;
     };
     const Inventory before = read(files->first);
     const std::vector<Change> changes = diff(before, read(files->second));

@@ -58,3 +58,15 @@ def test_for_people_and_from_a_pipe(machine):
     assert text.startswith("0000:00:06.0: replaced NVIDIA H100") and "serial 42" in text
     assert gpuinv("diff", before, before).stdout == ""
     assert "missing.json" in gpuinv("diff", before, "missing.json", status=2).stderr
+
+
+@pytest.mark.parametrize("name, parts", [("h100", "devices"), ("rails", "adapters")])
+def test_more_cards_than_any_node_has_are_refused(machine, tmp_path, name, parts):
+    node = machine(name)
+    inventory = node.inventory()
+    kept = {"id", "type", "state", "name"}
+    card = {key: value for key, value in inventory[parts][0].items() if key in kept}
+    inventory[parts] = [card | {"id": f"card-{number}"} for number in range(1025)]
+    (tmp_path / "large.json").write_text(json.dumps(inventory))
+    refusal = gpuinv("diff", node.save(), tmp_path / "large.json", status=2).stderr
+    assert "large.json" in refusal and "at most 1024" in refusal
