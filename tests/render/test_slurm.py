@@ -311,3 +311,11 @@ def test_a_pause_gives_no_gpu_another_type(machine, tmp_path, name):
     node.run("slurm", "node", *config)
     node.run("pause", "--timeout", "1ms", *config, status=None)  # Other tests have probes too.
     assert "its name is not known" in node.run("slurm", "node", *config, status=1).stderr
+
+
+def test_autodetect_is_refused_where_it_could_take_a_card_without_instances(machine):
+    """Slurm's NVML plugin lists such a card as a whole one, on which no job can run."""
+    node = machine("mig", "[gpu1]", "mig = on", "[gpu2]", "address = 0000:c7:00.0", "numa = 1")
+    assert "would give jobs 0000:87:00.0" in node.run("slurm", "gres", status=1).stderr
+    node.change("[gpu2]", "mig = 3g.20gb")
+    assert "AutoDetect=nvml" in node.run("slurm", "gres").stdout

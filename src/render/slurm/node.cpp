@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/find.h"
 #include "base/text.h"
+#include "health/offer.h"
 #include "inventory/queries.h"
 #include "inventory/vendors.h"
 #include "render/slurm/gpus.h"
@@ -139,7 +140,12 @@ void require_detectable_types(const SlurmGpuList& gpus) {
 // AutoDetect fills each Type's count from all that NVML lists, and knows nothing of what we leave
 // out.
 void require_none_left_out(const Inventory& inventory, const SlurmGpuList& gpus) {
-  for (const SlurmGpu& other : slurm_gpus_at_hand(inventory, {})) {
+  SlurmGpuList detected = slurm_gpus_at_hand(inventory, {});
+  for (const Device& device : inventory.devices) {
+    // It takes a GPU in MIG mode that has no instance for a whole one.
+    if (units_of(device).empty()) detected.push_back({&device});
+  }
+  for (const SlurmGpu& other : detected) {
     if (find_by(gpus, &SlurmGpu::device, other.device) != nullptr) continue;
     for (const SlurmGpu& gpu : gpus) {
       if (!is_detected_as(other, gpu.type)) continue;
