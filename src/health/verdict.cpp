@@ -21,6 +21,7 @@ std::vector<const Device*> gpus_for_jobs(const Inventory& inventory) {
 // Why the GPUs' health is not known, as during a pause. A GPU left asleep is no such reason.
 OptionalText why_unknown(const Inventory& inventory) {
   if (auto cause = why_broken(inventory, kPciProbe)) return cause;
+  if (auto cause = why_list_is_partial(inventory); cause && !is_dump(inventory)) return cause;
   if (const Probe* cut_short = find_by(inventory.probes, &Probe::status, ProbeStatus::unfinished)) {
     return describe(*cut_short);
   }

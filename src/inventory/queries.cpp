@@ -19,6 +19,23 @@ std::optional<std::int64_t> sum_of(std::optional<int> first, std::optional<int> 
   return first && second ? std::optional(std::int64_t{*first} + *second) : std::nullopt;
 }
 
+// The GPU of a Jetson, or under WSL, is not on the bus, so only its driver shows that it is there.
+// NVML also fails where the last card has left the bus, and so not every failure counts.
+OptionalText why_unseen_off_the_bus(const Inventory& inventory) {
+  const Manager& manager = *vendor_with_driver("nvidia").manager;
+  const Probe* probe = find_probe(inventory, manager.probe);
+  const bool may_have_one = inventory.node.wsl == true || inventory.node.architecture == "aarch64";
+  const auto is_shown = [](const Device& device) {
+    return device.type == DeviceType::gpu && (device.pci || device.nvidia);
+  };
+  if (probe == nullptr || !may_have_one || std::ranges::any_of(inventory.devices, is_shown))
+    return std::nullopt;
+  const bool is_silent = probe->status == ProbeStatus::failed
+                             ? probe->error_code == manager.explained_code
+                             : has_broken(*probe) || probe->detail == kPausedDetail;
+  return is_silent ? OptionalText(describe(*probe)) : std::nullopt;
+}
+
 }  // namespace
 
 const Device* find_device(const Inventory& inventory, std::string_view id) {
@@ -97,10 +114,15 @@ bool is_display_class(const Device& device) {
 }
 
 bool is_integrated_beside_cards(const Inventory& inventory, const Device& device) {
+  const auto is_a_card = [](const Device& other) {
+    return other.type == DeviceType::gpu && other.pci && other.integrated != true;
+  };
+  const auto misses_a_card = [&](const Finding& finding) {
+    return finding.code.text == "device_missing" && finding.device && finding.device != device.id;
+  };
   return device.integrated == true && !vendor_of(device).integrated_is_for_jobs &&
-         std::ranges::any_of(inventory.devices, [](const Device& other) {
-           return other.type == DeviceType::gpu && other.pci && other.integrated != true;
-         });
+         (std::ranges::any_of(inventory.devices, is_a_card) ||
+          std::ranges::any_of(inventory.findings, misses_a_card));
 }
 
 bool may_have_narrowed_to_rest(const Device& device) {
@@ -266,8 +288,8 @@ OptionalText why_list_is_partial(const Inventory& inventory) {
   if (const auto cause = why_broken(inventory, kPciProbe))
     return "the PCI bus could not be read: " + *cause;
   const Probe* driver = find_probe(inventory, kNvmlProbe);
-  return driver != nullptr && find_probe(inventory, kPciProbe) == nullptr ? driver->detail
-                                                                          : std::nullopt;
+  if (driver != nullptr && find_probe(inventory, kPciProbe) == nullptr) return driver->detail;
+  return why_unseen_off_the_bus(inventory);
 }
 
 OptionalText why_blind(const Inventory& inventory) {

@@ -134,7 +134,11 @@ class CondorChoice {
       gpus_.offered.push_back({index, OptionalText(), opencl_ad(*shown.second, settings_.extra)});
     }
     const Probe* probe = find_probe(inventory_, kOpenClProbe);
-    if (views.empty() && probe != nullptr && has_broken(*probe))
+    if (!gpus_.offered.empty() || probe == nullptr) return;
+    const bool has_gpu = std::ranges::any_of(inventory_.devices, [&](const Device& device) {
+      return device.type == DeviceType::gpu && !why_passed_over(inventory_, device);
+    });
+    if (has_broken(*probe) || (has_gpu && probe->status == ProbeStatus::skipped))
       fill(gpus_.why_blind, describe(*probe));
   }
 
