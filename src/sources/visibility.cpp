@@ -62,7 +62,8 @@ VisibleList visible_to_cuda(const Inventory& inventory, VisibleList units) {
   });
   // Under MIG, or without CUDA's answer, nothing tells which of several devices a position means.
   const bool numbered = std::ranges::all_of(units, [&](const Unit& unit) {
-    return unit.partition == nullptr && (by_address || ordinal(unit) || is_left_out(unit) || units.size() == 1);
+    return unit.partition == nullptr &&
+           (by_address || ordinal(unit) || is_left_out(unit) || units.size() == 1);
   });
   return narrow(units, "CUDA_VISIBLE_DEVICES", numbered);
 }
