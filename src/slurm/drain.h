@@ -46,7 +46,7 @@ bool has_lost_its_drain(const NodeState& node);
 struct HealthAction {
   std::optional<Drain> drain;     // The reason to give the node.
   bool needs_room = false;        // The drain happens only if the brake allows it.
-  std::optional<Drain> fallback;  // For a stated software fault, where the brake does not.
+  std::optional<Drain> fallback;  // If the brake withholds it: the drain for a software fault.
   bool resumes = false;           // Where there is no drain, or the brake withholds it.
 };
 

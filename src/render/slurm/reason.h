@@ -9,7 +9,7 @@ namespace gpuinv {
 struct DrainCause {
   std::string text;  // Its first 20 columns, which `sinfo -R` shows, have the GPU and the code.
   bool is_software = false;  // Software is to blame for all the findings.
-  bool is_inferred = false;  // None of them is stated, but for the software's beside others.
+  bool is_inferred = false;  // The brake counts it.
 
   bool operator==(const DrainCause&) const = default;
 };

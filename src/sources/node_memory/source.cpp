@@ -51,8 +51,9 @@ bool is_overtaken(const LoggedFault& logged, const NodeMemory& memory, const Inv
   if (device == nullptr) {
     if (fault.device && find_device(inventory, *fault.device) != nullptr)
       return false;  // It has no address.
-    const bool was_removed =
-        find_by(memory.removed, &CardIdentity::pci_address, fault.pci_address) != nullptr;
+    // An adapter is also taken off the list when its driver fails, which is what its fault tells.
+    const bool was_removed = !fault.component && find_by(memory.removed, &CardIdentity::pci_address,
+                                                         fault.pci_address) != nullptr;
     return fault.boot_id != memory.log.boot_id ||
            (card == nullptr && (fault.device || was_removed));
   }
