@@ -154,7 +154,9 @@ void compare(const Adapter& was, const Adapter& is, bool same_card, ChangeList& 
   }
   changes.watch(ChangeKind::adapter_renamed, is, "name", was.name, is.name);
   for (const AdapterPort& port : is.ports) {
-    if (const AdapterPort* before = find_by(was.ports, &AdapterPort::port, port.port)) {
+    const AdapterPort* before = find_by(was.ports, &AdapterPort::port, port.port);
+    // A file may repeat a number, and then only the first counts.
+    if (before != nullptr && &port == find_by(is.ports, &AdapterPort::port, port.port)) {
       changes.watch(ChangeKind::port_changed, is, fmt::format("port {}", port.port),
                     condition_of(*before), condition_of(port));
     }
