@@ -1,5 +1,7 @@
 #include "agent/kubernetes/news.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "health/brake.h"
 #include "health/remedy.h"
@@ -23,6 +25,17 @@ std::string reason_for(const Inventory& inventory, NodeStatus status) {
   if (status == NodeStatus::ok) return "GpusAreHealthy";
   if (status == NodeStatus::unknown) return "GpusCannotBeAsked";
   return camel_case(group_findings(inventory, inventory.findings).at(0).finding->code.text);
+}
+
+// A stated fault taints a node without the brake. Where that asks for no remedy, as in a driver
+// upgrade, what is inferred beside it must not ask for one either.
+Remedy remedy_wanted(const Inventory& inventory) {
+  const auto asks = [&](const Finding& finding) {
+    return finding.basis != Basis::inferred && remedy_for(finding, inventory) != Remedy::none;
+  };
+  const bool may_ask =
+      is_only_inferred_to_be_sick(inventory) || std::ranges::any_of(inventory.findings, asks);
+  return may_ask ? remedy_for(inventory) : Remedy::none;
 }
 
 // The cluster forgets an Event after an hour, so an older fault would come back with each restart.
@@ -73,7 +86,7 @@ News news_of(const Document& document, const Config& config) {
           .reason = reason_for(inventory, verdict.status),
           .message = verdict.summary,
           .faults = recent_faults(inventory),
-          .remedy = remedy_for(inventory),
+          .remedy = remedy_wanted(inventory),
           .is_inferred = is_only_inferred_to_be_sick(inventory),
           .taint_at_most = config.kubernetes.taint_at_most,
           .service_file = {config.agent.state_dir, config.agent.run_dir}};

@@ -196,5 +196,7 @@ def test_without_the_brake_only_a_stated_fault_asks_for_a_remedy(in_pod, api):
 
     agent.configure(expect_gpus=16)
     assert conditions() == [("False", "TooFewGpus"), ("False", "DrainWithheld")]
-    agent.node.change("[gpu0]", "nvml.fault = 15")
+    agent.node.change("[nvidia]", "nvml.init = error 18", "cuda.init = error 803")
+    assert conditions()[1] == ("False", "None")  # A driver upgrade opens no way around the brake.
+    agent.node.change("[nvidia]", "nvml.init = -", "cuda.init = -", "[gpu0]", "nvml.fault = 15")
     assert conditions() == [("False", "DeviceLost"), ("True", "Reboot")]
