@@ -78,10 +78,12 @@ class Agents:
         self.bases: dict[int, str] = {}
         self.sessions: dict[int, ssl.SSLSession | None] = {}
         self.sizes: list[int] = []
+        # A healthy node's error counts stand still, and one that rises needs a whole report.
         self.readings = {
             pointer: value
             for pointer, value in by_pointer(json.loads(inventory)).items()
-            if re.search("/readings/|/duration_ms", pointer) and type(value) in (int, float)
+            if re.search("/readings/(?!.*(errors|replays))|/duration_ms", pointer)
+            and type(value) in (int, float)
         }
 
     def post(self, number: int, body: bytes, headers: str = "") -> None:
